@@ -1,9 +1,14 @@
 import http.server
+import json
 import socket
+import sys
 import threading
 from functools import partial
 
 import pytest
+
+from mrd.report import cli as report_cli
+from mrd.runner import cli
 
 
 @pytest.fixture(autouse=True)
@@ -33,3 +38,30 @@ def server(tmp_path):
         threading.Thread(target=httpd.serve_forever, args=(0.01,), daemon=True).start()
         yield folder, f"http://127.0.0.1:{httpd.server_port}"
         httpd.shutdown()
+
+
+@pytest.fixture
+def mrd_command(tmp_path, monkeypatch):
+    """Runs `mrd` in a scratch folder, and returns the records that are then on disk."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, wandb="disabled"):
+        monkeypatch.setenv("HYDRA_FULL_ERROR", "0")
+        monkeypatch.setenv("WANDB_MODE", wandb)
+        monkeypatch.setattr(sys, "argv", ["mrd", *arguments])
+        cli.main()
+        paths = sorted(
+            tmp_path.glob("outputs/runs/*/*/result.json"), key=lambda path: path.stat().st_mtime_ns
+        )
+        return [json.loads(path.read_text()) | {"folder": path.parent} for path in paths]
+
+    return run
+
+
+@pytest.fixture
+def report_command(monkeypatch):
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["mrd-report", *arguments])
+        report_cli.main()
+
+    return run
