@@ -63,10 +63,11 @@ bench: $(READY) ## speed and memory, as ratios to peers; ARGS names the parts
 test: $(READY) ## the tests, which need no data and no network
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
-lint: $(READY) ## ruff and mypy
+lint: $(READY) ## ruff, mypy and the layers of imports
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
 
 wheel: $(READY) ## build the wheel into dist/, and try it outside the checkout
 	scripts/check_wheel.sh

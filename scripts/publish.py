@@ -5,9 +5,12 @@ import re
 import shutil
 from pathlib import Path
 
-from mrd import plots, records
-from mrd.report import claims, table, table1
+from mrd import plots
+from mrd.report import claims
+from mrd.report.papers import table1
+from mrd.report.render import table
 from mrd.report.sections import BUILDERS, Section, at_budget
+from mrd.store import records
 
 ROOT = Path(__file__).parents[1]
 RESULTS = ROOT / "results"

@@ -7,8 +7,8 @@ from functools import partial
 
 import pytest
 
-from mrd.report import cli as report_cli
-from mrd.runner import cli
+from mrd.commands import report as report_cli
+from mrd.commands import run as cli
 
 
 @pytest.fixture(autouse=True)

@@ -6,7 +6,7 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from mrd.training import checkpoints
+from mrd.store import checkpoints
 
 
 class Killed(BaseException):

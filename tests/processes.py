@@ -25,7 +25,7 @@ def finish(process):
 
 
 def _main(folder, arguments, signal_at, largest_file):
-    from mrd.runner import cli
+    from mrd.commands import run as cli
 
     os.chdir(folder)
     os.environ["WANDB_MODE"] = "disabled"

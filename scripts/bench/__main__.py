@@ -3,7 +3,7 @@
 import argparse
 from importlib import import_module
 
-from mrd.errors import UserError
+from mrd._core.errors import UserError
 from mrd.runner.provenance import hardware
 
 PARTS = ("pairs", "nearest", "exact", "losses", "scale", "gan")

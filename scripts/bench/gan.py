@@ -18,7 +18,7 @@ def stepper(budget, distance):
     compute = choose_compute(torch.device("cpu"), task.precision)
     torch.manual_seed(0)
     images = torch.randint(256, (1024, 1, 32, 32), dtype=torch.uint8)
-    return partial(task.step, task.players(32, 1, compute), loss, images, 1, 0, compute)
+    return partial(task.step, task.new_state(32, 1, compute), loss, images, 1, 0, compute)
 
 
 def run():

@@ -14,8 +14,9 @@ from timing import medians, seconds, verdict
 
 import mrd
 from mrd.datasets import bbc, vectors
-from mrd.pairs import blocks, lanes
-from mrd.tasks.documents import frequent_words
+from mrd.pairs import blocks
+from mrd.pairs.compiled import lanes
+from mrd.tasks.text.documents import frequent_words
 
 # POT gets every eighth row of the triangle, and is charged by the pair.
 POT_ROW_STEP = 8

@@ -1,11 +1,17 @@
 """Distances between point sets, and clustering with them."""
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from mrd._moved import Forwarder
+
 __version__ = "0.1.0"
 
+sys.meta_path.append(Forwarder())
+
 if TYPE_CHECKING:
+    from mrd._core.inputs import WeightedSet as WeightedSet
     from mrd.bounds import NoiseBound as NoiseBound
     from mrd.bounds import kernel_entry_noise_bound as kernel_entry_noise_bound
     from mrd.bounds import kernel_noise_bound as kernel_noise_bound
@@ -25,7 +31,6 @@ if TYPE_CHECKING:
     from mrd.distances.subspace import principal_angles as principal_angles
     from mrd.distances.tightened import TightenedMRD as TightenedMRD
     from mrd.distances.wasserstein import Wasserstein as Wasserstein
-    from mrd.inputs import WeightedSet as WeightedSet
     from mrd.kernels import ClassConditional as ClassConditional
     from mrd.kernels import Gaussian as Gaussian
     from mrd.kernels import Kernel as Kernel
@@ -59,7 +64,7 @@ _MODULES = {
     "Solution": "distances.solution",
     "TightenedMRD": "distances.tightened",
     "Wasserstein": "distances.wasserstein",
-    "WeightedSet": "inputs",
+    "WeightedSet": "_core.inputs",
     "kernel_entry_noise_bound": "bounds",
     "kernel_noise_bound": "bounds",
     "linear_noise_bound": "bounds",

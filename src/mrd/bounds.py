@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from torch import Tensor
 
-from mrd.geometry import euclidean
-from mrd.inputs import Points, as_pair, check_positive
+from mrd._core.geometry import euclidean
+from mrd._core.inputs import Points, as_pair, check_positive
 
 
 class NoiseBound(NamedTuple):

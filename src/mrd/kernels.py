@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from mrd.derivatives import root
-from mrd.geometry import FARTHEST_SQUARE, centred, euclidean, mean_distance, pooled_variance
-from mrd.inputs import (
+from mrd._core.derivatives import root
+from mrd._core.geometry import FARTHEST_SQUARE, centred, euclidean, mean_distance, pooled_variance
+from mrd._core.inputs import (
     Masses,
     Points,
     as_pair,

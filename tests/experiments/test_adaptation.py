@@ -10,7 +10,7 @@ from PIL import Image
 from pytest import approx
 
 from mrd.datasets import domains, pictures
-from mrd.tasks import weight_search, without_labels
+from mrd.tasks.adaptation import weight_search, without_labels
 
 SMOKE = "task=adaptation", "budget=smoke"
 FOLDERS = *SMOKE, "task.generated=false", "dataset=folders", "dataset.source=s", "dataset.target=t"

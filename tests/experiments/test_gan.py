@@ -9,11 +9,12 @@ from PIL import Image
 from pytest import approx
 
 import mrd
+from mrd.commands import sample
 from mrd.datasets import image_sets
 from mrd.networks.gan import NOISE, NORMALISATIONS, Critic, Generator
-from mrd.runner import sample
-from mrd.tasks import gan_losses, sampling
-from mrd.training import checkpoints
+from mrd.store import checkpoints
+from mrd.tasks.gan import losses as gan_losses
+from mrd.tasks.gan import sampling
 from mrd.training.compute import Compute
 
 SMOKE = "task=gan", "budget=smoke"

@@ -8,9 +8,9 @@ from torch_fidelity.feature_extractor_inceptionv3 import FeatureExtractorIncepti
 from torchmetrics.image import FrechetInceptionDistance
 from torchvision.transforms.v2.functional import gaussian_blur
 
+from mrd._core.errors import UserError
 from mrd.datasets import image_sets
-from mrd.errors import UserError
-from mrd.tasks import image_scores
+from mrd.tasks.gan import scores as image_scores
 from mrd.training.compute import Compute
 
 CPU = Compute(torch.device("cpu"))
@@ -37,7 +37,9 @@ def test_noise_and_blur_raise_the_distances_in_order(judge, tmp_path):
 def test_the_frechet_distance_against_scipy():
     random = np.random.default_rng(0)
     real, fake = random.normal(size=(200, 3)), 1 + 2 * random.normal(size=(200, 3))
-    judge = image_scores.Judge(lambda images: (images[:, :, 0, 0],) * 2, ("f", "k", "i"), "", ())
+    judge = image_scores.ScoringNetwork(
+        lambda images: (images[:, :, 0, 0],) * 2, ("f", "k", "i"), "", ()
+    )
     found = image_scores.score(judge, torch.tensor(real), torch.tensor(fake)[..., None, None])
     a, b = np.cov(real.T), np.cov(fake.T)
     gap = np.sum((real.mean(0) - fake.mean(0)) ** 2)

@@ -9,8 +9,8 @@ import pytest
 import torch
 from PIL import Image
 
+from mrd._core.errors import UserError
 from mrd.datasets import celeba, cifar10, image_sets, mnist
-from mrd.errors import UserError
 
 QUICK = "task=gan", "budget=smoke", "task.generated=false", "task.steps=2"
 

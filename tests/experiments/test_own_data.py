@@ -9,10 +9,10 @@ import pytest
 from archives import write_data_folder
 
 import mrd
+from mrd._core.errors import UserError
 from mrd.datasets import own_documents, own_points, planted, tables
-from mrd.errors import UserError
 from mrd.pairs import blocks, tiles
-from mrd.tasks import distance_cache, documents
+from mrd.tasks.text import distance_cache, documents
 
 TABLE = ("task=text", "dataset=table", "dataset.path=my.csv", "dataset.text=body")
 CLEAN = 'id,body,topic\n1,"one, ""two""",a\n2,"three\nfour; café",b\n3,,a\n'

@@ -8,8 +8,8 @@ from interruptions import killed_at, same_weights
 from PIL import Image
 from pytest import approx
 
+from mrd._core.errors import UserError
 from mrd.datasets import dsprites, factors, mpi3d
-from mrd.errors import UserError
 from mrd.networks.transfer import DomainCritic
 
 SMOKE = "task=regression", "budget=smoke"

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from matplotlib.image import imread
 
-from mrd import files, records
 from mrd.report import claims
+from mrd.store import files, records
 
 RESULTS = Path(__file__).parents[2] / "results"
 HARDWARE = {"processor": "a processor", "threads": 2}

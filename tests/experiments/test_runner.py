@@ -11,8 +11,8 @@ from hydra import compose, initialize_config_module
 from hydra.utils import get_method, instantiate
 
 import mrd
-from mrd import files
-from mrd.tasks import distance_cache
+from mrd.store import files
+from mrd.tasks.text import distance_cache
 
 SMOKE = ("task=text", "budget=smoke")
 

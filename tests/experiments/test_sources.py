@@ -10,10 +10,10 @@ from archives import write_bbc, write_reuters
 from gensim import downloader
 from gensim.models import KeyedVectors
 
-from mrd import files
+from mrd._core.errors import UserError
 from mrd.datasets import bbc, reuters, vector_files, vectors
 from mrd.datasets.sources import Source, fetch
-from mrd.errors import UserError
+from mrd.store import files
 
 GLOVE = "cat 1 2 3\ncafé -4 5e-1 6\n"
 

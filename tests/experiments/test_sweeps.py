@@ -10,9 +10,10 @@ from pathlib import Path
 import processes
 import pytest
 
-from mrd import progress, records
-from mrd.report import custom, table
-from mrd.runner import status
+from mrd.commands import status
+from mrd.report import custom
+from mrd.report.render import table
+from mrd.store import progress, records
 
 SWEEP = ("-m", "task=gan,adaptation", "seed=0,1", "distance=mmd", "budget=smoke", "threads=1")
 SWEEP += ("task.steps=4", "checkpoint_seconds=0", "experiment_name=mine")

@@ -7,7 +7,7 @@ from pytest import approx
 from scipy.stats import energy_distance
 
 from mrd.datasets import toy
-from mrd.tasks import sample_scores
+from mrd.tasks.toy import scores as sample_scores
 
 LOSSES = ["mrd", "tightened", "simplified", "mmd", "sinkhorn", "wasserstein"]
 

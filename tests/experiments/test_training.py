@@ -2,9 +2,9 @@ import pytest
 import safetensors.torch
 import torch
 
-from mrd.errors import UserError
+from mrd._core.errors import UserError
 from mrd.networks.backbones import Backbone
-from mrd.training import checkpoints
+from mrd.store import checkpoints
 from mrd.training.batches import shuffled_rows
 
 

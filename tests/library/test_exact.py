@@ -9,7 +9,7 @@ from pytest import approx
 import mrd
 from mrd.distances import mutual
 from mrd.solvers import newton_system
-from mrd.tasks.convex_reference import cvxpy_mrd
+from mrd.tasks.solvers.convex_reference import cvxpy_mrd
 
 
 def gap(solution):

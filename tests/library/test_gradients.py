@@ -5,7 +5,7 @@ from pytest import approx
 from scipy.spatial.distance import cdist
 
 import mrd
-from mrd import geometry
+from mrd._core import geometry
 
 
 def relative_error(actual, expected):

@@ -157,7 +157,7 @@ def test_progress(capsys):
 def test_a_second_process_does_not_compile_again():
     mrd.pairwise(documents(2, 3), mrd.MMD())
     program = (
-        "import mrd; from mrd.pairs.lane_tile import fill\n"
+        "import mrd; from mrd.pairs.compiled.lane_tile import fill\n"
         "mrd.pairwise([[[1.0]]], mrd.TightenedMRD(mrd.Gaussian(2)))\n"
         "print(len(fill.stats.cache_hits), len(fill.stats.cache_misses))"
     )

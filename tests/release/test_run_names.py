@@ -8,8 +8,8 @@ from hydra import compose, initialize_config_module
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import open_dict
 
-from mrd import records
 from mrd.runner import identity, plan
+from mrd.store import records
 
 RELEASE = Path(__file__).with_name("f426cf5")
 RESULTS = Path(__file__).parents[2] / "results"

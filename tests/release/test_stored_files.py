@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from mrd.runner import sample
+from mrd.commands import sample
 
 RELEASE = Path(__file__).with_name("f426cf5")
 NARROW_GAN = "task=gan", "budget=smoke", "task.width=1", "task.steps=6"

@@ -8,11 +8,11 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.cluster import KMeans
 
-from mrd import memory
+from mrd._core import memory
+from mrd._core.inputs import PointSet, as_points, check_choice, check_count, check_positive
 from mrd.clustering import spectral
 from mrd.distances.base import Distance
 from mrd.distances.mrd import MRD
-from mrd.inputs import PointSet, as_points, check_choice, check_count, check_positive
 from mrd.kernels import Gaussian
 from mrd.pairs.matrix import pairwise
 from mrd.pairs.neighbours import Neighbours, nearest
@@ -103,10 +103,10 @@ class DDSC(ClusterMixin, BaseEstimator):
         check_graph(self.tau, self.gamma, self.edges, self.pairs, self.embedding)
         self.distances_ = self._distances(X)
         if isinstance(self.distances_, Neighbours):
-            arrows = spectral.arrows_to_neighbours(self.distances_, self.tau)
+            near = spectral.edges_to_neighbours(self.distances_, self.tau)
         else:
-            arrows = spectral.arrows_in_matrix(self.distances_, self.tau)
-        self.affinity_matrix_ = spectral.affinity(arrows, self.gamma, self.edges)
+            near = spectral.edges_in_matrix(self.distances_, self.tau)
+        self.affinity_matrix_ = spectral.affinity(near, self.gamma, self.edges)
         self.n_clusters_ = clusters = self.n_clusters or spectral.guess_clusters(
             self.affinity_matrix_
         )

@@ -6,8 +6,8 @@ import numpy as np
 import ot
 from sklearn.cluster import KMeans
 
+from mrd._core.inputs import PointSet, check_count
 from mrd.distances.wasserstein import Wasserstein
-from mrd.inputs import PointSet, check_count
 from mrd.pairs.collection import checked
 
 SAMPLED_POINTS = 5000

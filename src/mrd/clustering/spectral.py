@@ -19,7 +19,7 @@ FADE = 0.6
 MOST_GUESSED_CLUSTERS = 20
 
 
-class Arrows(NamedTuple):
+class DirectedEdges(NamedTuple):
     """From each set to its near ones."""
 
     tails: np.ndarray
@@ -29,7 +29,7 @@ class Arrows(NamedTuple):
     mean_distance: float
 
 
-def arrows_in_matrix(distances: np.ndarray, tau: int | None) -> Arrows:
+def edges_in_matrix(distances: np.ndarray, tau: int | None) -> DirectedEdges:
     """`distances` has a zero diagonal. Ties are all kept, so the sets' order does not matter."""
     tau = min(tau or len(distances), len(distances) - 1)
     ranks = [min(tau, LOCAL_NEIGHBOUR), tau]
@@ -37,19 +37,19 @@ def arrows_in_matrix(distances: np.ndarray, tau: int | None) -> Arrows:
     near = distances <= reach[:, None]
     np.fill_diagonal(near, False)
     tails, heads = near.nonzero()
-    return Arrows(tails, heads, distances[near], scales, float(distances.mean()))
+    return DirectedEdges(tails, heads, distances[near], scales, float(distances.mean()))
 
 
-def arrows_to_neighbours(found: Neighbours, tau: int | None) -> Arrows:
+def edges_to_neighbours(found: Neighbours, tau: int | None) -> DirectedEdges:
     heads, lengths = found.indices[:, :tau], found.distances[:, :tau].clip(min=0)
     tails = np.repeat(np.arange(len(heads)), heads.shape[1])
     scales = lengths[:, :LOCAL_NEIGHBOUR][:, -1]
-    return Arrows(tails, heads.ravel(), lengths.ravel(), scales, found.mean_distance)
+    return DirectedEdges(tails, heads.ravel(), lengths.ravel(), scales, found.mean_distance)
 
 
-def affinity(arrows: Arrows, gamma: float | str | None, edges: str) -> csr_array:
-    """The symmetric matrix of exp(−γD²) along the arrows."""
-    tails, heads, lengths, scales, mean = arrows
+def affinity(near: DirectedEdges, gamma: float | str | None, edges: str) -> csr_array:
+    """The symmetric matrix of exp(−γD²) along those edges."""
+    tails, heads, lengths, scales, mean = near
     unit = mean if mean > 0 else 1.0
     if gamma is None:
         exponent = 0.5 * (lengths / unit) ** 2

@@ -3,12 +3,12 @@
 import zipfile
 from pathlib import Path, PurePosixPath
 
-from mrd import files
+from mrd._core.errors import UserError
 from mrd.datasets import pictures
 from mrd.datasets.image_sets import ImageSet, decoded
 from mrd.datasets.pictures import Picture
 from mrd.datasets.sources import BROKEN_STREAM, needs
-from mrd.errors import UserError
+from mrd.store import files
 
 FACES, PARTITION = "img_align_celeba", "list_eval_partition.txt"
 TRAIN, TEST = "0", "2"

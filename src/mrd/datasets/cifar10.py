@@ -7,12 +7,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from mrd import files
+from mrd._core.errors import UserError
 from mrd.datasets import pictures
 from mrd.datasets.image_sets import ImageSet, decoded
 from mrd.datasets.pictures import Picture
 from mrd.datasets.sources import Source, archive_members, fetch, needs
-from mrd.errors import UserError
+from mrd.store import files
 
 BINARY = Source(
     "images/cifar-10-binary.tar.gz",

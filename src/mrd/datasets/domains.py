@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mrd._core.errors import UserError
 from mrd.datasets import pictures
 from mrd.datasets.pictures import Picture
-from mrd.errors import UserError
 
 log = logging.getLogger(__name__)
 

@@ -6,11 +6,11 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
+from mrd._core.errors import UserError, as_user_error
+from mrd._core.inputs import check_choice, check_count
 from mrd.datasets import factors, pictures
 from mrd.datasets.factors import SIDE, FactorDomain, FactorTransfer, Split
 from mrd.datasets.sources import Source, fetch, needs
-from mrd.errors import UserError, as_user_error
-from mrd.inputs import check_choice, check_count
 
 OFFICIAL = Source(
     "images/dsprites_ndarray_co1sh3sc6or40x32y32_64x64.npz",

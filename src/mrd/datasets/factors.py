@@ -12,8 +12,8 @@ import numpy as np
 from numpy.lib import format as npy
 from tqdm.auto import trange
 
-from mrd import files
-from mrd.errors import UserError
+from mrd._core.errors import UserError
+from mrd.store import files
 
 log = logging.getLogger(__name__)
 

@@ -12,11 +12,11 @@ from torch import Tensor
 from torchvision.transforms.v2.functional import rgb_to_grayscale
 from tqdm.auto import trange
 
-from mrd import files
+from mrd._core.errors import UserError, as_user_error
+from mrd._core.inputs import check_choice, check_flag
 from mrd.datasets import pictures
 from mrd.datasets.pictures import Picture
-from mrd.errors import UserError, as_user_error
-from mrd.inputs import check_choice, check_flag
+from mrd.store import files
 
 log = logging.getLogger(__name__)
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
+from mrd._core.errors import UserError, as_user_error
+from mrd._core.inputs import check_choice, check_count
 from mrd.datasets import factors
 from mrd.datasets.factors import SIDE, FactorDomain, FactorTransfer, Split
 from mrd.datasets.sources import needs
-from mrd.errors import UserError, as_user_error
-from mrd.inputs import check_choice, check_count
 
 DOMAINS = ("toy", "realistic", "real")
 FILE = "images/mpi3d_{}.npz"

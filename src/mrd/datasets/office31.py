@@ -3,12 +3,12 @@
 from functools import cache
 from pathlib import Path, PurePosixPath
 
+from mrd._core.errors import UserError, as_user_error
+from mrd._core.inputs import check_choice
 from mrd.datasets import pictures
 from mrd.datasets.domains import Transfer, from_pictures
 from mrd.datasets.pictures import Picture
 from mrd.datasets.sources import archive_members, needs
-from mrd.errors import UserError, as_user_error
-from mrd.inputs import check_choice
 
 DOMAINS = ("amazon", "dslr", "webcam")
 ARCHIVE, FOLDER = "images/office31.tar.gz", "images/office31"

@@ -4,10 +4,10 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
-from mrd import files
+from mrd._core.errors import UserError
 from mrd.datasets import tables
 from mrd.datasets.corpus import Corpus
-from mrd.errors import UserError
+from mrd.store import files
 
 log = logging.getLogger(__name__)
 

@@ -10,11 +10,11 @@ from pathlib import Path
 
 import numpy as np
 
+from mrd._core.errors import UserError, as_user_error
+from mrd._core.inputs import as_points, check_comparable
 from mrd.datasets import tables
 from mrd.datasets.corpus import PointSets
 from mrd.datasets.tables import UserTable
-from mrd.errors import UserError, as_user_error
-from mrd.inputs import as_points, check_comparable
 
 log = logging.getLogger(__name__)
 

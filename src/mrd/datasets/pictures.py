@@ -13,8 +13,8 @@ import torch
 from PIL import Image, ImageOps
 from torch import Tensor
 
-from mrd import files
-from mrd.errors import UserError
+from mrd._core.errors import UserError
+from mrd.store import files
 
 log = logging.getLogger(__name__)
 

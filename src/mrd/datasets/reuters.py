@@ -14,10 +14,10 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
+from mrd._core.errors import UserError, as_user_error
+from mrd._core.inputs import check_count
 from mrd.datasets.corpus import Corpus
 from mrd.datasets.sources import Source, archive_members, fetch, needs, unreadable
-from mrd.errors import UserError, as_user_error
-from mrd.inputs import check_count
 
 ARCHIVE = Source(
     "text/reuters21578.tar.gz",

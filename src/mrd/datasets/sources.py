@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 import pooch
 import requests
 
-from mrd.errors import UserError
+from mrd._core.errors import UserError
 
 log = logging.getLogger(__name__)
 

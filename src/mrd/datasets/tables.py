@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from mrd.errors import UserError
+from mrd._core.errors import UserError
 
 log = logging.getLogger(__name__)
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mrd.errors import as_user_error
-from mrd.inputs import check_count, check_positive
+from mrd._core.errors import as_user_error
+from mrd._core.inputs import check_count, check_positive
 
 SPIRAL_NOISE, CIRCLE_NOISE = 0.8, 0.1
 # A sample counts as on the target within this many deviations of the target's own noise.

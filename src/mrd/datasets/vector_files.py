@@ -8,8 +8,8 @@ import numpy as np
 from gensim.models import KeyedVectors
 from gensim.utils import open as open_compressed
 
-from mrd import files
-from mrd.errors import UserError
+from mrd._core.errors import UserError
+from mrd.store import files
 
 
 def read(path: Path, encoding: str = "utf-8-sig") -> KeyedVectors:

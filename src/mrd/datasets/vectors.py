@@ -10,10 +10,10 @@ from typing import NamedTuple
 from gensim import downloader
 from gensim.models import KeyedVectors
 
-from mrd import files
+from mrd._core.errors import UserError
 from mrd.datasets import vector_files
 from mrd.datasets.sources import Source, fetch, needs, unreadable
-from mrd.errors import UserError
+from mrd.store import files
 
 log = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 
 from torch import Tensor
 
-from mrd.inputs import Masses, PointSet, as_weighted_pair
+from mrd._core.inputs import Masses, PointSet, as_weighted_pair
 
 
 class ConvergenceWarning(RuntimeWarning):

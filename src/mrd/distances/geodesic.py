@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
-from mrd.derivatives import root
+from mrd._core.derivatives import root
+from mrd._core.geometry import with_root_weights
+from mrd._core.inputs import Masses, check_share
 from mrd.distances.base import Distance
 from mrd.distances.subspace import RANK_TOLERANCE, over_angles
-from mrd.geometry import with_root_weights
-from mrd.inputs import Masses, check_share
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,10 +6,10 @@ from dataclasses import KW_ONLY, dataclass
 import torch
 from torch import Tensor
 
-from mrd.derivatives import root, wants_gradient, with_gradients
+from mrd._core.derivatives import root, wants_gradient, with_gradients
+from mrd._core.geometry import block_rows, centred
+from mrd._core.inputs import Masses, check_flag
 from mrd.distances.base import Distance
-from mrd.geometry import block_rows, centred
-from mrd.inputs import Masses, check_flag
 from mrd.kernels import Gaussian, Kernel, Linear, WithWeights, check_kernel
 from mrd.solvers.regression import EPS, GRAM_RESOLUTION
 

@@ -4,8 +4,8 @@ from dataclasses import KW_ONLY, dataclass
 
 from torch import Tensor
 
+from mrd._core.inputs import check_choice, check_count, check_share
 from mrd.distances.mutual import MutualRegression
-from mrd.inputs import check_choice, check_count, check_share
 from mrd.solvers import interior_point, search
 from mrd.solvers.mutual import MutualFit
 from mrd.solvers.regression import Fit, Regression

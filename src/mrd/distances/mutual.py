@@ -8,11 +8,18 @@ from dataclasses import KW_ONLY, dataclass
 import torch
 from torch import Tensor
 
-from mrd.derivatives import root
+from mrd._core.derivatives import root
+from mrd._core.geometry import with_root_weights
+from mrd._core.inputs import (
+    Masses,
+    PointSet,
+    as_weighted_pair,
+    check_choice,
+    check_positive,
+    check_share,
+)
 from mrd.distances.base import ConvergenceWarning, Distance
 from mrd.distances.solution import Solution
-from mrd.geometry import with_root_weights
-from mrd.inputs import Masses, PointSet, as_weighted_pair, check_choice, check_positive, check_share
 from mrd.kernels import Gaussian, Kernel, Linear, MultiGaussian, WithWeights, check_kernel
 from mrd.solvers import low_rank, mutual
 from mrd.solvers.gaussian_batches import on_gaussian

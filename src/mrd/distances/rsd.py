@@ -5,11 +5,11 @@ from dataclasses import KW_ONLY, dataclass
 import torch
 from torch import Tensor
 
-from mrd.derivatives import root
+from mrd._core.derivatives import root
+from mrd._core.geometry import with_root_weights
+from mrd._core.inputs import Masses, check_positive, check_share
 from mrd.distances.base import Distance
 from mrd.distances.subspace import RANK_TOLERANCE, Angles, over_angles
-from mrd.geometry import with_root_weights
-from mrd.inputs import Masses, check_positive, check_share
 from mrd.solvers.svd import TIE
 
 

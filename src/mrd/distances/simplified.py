@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
+from mrd._core.inputs import check_positive
 from mrd.distances.mutual import MutualRegression
-from mrd.inputs import check_positive
 from mrd.solvers import ridge
 from mrd.solvers.regression import Fit, Regression
 

@@ -6,11 +6,11 @@ from dataclasses import KW_ONLY, dataclass
 import torch
 from torch import Tensor
 
-from mrd.derivatives import root, wants_gradient, with_gradients
+from mrd._core.derivatives import root, wants_gradient, with_gradients
+from mrd._core.geometry import euclidean, shares
+from mrd._core.inputs import Masses, check_count, check_flag, check_positive
 from mrd.distances.base import ConvergenceWarning, Distance
 from mrd.distances.wasserstein import check_order
-from mrd.geometry import euclidean, shares
-from mrd.inputs import Masses, check_count, check_flag, check_positive
 from mrd.solvers import entropic
 
 

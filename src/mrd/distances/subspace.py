@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from mrd.inputs import Points, as_pair, check_share
+from mrd._core.inputs import Points, as_pair, check_share
 from mrd.solvers.regression import EPS
 from mrd.solvers.svd import svd
 

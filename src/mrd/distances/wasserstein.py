@@ -8,10 +8,10 @@ import torch
 from ot.lp.emd_wrap import emd_c
 from torch import Tensor
 
-from mrd.derivatives import root, with_gradients
+from mrd._core.derivatives import root, with_gradients
+from mrd._core.geometry import euclidean, shares
+from mrd._core.inputs import Masses, check_count, check_positive
 from mrd.distances.base import ConvergenceWarning, Distance
-from mrd.geometry import euclidean, shares
-from mrd.inputs import Masses, check_count, check_positive
 
 _OPTIMAL = 1
 _CRUMB = 1e-15

@@ -10,8 +10,8 @@ from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from safetensors import SafetensorError
 from torch import Tensor, nn
 
-from mrd.errors import UserError
-from mrd.inputs import check_flag
+from mrd._core.errors import UserError
+from mrd._core.inputs import check_flag
 
 WEIGHTS = "model.safetensors"
 

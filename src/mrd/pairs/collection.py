@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from mrd._core.inputs import PointSet, WeightedSet, as_weighted, check_comparable
 from mrd.distances.base import Distance
 from mrd.distances.mmd import MMD
-from mrd.inputs import PointSet, WeightedSet, as_weighted, check_comparable
 
 
 class Sets(NamedTuple):

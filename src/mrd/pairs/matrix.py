@@ -6,10 +6,10 @@ from contextlib import closing
 import torch
 from torch import Tensor
 
-from mrd import memory
-from mrd.derivatives import wants_gradient
+from mrd._core import memory
+from mrd._core.derivatives import wants_gradient
+from mrd._core.inputs import PointSet, check_comparable
 from mrd.distances.base import Distance
-from mrd.inputs import PointSet, check_comparable
 from mrd.pairs import batched, blocks, tiles
 from mrd.pairs.blocks import Block
 from mrd.pairs.collection import Sets, checked

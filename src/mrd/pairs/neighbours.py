@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from tqdm.auto import tqdm
 
+from mrd._core.inputs import PointSet, check_count
 from mrd.distances.base import Distance
-from mrd.inputs import PointSet, check_count
 from mrd.pairs import batched, blocks, candidates, tiles
 from mrd.pairs.collection import Sets, checked
 from mrd.pairs.tiles import Piece

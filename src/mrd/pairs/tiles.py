@@ -10,13 +10,14 @@ from threadpoolctl import threadpool_limits
 from torch import Tensor
 from tqdm.auto import tqdm
 
+from mrd._core.inputs import check_count
 from mrd.distances.base import Distance
 from mrd.distances.sinkhorn import Sinkhorn
 from mrd.distances.wasserstein import Wasserstein
-from mrd.inputs import check_count
-from mrd.pairs import batched, compiled
+from mrd.pairs import batched
 from mrd.pairs.blocks import Block
 from mrd.pairs.collection import Sets
+from mrd.pairs.compiled import layout
 
 Piece = tuple[Tensor, Tensor, Tensor]  # rows, columns and their distances
 Work = TypeVar("Work")
@@ -30,8 +31,8 @@ def evaluate(
     i, j = np.nonzero(np.triu(wanted) if upper else wanted)
     values = np.full(len(i), np.nan)
     if rows.is_small and columns.is_small:
-        if recipe := compiled.recipe_for(distance):
-            values = compiled.tile(recipe, rows, columns, upper)[i, j]
+        if recipe := layout.recipe_for(distance):
+            values = layout.tile(recipe, rows, columns, upper)[i, j]
         elif type(distance) is Wasserstein or (
             type(distance) is Sinkhorn and not distance.debiased
         ):

@@ -4,8 +4,8 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from statistics import fmean
 from typing import Any, TypeVar
 
-from mrd.records import Record
-from mrd.report.table import mean_and_deviation
+from mrd.report.render.table import mean_and_deviation
+from mrd.store.records import Record
 
 Key = TypeVar("Key", bound=Hashable)
 Row = Sequence[list[Record] | None]  # a cell that was not run is None

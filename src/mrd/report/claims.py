@@ -5,10 +5,11 @@ from statistics import fmean
 from typing import NamedTuple
 
 from mrd.plots import PAPER_SEARCH_ERROR
-from mrd.records import Record
-from mrd.report import cells, figure2, robustness, rsd, table1, table2, table3
+from mrd.report import cells
 from mrd.report.cells import Row
-from mrd.report.table import Table
+from mrd.report.papers import figure2, robustness, rsd, table1, table2, table3
+from mrd.report.render.table import Table
+from mrd.store.records import Record
 
 REPRODUCED, NOT_REPRODUCED, NOT_TESTED = "reproduced", "not reproduced", "not tested at this budget"
 # Our bar for "learns the target": the mean of precision and recall.

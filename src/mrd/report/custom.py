@@ -6,10 +6,10 @@ from typing import Any
 
 from omegaconf import OmegaConf
 
-from mrd.errors import UserError
-from mrd.records import Record
+from mrd._core.errors import UserError
 from mrd.report import cells
-from mrd.report.table import Table, mean_and_deviation
+from mrd.report.render.table import Table, mean_and_deviation
+from mrd.store.records import Record
 
 ABSENT = "–"
 

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
-from mrd import progress, records
-from mrd.records import Record
-from mrd.report import cells, choices, figure1, figure2, robustness, rsd, table1, table2, table3
-from mrd.report.table import Table
+from mrd.report import cells
+from mrd.report.papers import choices, figure1, figure2, robustness, rsd, table1, table2, table3
+from mrd.report.render.table import Table
+from mrd.store import progress, records
+from mrd.store.records import Record
 
 
 class Section(NamedTuple):

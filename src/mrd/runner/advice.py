@@ -11,7 +11,7 @@ from hydra.errors import HydraException, MissingConfigException
 from omegaconf import OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
-from mrd.errors import UserError
+from mrd._core.errors import UserError
 
 EXPECTED = (UserError, OSError, HydraException, OmegaConfBaseException)
 

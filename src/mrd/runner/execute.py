@@ -15,14 +15,14 @@ from hydra.utils import instantiate
 from omegaconf import DictConfig
 from threadpoolctl import threadpool_limits
 
-from mrd import files, progress, records
-from mrd.errors import UserError, as_user_error, reason
-from mrd.inputs import check_count, check_positive
-from mrd.records import Record
+from mrd._core.errors import UserError, as_user_error, reason
+from mrd._core.inputs import check_count, check_positive
 from mrd.runner import identity, provenance, tracking
 from mrd.runner.plan import Plan
-from mrd.tasks.job import Job, Task
+from mrd.store import files, progress, records
+from mrd.store.records import Record
 from mrd.training.compute import choose_device
+from mrd.training.job import Job, Task
 
 log = logging.getLogger(__name__)
 

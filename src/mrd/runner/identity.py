@@ -6,8 +6,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-from mrd import files
-from mrd.errors import UserError
+from mrd._core.errors import UserError
+from mrd.store import files
 
 # A setting called `path` names a user's file or folder. This setting lists any others that do.
 INPUTS = "inputs"

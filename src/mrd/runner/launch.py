@@ -8,9 +8,9 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 from omegaconf import DictConfig
 
-from mrd import progress, records
-from mrd.errors import UserError, reason
+from mrd._core.errors import UserError, reason
 from mrd.runner import advice
+from mrd.store import progress, records
 
 log = logging.getLogger("mrd")
 

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from hydra.utils import get_method
 from omegaconf import DictConfig, OmegaConf
 
+from mrd._core.errors import UserError, as_user_error
+from mrd._core.inputs import check_count
 from mrd.datasets import sources
-from mrd.errors import UserError, as_user_error
-from mrd.inputs import check_count
 from mrd.runner import identity
 
 

@@ -11,8 +11,8 @@ from typing import Any
 import torch
 
 import mrd
-from mrd import files
-from mrd.tasks.job import Outcome
+from mrd.store import files
+from mrd.training.job import Outcome
 
 LIBRARIES = (
     "torch",

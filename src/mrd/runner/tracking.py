@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from requests.utils import get_netrc_auth
 
-from mrd.inputs import check_choice
-from mrd.records import Record
+from mrd._core.inputs import check_choice
+from mrd.store.records import Record
 
 log = logging.getLogger(__name__)
 

@@ -9,8 +9,8 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from mrd.derivatives import wants_gradient
-from mrd.geometry import FARTHEST_SQUARE, SHARED_POINT
+from mrd._core.derivatives import wants_gradient
+from mrd._core.geometry import FARTHEST_SQUARE, SHARED_POINT
 from mrd.kernels import Gaussian
 from mrd.solvers.mutual import MutualFit, gram_gradients, halves
 from mrd.solvers.regression import GRAM_RESOLUTION, Fit

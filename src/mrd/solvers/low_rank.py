@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from mrd.derivatives import refuse_second_derivatives
-from mrd.geometry import block_rows
+from mrd._core.derivatives import refuse_second_derivatives
+from mrd._core.geometry import block_rows
 from mrd.kernels import Kernel
 from mrd.solvers.regression import RANK_CUTOFF
 

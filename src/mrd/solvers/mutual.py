@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from mrd.derivatives import wants_gradient, with_gradients
+from mrd._core.derivatives import wants_gradient, with_gradients
 from mrd.solvers.low_rank import Summary, summarise
 from mrd.solvers.regression import GRAM_RESOLUTION, Fit, Regression, from_features
 

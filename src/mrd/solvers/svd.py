@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from mrd.derivatives import refuse_second_derivatives
+from mrd._core.derivatives import refuse_second_derivatives
 
 # Singular values closer than this share of the largest count as equal.
 TIE = 1e-10

@@ -1,1 +1,1 @@
-"""Experiments, one readable loop a file."""
+"""Experiments, one a package: the loop in task.py, beside the helpers that only it uses."""

@@ -1,1 +1,1 @@
-"""What the tasks that train networks share: hardware, batches, optimisers and checkpoints."""
+"""What tasks share: the job and its outcome, hardware, batches, optimisers and the loop."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from mrd.inputs import check_choice
+from mrd._core.inputs import check_choice
 
 PRECISIONS = ("auto", "float32", "bfloat16")
 

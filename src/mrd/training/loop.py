@@ -15,10 +15,10 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 from tqdm.auto import trange
 
-from mrd.errors import UserError
-from mrd.records import CHECKPOINTS
-from mrd.tasks.job import Job
-from mrd.training import checkpoints
+from mrd._core.errors import UserError
+from mrd.store import checkpoints
+from mrd.store.records import CHECKPOINTS
+from mrd.training.job import Job
 
 log = logging.getLogger(__name__)
 

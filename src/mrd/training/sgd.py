@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from torch import Tensor, nn
 from torch.optim import SGD
 
-from mrd.inputs import check_flag, check_positive
+from mrd._core.inputs import check_flag, check_positive
 
 
 @dataclass(frozen=True)

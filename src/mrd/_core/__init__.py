@@ -1,0 +1,1 @@
+"""What the whole library shares: checks on inputs, geometry, derivatives, memory, errors."""

@@ -1,0 +1,81 @@
+"""The fast path: which distances it takes, and how a tile is laid out for it."""
+
+import numpy as np
+
+from mrd.distances.base import Distance
+from mrd.distances.mmd import MMD
+from mrd.distances.mrd import MRD
+from mrd.distances.simplified import SimplifiedMRD
+from mrd.distances.tightened import TightenedMRD
+from mrd.kernels import Gaussian, Linear, MultiGaussian, Polynomial
+from mrd.pairs.blocks import Block, distance_table, own_tables
+from mrd.pairs.compiled import lane_tile, lanes
+from mrd.pairs.compiled.lane_algebra import STEP
+from mrd.pairs.compiled.lane_regression import WORK_MATRICES
+from mrd.pairs.compiled.lane_tile import Recipe, Side
+
+
+def recipe_for(distance: Distance) -> Recipe | None:
+    """None for what the compiled code does not know. That includes subclasses, which may differ."""
+    if type(distance) is MMD:
+        method = lane_tile.UNBIASED_MMD if distance.unbiased else lane_tile.BIASED_MMD
+    elif type(distance) is MRD and distance.solver == "search":
+        method = lane_tile.SEARCH
+    elif type(distance) is TightenedMRD:
+        method = lane_tile.TIGHTENED
+    elif type(distance) is SimplifiedMRD:
+        method = lane_tile.SIMPLIFIED
+    else:
+        return None
+
+    kernel = distance.kernel
+    recipe = Recipe(method, lane_tile.POLYNOMIAL, np.ones(1))
+    if type(kernel) is Polynomial:
+        recipe = recipe._replace(degree=int(kernel.degree), offset=float(kernel.offset))
+    elif type(kernel) is Gaussian or type(kernel) is MultiGaussian:
+        if isinstance(kernel.bandwidth, str):
+            rule = lane_tile.MEAN_WIDTH if kernel.bandwidth == "mean" else lane_tile.POOLED_WIDTH
+            recipe = recipe._replace(kernel=rule, width=float(kernel.scale))
+        else:
+            width = float(kernel.bandwidth * kernel.scale)
+            recipe = recipe._replace(kernel=lane_tile.FIXED_WIDTH, width=width)
+        if isinstance(kernel, MultiGaussian):
+            recipe = recipe._replace(variances=np.array(kernel.variances, dtype=np.float64))
+    elif type(kernel) is not Linear:
+        return None
+
+    if isinstance(distance, MMD):
+        return recipe._replace(squared=bool(distance.squared))
+    penalty = float(distance.penalty) if isinstance(distance, SimplifiedMRD) else 0.0
+    per_point = distance.reduction == "mean"
+    return recipe._replace(penalty=penalty, weights=distance.weights, per_point=per_point)
+
+
+def tile(recipe: Recipe, rows: Block, columns: Block, upper: bool) -> np.ndarray:
+    """All distances between two blocks, or at least their upper triangle. NaN means "not sure"."""
+    products = recipe.kernel == lane_tile.POLYNOMIAL
+    a, b = rows.points(), columns.points()
+    table = a @ b.T if products else distance_table(a, b)
+    power = 1.0 if recipe.method in (lane_tile.BIASED_MMD, lane_tile.UNBIASED_MMD) else 0.5
+    row_side, column_side = _side(rows, a, products, power), _side(columns, b, products, power)
+    # An odd stride keeps a column's entries from competing for the same cache lines.
+    order = int(max(rows.sizes[-1], columns.sizes[-1], 2) + STEP) | 1
+    scratch = lanes.zeros(4 + WORK_MATRICES + 2, order, order)
+    out = lanes.zeros(len(rows.members), len(column_side.sizes))
+    lane_tile.fill(recipe, table, row_side, column_side, upper, scratch, out)
+    return out.reshape(len(out), -1)[:, : len(columns.members)]
+
+
+def _side(block: Block, points: np.ndarray, products: bool, power: float) -> Side:
+    """The last set is repeated to fill the last group."""
+    count, longest = block.words.shape
+    groups = np.arange(count + -count % lanes.WIDTH).clip(max=count - 1).reshape(-1, lanes.WIDTH)
+    sizes = lanes.zeros(len(groups))
+    sizes[:] = block.sizes[groups]
+    words = np.ascontiguousarray(block.words[groups].transpose(0, 2, 1))
+    own = lanes.zeros(len(groups), longest, longest)
+    own_tables(points, words, sizes, products, own)
+    weights = lanes.zeros(len(groups), 2, longest)
+    weights[:, 0] = block.weights[groups].transpose(0, 2, 1)
+    weights[:, 1] = weights[:, 0] ** power
+    return Side(sizes, words, own, weights)

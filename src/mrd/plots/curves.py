@@ -1,0 +1,74 @@
+"""Measurements against a setting: time and error of solvers, feature norms, noise."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+SOLVER_NAMES = {
+    "cvxpy": "CVXPY with Clarabel",
+    "search": "Algorithm 1",
+    "exact": "Exact solver",
+    "distance": "The chosen distance",
+}
+PAPER_SEARCH_ERROR = 0.005
+
+
+def solvers(sizes: Sequence[int], runs: Sequence[Mapping[str, float]]) -> Figure:
+    """Lines are medians over the runs, and bands their range."""
+    figure = Figure(figsize=(12, 3.6), layout="constrained")
+    times, search, exact = figure.subplots(1, 3)
+    for colour, (solver, label) in enumerate(SOLVER_NAMES.items()):
+        panels = {"seconds": times, "error": search if solver == "search" else exact}
+        for quantity, axes in panels.items():
+            if f"{solver}_{quantity}_{sizes[0]}" in runs[0]:
+                values = np.array(
+                    [[run[f"{solver}_{quantity}_{size}"] for size in sizes] for run in runs]
+                )
+                axes.plot(sizes, np.median(values, 0), "o-", color=f"C{colour}", label=label)
+                axes.fill_between(
+                    sizes, values.min(0), values.max(0), color=f"C{colour}", alpha=0.2
+                )
+    search.axhline(
+        PAPER_SEARCH_ERROR, color="0.3", linestyle="--", label="The paper's claim: under 0.5%"
+    )
+    search.yaxis.set_major_formatter(PercentFormatter(1))
+    times.set(title="Time (s)", yscale="log")
+    for axes in (times, search, exact):
+        axes.set(
+            xlabel="Points in each set",
+            xticks=sizes,
+            title=axes.get_title() or "Relative error against CVXPY",
+        )
+        axes.legend()
+    return figure
+
+
+def feature_norms(points: Mapping[str, Sequence[tuple[float, float]]], error: str) -> Figure:
+    """Each method's (norm, error) pairs; several are joined by a line."""
+    figure = Figure(figsize=(6, 3.8), layout="constrained")
+    axes = figure.subplots()
+    for label, pairs in points.items():
+        axes.plot(*zip(*sorted(pairs), strict=True), "o-" if len(pairs) > 1 else "D", label=label)
+    axes.set(xlabel="‖F‖ of a source batch", ylabel=error)
+    axes.legend()
+    return figure
+
+
+def robustness(
+    sigmas: Sequence[float], curves: Mapping[str, tuple[np.ndarray, np.ndarray | None]]
+) -> Figure:
+    """Each curve is the measured changes, (sigmas, trials), and the bound if there is one."""
+    figure = Figure(figsize=(4 * len(curves), 3.6), layout="constrained")
+    for axes, (title, (changes, limits)) in zip(
+        figure.subplots(1, len(curves)), curves.items(), strict=True
+    ):
+        if limits is not None:
+            axes.plot(sigmas, limits, "--", color="0.3", label="Bound")
+        axes.plot(sigmas, changes.max(1), "o-", label=f"Largest of {changes.shape[1]} trials")
+        axes.plot(sigmas, np.median(changes, 1), "o-", label="Median")
+        axes.set(title=title, xlabel="Noise deviation σ", ylabel="Change", xscale="log")
+        axes.set_yscale("log" if changes.any() else "linear")
+        axes.legend()
+    return figure

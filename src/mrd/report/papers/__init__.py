@@ -1,0 +1,1 @@
+"""Each table of the two papers: its rows, its published values, its protocol and its claims."""

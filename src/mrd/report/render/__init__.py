@@ -1,0 +1,1 @@
+"""Any table or figure as Markdown, CSV, LaTeX or HTML."""

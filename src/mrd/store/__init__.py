@@ -1,0 +1,1 @@
+"""What lives on disk: atomic files, records, progress, checkpoints and the cache."""

@@ -1,0 +1,56 @@
+"""The state of a run that has no record yet.
+
+<run>/.lock           held by the one process that works on the run
+<run>/progress.json   how the run was asked for, and why it has not finished
+"""
+
+import json
+from pathlib import Path
+from typing import NamedTuple
+
+from filelock import FileLock, Timeout
+
+from mrd.store import files
+from mrd.store.records import RESULT
+
+FORMAT = 1
+NOTE, LOCK = "progress.json", ".lock"
+STATES = ("done", "running", "interrupted", "failed", "skipped", "to do")
+DONE, RUNNING, INTERRUPTED, FAILED, SKIPPED, TO_DO = STATES
+
+
+class Note(NamedTuple):
+    label: str
+    state: str
+    reason: str
+
+
+def lock(folder: Path) -> FileLock:
+    """The system frees it when its process dies, however that happens."""
+    return FileLock(folder / LOCK)
+
+
+def note(folder: Path, label: str, state: str, reason: str = "") -> None:
+    fields = {"format": FORMAT, **Note(label, state, reason)._asdict()}
+    files.write_text(folder / NOTE, json.dumps(fields))
+
+
+def read_note(folder: Path) -> Note:
+    """A note only informs, so one that is absent or unreadable stops nothing."""
+    try:
+        fields = json.loads((folder / NOTE).read_text(encoding="utf-8"))
+        return Note(*(fields[name] for name in Note._fields))
+    except (OSError, ValueError, LookupError, TypeError):
+        return Note("", INTERRUPTED if folder.exists() else TO_DO, "")
+
+
+def state(folder: Path) -> str:
+    if (folder / RESULT).exists():
+        return DONE
+    if (folder / LOCK).exists():
+        try:
+            with lock(folder).acquire(blocking=False):
+                pass
+        except Timeout:
+            return RUNNING
+    return read_note(folder).state

@@ -1,0 +1,1 @@
+from mrd.tasks.adaptation.task import Adaptation as Adaptation

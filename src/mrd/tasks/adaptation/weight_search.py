@@ -1,0 +1,95 @@
+"""Choosing among the networks that adaptation trained, one for each weight, and scoring them."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torchmetrics.functional.classification import multiclass_accuracy
+
+from mrd.datasets.domains import UNLABELLED, Transfer
+from mrd.store import files
+
+log = logging.getLogger(__name__)
+
+
+class Trial(NamedTuple):
+    """A trained network, and what it makes of the target."""
+
+    weight: float
+    state: dict[str, Tensor]
+    spread: float  # the aligned features' total standard deviation
+    rank: float  # their effective rank
+    logits: Tensor
+    predicted: tuple[Tensor, ...]  # at each evaluation
+    agreement: float
+
+
+def has_collapsed(trial: Trial, trials: Sequence[Trial]) -> bool:
+    """Half the classes take nine predictions in ten, or the rank is half the least weight's."""
+    counts = trial.predicted[-1].bincount().sort(descending=True).values
+    crowded = counts[: min(trial.logits.shape) // 2].sum() >= 0.9 * len(trial.logits)
+    return bool(crowded) or trial.rank < min(trials, key=lambda one: one.weight).rank / 2
+
+
+def choose(trials: Sequence[Trial]) -> Trial:
+    chosen = max(trials, key=lambda trial: trial.agreement)
+    if collapsed := [f"{trial.weight:g}" for trial in trials if has_collapsed(trial, trials)]:
+        log.warning(
+            "Collapse at weight %s: the features or the predictions lost their variety. %s",
+            ", ".join(collapsed),
+            "Unless the target really lacks many classes, lower task.weights or raise task.steps."
+            if has_collapsed(chosen, trials)
+            else f"The chosen weight, {chosen.weight:g}, is not affected.",
+        )
+    return chosen
+
+
+def accuracy(predicted: Tensor, data: Transfer) -> float | None:
+    """Over the target's labelled images, if it has any."""
+    labels = torch.from_numpy(data.target.labels)
+    if not (known := labels != UNLABELLED).any():
+        return None
+    return float(multiclass_accuracy(predicted[known], labels[known], len(data.classes), "micro"))
+
+
+def metrics(chosen: Trial, trials: Sequence[Trial], data: Transfer) -> dict[str, float]:
+    """The chosen network's, then each weight's under names such as accuracy@0.25."""
+
+    def measure(trial: Trial) -> dict[str, float]:
+        scores = [accuracy(predicted, data) or 0.0 for predicted in trial.predicted]
+        return ({"accuracy": scores[-1], "oracle_accuracy": max(scores)} if labelled else {}) | {
+            "weight": trial.weight,
+            "agreement": trial.agreement,
+            "collapsed": int(has_collapsed(trial, trials)),
+            "spread": trial.spread,
+            "rank": trial.rank,
+        }
+
+    labelled = int((data.target.labels != UNLABELLED).sum())
+    return (
+        measure(chosen)
+        | {"target_images": len(data.target.labels), "labelled_target_images": labelled}
+        | {
+            f"{name}@{trial.weight:g}": value
+            for trial in trials
+            for name, value in measure(trial).items()
+            if name != "weight"
+        }
+    )
+
+
+def write_predictions(path: Path, trial: Trial, data: Transfer) -> None:
+    confidence, predicted = trial.logits.softmax(1).max(1)
+    rows = [
+        {
+            "image": str(picture.name),
+            "prediction": data.classes[predicted[row]],
+            "confidence": round(float(confidence[row]), 4),
+            "label": "" if label == UNLABELLED else data.classes[label],
+        }
+        for row, (picture, label) in enumerate(zip(*data.target, strict=True))
+    ]
+    files.write_rows(path, sorted(rows, key=lambda row: str(row["image"])))

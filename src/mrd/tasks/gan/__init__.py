@@ -1,0 +1,1 @@
+from mrd.tasks.gan.task import ImageGeneration as ImageGeneration

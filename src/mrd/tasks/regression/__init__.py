@@ -1,0 +1,1 @@
+from mrd.tasks.regression.task import FactorRegression as FactorRegression

@@ -1,0 +1,1 @@
+from mrd.tasks.robustness.task import Robustness as Robustness

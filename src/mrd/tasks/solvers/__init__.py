@@ -1,0 +1,1 @@
+from mrd.tasks.solvers.task import SolverComparison as SolverComparison

@@ -1,0 +1,61 @@
+"""The MRD paper's Figure 1: time and error of Algorithm 1 and our exact solver against CVXPY."""
+
+import time
+import timeit
+from dataclasses import dataclass
+from functools import partial
+from statistics import median
+
+import numpy as np
+
+from mrd import plots
+from mrd._core.errors import as_user_error
+from mrd._core.inputs import check_count
+from mrd.distances.base import Distance
+from mrd.distances.mrd import MRD
+from mrd.kernels import Kernel, check_kernel
+from mrd.tasks.solvers.convex_reference import cvxpy_mrd
+from mrd.training.job import Job, Outcome
+
+
+@dataclass(frozen=True)
+class SolverComparison:
+    """conf/task/solvers.yaml describes the settings."""
+
+    sizes: list[int]
+    kernel: Kernel
+
+    def __post_init__(self) -> None:
+        check_kernel(self.kernel)
+        if not isinstance(self.sizes, list) or not self.sizes:
+            raise ValueError(f"sizes must be a list such as [10,20], not {self.sizes!r}")
+        for size in self.sizes:
+            check_count(size, "each of sizes")
+
+    def run(self, job: Job) -> Outcome:
+        draw, random = job.dataset(job.data), np.random.default_rng(job.seed)
+        ours: dict[str, Distance] = {
+            solver: MRD(self.kernel, solver) for solver in ("search", "exact")
+        }
+        if job.distance is not None:
+            ours["distance"] = job.distance
+        cvxpy_mrd(np.eye(2), np.ones((2, 2)), self.kernel)  # keeps its start-up out of the times
+        metrics: dict[str, float] = {}
+        for size in sorted(set(self.sizes)):
+            x, y = draw(size, random)
+            start = time.perf_counter()
+            optimum = cvxpy_mrd(x, y, self.kernel)
+            row = {"cvxpy_seconds": time.perf_counter() - start}
+            for name, distance in ours.items():
+                with as_user_error("The sets do not suit this distance"):
+                    value = float(distance(x, y))
+                row[f"{name}_seconds"] = median(
+                    timeit.repeat(partial(distance, x, y), number=1, repeat=9)
+                )
+                if name != "distance":
+                    row[f"{name}_error"] = value / optimum - 1
+            job.log(row, size)
+            metrics |= {f"{name}_{size}": value for name, value in row.items()}
+        picture = job.folder / "solvers.png"
+        plots.save(plots.solvers(sorted(set(self.sizes)), [metrics]), picture)
+        return Outcome(metrics, images=(picture,))

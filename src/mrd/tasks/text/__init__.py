@@ -1,0 +1,1 @@
+from mrd.tasks.text.task import TextClustering as TextClustering

@@ -1,0 +1,1 @@
+from mrd.tasks.toy.task import Transformation as Transformation

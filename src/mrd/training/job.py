@@ -1,0 +1,38 @@
+"""What the runner hands a task, and what it gets back."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+import torch
+
+from mrd.distances.base import Distance
+from mrd.training.compute import Compute
+
+
+@dataclass(frozen=True)
+class Job:
+    seed: int
+    distance: Distance | None
+    dataset: Callable[..., Any]  # the dataset's function, with its settings filled in
+    data: Path  # sources
+    cache: Path  # shared between runs
+    folder: Path  # this run's own files
+    log: Callable[[Mapping[str, float | Path], int], None]  # numbers or pictures, and the step
+    device: torch.device  # for networks on images
+    checkpoint_seconds: float
+
+
+class Outcome(NamedTuple):
+    metrics: dict[str, float]
+    sources: tuple[Path, ...] = ()  # files read, for their checksums
+    materials: tuple[str, ...] = ()  # what tables must say about the data
+    images: tuple[Path, ...] = ()
+    compute: Compute = Compute(torch.device("cpu"))
+
+
+class Task(Protocol):
+    """A frozen dataclass of settings, which checks them when it is built."""
+
+    def run(self, job: Job) -> Outcome: ...
