@@ -45,13 +45,13 @@ $(EXPERIMENTS): $(READY)
 reproduce: $(READY) ## every experiment whose data is at hand, then the report
 	@$(call sweeps,$(EXPERIMENTS) $(EXTRAS),skip_missing=true); $(REPORT) && exit $${failed:-0}
 
-report: $(READY) ## every table, figure and verdict, from your runs or else the published records
+report: $(READY) ## every table, figure and verdict, from the published records with your runs beside them
 	$(REPORT) --published results $(ARGS)
 
 status: $(READY) ## which runs are done, running or failed
 	@$(BIN)/mrd-status --outputs "$(OUTPUTS)" $(ARGS)
 
-publish: $(READY) ## bundle the experiments named in ARGS into results/, and refresh the docs
+publish: $(READY) ## add the runs of the experiments named in ARGS to results/, and refresh the docs
 	$(BIN)/python scripts/publish.py --outputs "$(OUTPUTS)" $(ARGS)
 
 smoke: $(READY) ## every task with every distance, on generated data

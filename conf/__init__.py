@@ -1,21 +1,54 @@
-"""Hydra configs, installed as the package `mrd.conf`, and the two resolvers that they use."""
+"""Hydra configs, installed as the package `mrd.conf`, and the resolvers that they may use."""
 
+import re
 from typing import Any
 
+from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig, OmegaConf
 
 
-def _per_budget(smoke: Any, cpu: Any, paper: Any, *, _root_: DictConfig) -> Any:
-    """${per_budget:a,b,c} is a under budget=smoke, b under cpu and c under paper."""
-    return {"smoke": smoke, "cpu": cpu, "paper": paper}[_root_.budget.name]
+def _node(value: Any) -> Any:
+    """`--cfg job --resolve` takes no plain list or dictionary from a resolver."""
+    return OmegaConf.create(value) if isinstance(value, list | dict) else value
+
+
+def _class_name(root: DictConfig) -> str:
+    return root.distance._target_.rpartition(".")[2] if root.distance else "none"
 
 
 def _tuned(key: str, default: Any, *, _root_: DictConfig) -> Any:
     """${tuned:key,default} is from the task's `tuned` table: the distance's entry, else `any`."""
-    name = _root_.distance._target_.rpartition(".")[2] if _root_.distance else "none"
     default = OmegaConf.select(_root_, f"tuned.any.{key}", default=default)
-    return OmegaConf.select(_root_, f"tuned.{name}.{key}", default=default)
+    return _node(OmegaConf.select(_root_, f"tuned.{_class_name(_root_)}.{key}", default=default))
 
 
-OmegaConf.register_new_resolver("per_budget", _per_budget, replace=True)
-OmegaConf.register_new_resolver("tuned", _tuned, replace=True)
+def _tuned_bandwidth(kernel: str, default: str, *, _root_: DictConfig) -> Any:
+    """A task's bandwidth goes with the kernel that it was tuned for, and with no other."""
+    is_the_tasks = _tuned("kernel", "Gaussian", _root_=_root_) == kernel
+    return _tuned("bandwidth", default, _root_=_root_) if is_the_tasks else default
+
+
+def _distance_name(*, _root_: DictConfig) -> str:
+    """As tables print it: MRD for distance=mrd, and a user's own under the name of its file."""
+    if not _root_.distance:
+        return "Source only"
+    name = _class_name(_root_)
+    option = HydraConfig.get().runtime.choices["distance"] if HydraConfig.initialized() else name
+    return name if _root_.distance._target_.lower() == f"mrd.{option}" else option
+
+
+def _changes(*unsaid: str) -> str:
+    """What the command line changes in the task or the distance, as in ", tau=20"."""
+    overrides = HydraConfig.get().overrides.task if HydraConfig.initialized() else []
+    found = map(re.compile(r"\+*(?:task|distance|tuned)(?:[./](.+)|=\{(.+)\})").match, overrides)
+    changes = (match[1] or match[2].replace(":", "=") for match in found if match)
+    return "".join(f", {change}" for change in changes if change.split("=")[0] not in unsaid)
+
+
+def _per_budget(smoke: Any, cpu: Any, paper: Any, *, _root_: DictConfig) -> Any:
+    """For users' configs: ${per_budget:a,b,c} is a at smoke, c at paper, and else b."""
+    return _node({"smoke": smoke, "paper": paper}.get(_root_.budget.name, cpu))
+
+
+for resolver in (_tuned, _tuned_bandwidth, _distance_name, _changes, _per_budget):
+    OmegaConf.register_new_resolver(resolver.__name__.lstrip("_"), resolver, replace=True)

@@ -1,14 +1,16 @@
 defaults:
   - _self_
-  - budget: cpu
   - distance: mrd
   - task: toy # each task chooses its default dataset
+  - optional budget/values: cpu # a task reads budget/<task>/<this>.yaml, where there is one
+  - budget: cpu
   - experiment: null
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 
 seed: 0
 experiment_name: null # groups runs in W&B and in tables
+row_name: ${distance_name:}${changes:} # the run's row in that experiment's table
 device: auto # or cpu, cuda, cuda:1; for the tasks on images
 threads: null # for each job; null: every core, which hydra/launcher=joblib divides among its jobs
 checkpoint_seconds: 60
@@ -53,9 +55,12 @@ hydra:
         solvers    MRD's solvers against CVXPY            gaussians
         robustness change under noise against its bounds  gaussians
 
+      Generated data, which budget=smoke reads: planted (text), discs (gan), patches
+      (adaptation), squares (regression).
+
       distance=         mrd, tightened, simplified, mmd, wasserstein, sinkhorn, rsd, geodesic, none
       distance/kernel=  gaussian, linear, polynomial, multi_gaussian
-      budget=           cpu (the default), smoke (seconds, on generated data), paper
+      budget=           cpu (the default), smoke (seconds, on generated data), extended, paper
       experiment=       table1, table1-choices, table2, table2-normalisation, table2-celeba,
                         table3, figure1, figure2, robustness, rsd-table1, rsd-table2,
                         rsd-table2-mpi3d, rsd-norms, smoke
@@ -64,10 +69,11 @@ hydra:
       Set any option with key=value, such as task.tau=20 or distance.kernel.scale=2.
         seed=0  device=auto  threads=N  wandb.mode=auto
         experiment_name=NAME   groups a sweep's runs, for mrd-report and W&B
+        row_name=NAME          names the run's row in a paper's table
         dry_run=true           lists the jobs, their state and any missing data
         paths.data=FOLDER      sources: $$MRD_DATA, else data/
         paths.outputs=FOLDER   runs, caches and tables: outputs/
-        --config-dir FOLDER    adds your own distances or tasks
+        --config-dir FOLDER    adds your own distances, tasks or budgets
 
       A finished run is not repeated: delete its folder to run it again.
       See also mrd-status, mrd-report and mrd-sample.

@@ -1,2 +1,2 @@
-# A meaningful result on two cores.
+# Minutes a run on two cores. Its values are those in each task's own file.
 name: cpu

@@ -1,12 +1,16 @@
 # @package _global_
+defaults:
+  - _self_
+  - optional /budget/dsprites: ${budget/values}
+
 dataset:
   _target_: mrd.datasets.dsprites.transfer
   _partial_: true
   kind: images with known factors
   source: color # color, noisy or scream
   target: noisy
-  train: ${per_budget:20000,20000,null} # the most sprites to train on; null: all
-  test: ${per_budget:1000,1000,7400}
+  train: 20000 # the most sprites to train on; null: all
+  test: 1000
   seed: 0 # of the colours, the noise and the patches
 
 # From the RSD authors' scripts.

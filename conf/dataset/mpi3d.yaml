@@ -1,12 +1,16 @@
 # @package _global_
+defaults:
+  - _self_
+  - optional /budget/mpi3d: ${budget/values}
+
 dataset:
   _target_: mrd.datasets.mpi3d.transfer
   _partial_: true
   kind: images with known factors
   source: real # real, realistic or toy
   target: toy
-  train: ${per_budget:20000,20000,null} # the most images to train on; null: all
-  test: ${per_budget:1000,1000,10400}
+  train: 20000 # the most images to train on; null: all
+  test: 1000
   grid: [6, 6, 2, 3, 3, 40, 40] # colour, shape, size, camera, background, horizontal, vertical
 
 # From the RSD authors' scripts.

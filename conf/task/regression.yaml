@@ -1,6 +1,8 @@
 # @package _global_
 defaults:
   - /dataset: dsprites
+  - _self_
+  - optional /budget/regression: ${budget/values}
   - override /distance: rsd
 
 task:
@@ -8,19 +10,19 @@ task:
   reads: images with known factors
   backbone:
     _target_: mrd.networks.backbones.Backbone
-    name: ${per_budget:test_resnet,resnet18.a1_in1k,resnet18.a1_in1k} # any timm model
-    pretrained: ${per_budget:false,true,true}
+    name: resnet18.a1_in1k # any timm model
+    pretrained: true
     path: null # a .safetensors file, in place of the download
-  image_size: ${per_budget:32,32,224}
-  precision: ${per_budget:float32,auto,float32} # auto: bfloat16 where the hardware has it
-  steps: ${per_budget:60,200,${published.steps}}
-  evaluate_every: ${per_budget:30,100,500}
-  batch_size: ${per_budget:12,36,36} # from each domain
+  image_size: 32
+  precision: auto # auto: bfloat16 where the hardware has it
+  steps: 200
+  evaluate_every: 100
+  batch_size: 36 # from each domain
   optimiser:
     _target_: mrd.training.sgd.AnnealedSGD
-    learning_rate: ${per_budget:0.1,0.3,0.1}
-    backbone_share: ${per_budget:1.0,1.0,0.1}
-    decay: ${per_budget:0.05,0.02,0.0001}
+    learning_rate: 0.3
+    backbone_share: 1.0
+    decay: 0.02
     momentum: 0.9
     nesterov: true
     weight_decay: 0.001
@@ -29,23 +31,28 @@ task:
   batch_norm: false # before the regressor
   # For the backbone's batch norm at evaluation. running: the averages from training, as in the
   # authors' code. domain: measured on the domain's unlabelled images. The record has both errors.
-  statistics: ${per_budget:${tuned:statistics.${task.method},domain},${tuned:statistics.${task.method},domain},running}
+  statistics: ${tuned:statistics.${task.method},domain}
   # Equation 8 adds feature_norm_weight · (‖F‖^power − feature_norm^power)² on the source's batch.
   feature_norm: null
-  feature_norm_weight: ${per_budget:0.05,0.0002,0.05} # a high learning rate needs a gentler one
+  feature_norm_weight: 0.0002 # a high learning rate needs a gentler one
   feature_norm_power: 1
-  generated: ${per_budget:true,false,false} # squares in place of the dataset
+  generated: false # read dataset=squares, whatever dataset is named
+
+row_name: ${tuned:row.${task.method},${distance_name:}}${changes:method}
+
+transfer: ${oc.select:dataset.source,none}_${oc.select:dataset.target,none}
 
 # docs/regression.md says where these come from.
 tuned:
   none:
+    row: { dann: DANN, afn: AFN }
     distance: 0.0
     dann: 1.0
-    afn: ${per_budget:0.05,0.001,0.05}
+    afn: 0.001
     statistics: { distance: running } # source only never sees the target
   RSD:
-    weight: ${oc.select:published.beta_for.${dataset.source}_${dataset.target},0.001}
-    mismatch_penalty: ${oc.select:published.gamma_for.${dataset.source}_${dataset.target},${published.gamma}}
+    weight: ${oc.select:published.beta_for.${transfer},0.001}
+    mismatch_penalty: ${oc.select:published.gamma_for.${transfer},${published.gamma}}
   Geodesic:
     weight: 0.003
   MRD:

@@ -1,13 +1,17 @@
 # @package _global_
 defaults:
   - /dataset: gaussians
+  - _self_
+  - optional /budget/robustness: ${budget/values}
   - override /distance: none # any other distance gets a panel of its own
 
 task:
   _target_: mrd.tasks.robustness.Robustness
   reads: a pair of clouds
-  points: ${per_budget:6,20,20} # in each set
+  points: 20 # in each set
   sigmas: [0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0] # the noise's standard deviation
-  trials: ${per_budget:3,100,100}
+  trials: 100
   bandwidth: 1.0
   probability: 0.95 # with which each bound is to hold
+
+row_name: "" # its table has a row for each measurement

@@ -2,6 +2,8 @@
 defaults:
   - /dataset: bbcsport
   - /vectors: spacy
+  - _self_
+  - optional /budget/text: ${budget/values}
 
 task:
   _target_: mrd.tasks.text.TextClustering
@@ -9,27 +11,31 @@ task:
   vectors: ${oc.select:own_vectors,${vectors}}
   # ddsc takes a distance. With distance=none: lot, d2, pd2, and kmeans or spectral on mean vectors.
   method: ddsc
-  words: ${per_budget:24,24,16} # the most frequent words of each document
+  words: 24 # the most frequent words of each document
   # none: every point weighs 1. equal, counts or tfidf: each set weighs 1, shared out that way.
-  weights: ${per_budget:equal,equal,none}
+  weights: equal
   n_clusters: null # null: the number of labels, or without labels a guess from the graph
   # The neighbours that each document keeps. null keeps all, as in Algorithm 3.
-  tau: ${per_budget:10,${tuned:tau,10},null}
+  tau: ${tuned:tau,10}
   gamma: null # the affinity is exp(-gamma D²); null: from the mean distance; or local
   edges: average # an edge that only one end asks for counts by half; either: in full
-  embedding: ${per_budget:diffusion,diffusion,eigenvectors} # fade them out, or one for each cluster
+  embedding: diffusion # fade them out, or one for each cluster
   pairs: all # nearest measures only likely neighbours, for large collections
   reference_points: 32 # for lot
   projection: 3 # dimensions, for pd2
-  generated: ${per_budget:true,false,false} # a planted corpus in place of dataset and vectors
+  generated: false # read dataset=planted and its vectors, whatever is named
+
+row_name: ${tuned:row.${task.method},DDSC-${distance_name:}}${changes:method}
 
 # docs/table1.md says how these were chosen.
 tuned:
   any:
-    reduction: ${per_budget:mean,mean,sum}
+    reduction: mean
+  none:
+    row: { kmeans: K-means, spectral: SC, d2: D2, pd2: PD2, lot: DDSC-LOT }
   MRD:
     solver: search
   MMD:
-    scale: ${per_budget:1.0,0.5,1.0}
+    scale: 0.5
   Wasserstein:
     tau: 20

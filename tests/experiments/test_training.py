@@ -4,7 +4,7 @@ import torch
 
 from mrd._core.errors import UserError
 from mrd.networks.backbones import Backbone
-from mrd.store import checkpoints
+from mrd.store import cache, checkpoints
 from mrd.training.batches import shuffled_rows
 
 
@@ -17,10 +17,10 @@ def test_a_checkpoint_keeps_nested_state(tmp_path):
 
 
 def test_a_cut_checkpoint_is_made_again_and_a_newer_one_is_refused(tmp_path):
-    path = tmp_path / "a"
+    path = tmp_path / "a.safetensors"
     checkpoints.save(path, {"value": torch.ones(100)})
     path.write_bytes(path.read_bytes()[:-10])
-    assert checkpoints.cached(path, lambda: {"value": 2}) == checkpoints.load(path) == {"value": 2}
+    assert cache.tensors(path, lambda: {"value": 2}) == checkpoints.load(path) == {"value": 2}
     safetensors.torch.save_file({}, path, {"format": "2", "state": "{}"})
     with pytest.raises(UserError, match="format 2"):
         checkpoints.recover(path)

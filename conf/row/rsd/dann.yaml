@@ -2,5 +2,7 @@
 defaults:
   - override /distance: none
 
+row_name: DANN
+
 task:
   method: dann

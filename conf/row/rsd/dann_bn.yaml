@@ -2,6 +2,8 @@
 defaults:
   - override /distance: none
 
+row_name: DANN with BN
+
 task:
   method: dann
   batch_norm: true

@@ -1,3 +1,5 @@
 # @package _global_
 defaults:
   - override /distance: geodesic
+
+row_name: ${distance_name:}

@@ -2,5 +2,7 @@
 defaults:
   - override /distance: none
 
+row_name: D2
+
 task:
   method: d2

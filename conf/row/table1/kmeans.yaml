@@ -2,5 +2,7 @@
 defaults:
   - override /distance: none
 
+row_name: K-means
+
 task:
   method: kmeans

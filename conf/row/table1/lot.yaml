@@ -2,5 +2,7 @@
 defaults:
   - override /distance: none
 
+row_name: DDSC-LOT
+
 task:
   method: lot

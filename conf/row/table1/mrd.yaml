@@ -1,3 +1,5 @@
 # @package _global_
 defaults:
   - override /distance: mrd
+
+row_name: DDSC-${distance_name:}

@@ -2,6 +2,8 @@
 defaults:
   - override /distance: mrd
 
+row_name: DDSC-${distance_name:} as printed
+
 task:
   words: 16
   weights: none

@@ -2,5 +2,7 @@
 defaults:
   - override /distance: none
 
+row_name: PD2
+
 task:
   method: pd2

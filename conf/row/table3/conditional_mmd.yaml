@@ -2,5 +2,7 @@
 defaults:
   - override /distance: mmd
 
+row_name: ${distance_name:}, class-conditional
+
 task:
   conditional: true

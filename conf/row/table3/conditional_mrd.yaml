@@ -2,5 +2,7 @@
 defaults:
   - override /distance: mrd
 
+row_name: ${distance_name:}, class-conditional
+
 task:
   conditional: true

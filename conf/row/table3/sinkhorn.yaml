@@ -1,3 +1,5 @@
 # @package _global_
 defaults:
   - override /distance: sinkhorn
+
+row_name: ${distance_name:}

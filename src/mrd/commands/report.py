@@ -7,9 +7,11 @@ import sys
 from pathlib import Path
 
 from mrd._core.errors import UserError
-from mrd.report import claims, custom
+from mrd.report import custom, sections
+from mrd.report.papers.catalogue import EXPERIMENTS
 from mrd.report.render import document, table
-from mrd.report.sections import BUILDERS, Section, at_budget, explain_gaps
+from mrd.report.render.document import Section
+from mrd.report.sections import Series, explain_gaps
 from mrd.store import records
 from mrd.store.records import Record
 
@@ -20,14 +22,14 @@ def _parser() -> argparse.ArgumentParser:
     add(
         "experiment",
         nargs="?",
-        help=f"one of {', '.join(BUILDERS)}, or your sweep's experiment_name; default: all",
+        help=f"one of {', '.join(EXPERIMENTS)}, or your sweep's experiment_name; default: all",
     )
     add("--outputs", type=Path, default=Path("outputs"), help="the runs' paths.outputs")
     add("--budget", help="default: the budget that the experiment last ran at")
-    add("--published", type=Path, help="a folder of records, for experiments that you have not run")
+    add("--published", type=Path, help="a folder of records, beside which yours are shown")
     add = parser.add_argument_group("a table of your own sweep").add_argument
-    add("--metric", help="such as ami")
-    add("--rows", default="distance", help="options, such as distance,task.tau")
+    add("--metric", help="such as ami, or ami,ari; default: the task's main one")
+    add("--rows", help="options, such as distance,task.tau; default: distance")
     add("--columns", default="", help="options, such as dataset")
     add("--where", action="append", default=[], metavar="KEY=VALUE", help="keep only those runs")
     return parser
@@ -39,7 +41,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # not every terminal has ±
     try:
-        if arguments.metric:
+        if arguments.metric or arguments.rows or arguments.columns or arguments.where:
             _show(_own_table(arguments), arguments.outputs)
         elif arguments.experiment:
             _one_experiment(arguments)
@@ -49,60 +51,85 @@ def main() -> None:
         sys.exit(f"mrd-report: {error}")
 
 
-def _gather(experiment: str, arguments: argparse.Namespace) -> tuple[list[Record], list[Section]]:
-    """The user's own runs if there are any, else the published ones. They are never mixed."""
-    outputs, budget = arguments.outputs, arguments.budget
-    if runs := at_budget(records.finished(outputs, experiment), budget):
-        return runs, [
-            section._replace(table=explain_gaps(section.table, outputs, experiment))
-            for section in BUILDERS[experiment](runs)
-        ]
-    bundle = arguments.published and arguments.published / f"{experiment}.jsonl"
-    if bundle and bundle.exists() and (runs := at_budget(records.read_bundle(bundle), budget)):
-        note = "From the published records, since there are no runs of your own."
-        return runs, [
-            section._replace(table=section.table.with_note(note))
-            for section in BUILDERS[experiment](runs)
-        ]
-    return [], []
+def _published(experiment: str | None, folder: Path | None) -> list[Record]:
+    if folder is None:
+        return []
+    if not folder.expanduser().is_dir():
+        raise UserError(f"--published names {folder}, which is no folder.")
+    paths = sorted(folder.expanduser().glob("*.jsonl"))
+    return [
+        run
+        for path in paths
+        if experiment in (None, path.stem)
+        for run in records.read_bundle(path)
+    ]
+
+
+def _gather(name: str, arguments: argparse.Namespace) -> tuple[Series, list[Section]]:
+    outputs, published = arguments.outputs, _published(name, arguments.published)
+    series = sections.arrange(published, records.finished(outputs, name), arguments.budget)
+    built = []
+    for section in sections.build(name, series):
+        shown = section.table
+        if series.get("", [None])[0] in published:
+            shown = shown.with_note("From the published records, but for rows marked as yours.")
+        if records.folders(outputs, name):
+            shown = explain_gaps(shown, outputs, name)
+        built.append(section._replace(table=shown))
+    return series, built
 
 
 def _one_experiment(arguments: argparse.Namespace) -> None:
     name = arguments.experiment
-    if name not in BUILDERS:
+    if name not in EXPERIMENTS:
         raise UserError(
-            f"{name} is none of {', '.join(BUILDERS)}. For your own sweep, add --metric, --rows "
+            f"{name} is none of {', '.join(EXPERIMENTS)}. For your own sweep, add --metric, --rows "
             "and --columns."
         )
-    if not (sections := _gather(name, arguments)[1]):
+    if not (built := _gather(name, arguments)[1]):
         raise UserError(
             f"{arguments.outputs} has no finished run of {name}. "
             f"First run: mrd -m experiment={name} budget={arguments.budget or 'cpu'}"
         )
-    for section in sections:
+    for section in built:
         _show(section, arguments.outputs)
 
 
 def _whole_report(arguments: argparse.Namespace) -> None:
-    gathered = {name: _gather(name, arguments) for name in BUILDERS}
-    verdicts = claims.build({name: runs for name, (runs, _) in gathered.items()})
-    if absent := [name for name, (runs, _) in gathered.items() if not runs]:
+    gathered = {name: _gather(name, arguments) for name in EXPERIMENTS}
+    verdicts = sections.verdicts({name: series for name, (series, _) in gathered.items()})
+    if absent := [name for name, (_, built) in gathered.items() if not built]:
         verdicts = verdicts.with_note(f"No finished runs, so no table: {', '.join(absent)}.")
         verdicts = explain_gaps(verdicts, arguments.outputs, None)
-    sections = [section for _, built in gathered.values() for section in built]
-    paths = document.write([Section("claims", verdicts), *sections], arguments.outputs)
+    tables = [section for _, built in gathered.values() for section in built]
+    paths = document.write([Section("claims", verdicts), *tables], arguments.outputs)
     print(table.markdown(verdicts))
     print("Wrote", ", ".join(map(str, paths)), "and the folders tables and figures beside them")
 
 
 def _own_table(arguments: argparse.Namespace) -> Section:
-    name = arguments.experiment or "runs"
-    if not (runs := records.finished(arguments.outputs, arguments.experiment)):
+    name, runs = (
+        arguments.experiment or "runs",
+        records.finished(arguments.outputs, arguments.experiment),
+    )
+    # Experiments share runs.
+    published = {
+        run.folder.name: run for run in _published(arguments.experiment, arguments.published)
+    }
+    if not (every := [*runs, *published.values()]):
         raise UserError(f"{arguments.outputs} has no such finished runs. See mrd-status.")
-    rows, columns = (text.replace(",", " ").split() for text in (arguments.rows, arguments.columns))
+    rows, columns, metrics = (
+        text.replace(",", " ").split()
+        for text in (
+            "distance" if arguments.rows is None else arguments.rows,
+            arguments.columns,
+            arguments.metric or "",
+        )
+    )
+    metric = ",".join(metrics or [*every[0].metrics][:1])
     filters = arguments.where + [f"budget={arguments.budget}"] * bool(arguments.budget)
-    built = custom.build(name, runs, rows, columns, arguments.metric, filters)
-    stem = re.sub(r"[^\w-]", "_", f"{name}-{arguments.metric}")
+    built = custom.build(name, runs, rows, columns, metric, filters, [*published.values()])
+    stem = re.sub(r"[^\w-]", "_", f"{name}-{metric}")
     return Section(stem, explain_gaps(built, arguments.outputs, arguments.experiment))
 
 

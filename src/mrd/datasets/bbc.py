@@ -3,11 +3,11 @@
 import re
 import zipfile
 import zlib
-from functools import cache
 from pathlib import Path
 
 from mrd.datasets.corpus import Corpus
 from mrd.datasets.sources import Source, fetch, needs, unreadable
+from mrd.store.cache import while_unchanged
 
 NEWS = Source(
     "text/bbc-fulltext.zip",
@@ -40,7 +40,7 @@ def abstract(article: str) -> str:
     return f"{title.strip()}\n{_SENTENCE_END.split(body.strip(), maxsplit=1)[0]}"
 
 
-@cache
+@while_unchanged
 def _read(path: Path) -> Corpus:
     expected = "a zip of articles named <topic>/<number>.txt"
     try:

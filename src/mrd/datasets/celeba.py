@@ -18,7 +18,7 @@ LAYOUT = (
 )
 
 
-@needs([f"images/celeba/{FACES}.zip", f"images/celeba/{FACES}"], [f"images/celeba/{PARTITION}"])
+@needs([f"images/celeba/{FACES}", f"images/celeba/{FACES}.zip"], [f"images/celeba/{PARTITION}"])
 def faces(data: Path, cache: Path) -> ImageSet:
     root = data / "images" / "celeba"
     source = root / FACES if (root / FACES).is_dir() else root / f"{FACES}.zip"

@@ -14,6 +14,7 @@ class Corpus(NamedTuple):
     labels: Sequence[str]  # "" where there is none
     source: Path | None = None
     rows: Sequence[Row] | None = None  # the input's own columns, for each text
+    materials: tuple[str, ...] = ()
 
 
 class PointSets(NamedTuple):

@@ -32,6 +32,7 @@ class Transfer(NamedTuple):
     source: Domain
     target: Domain
     files: tuple[Path, ...] = ()
+    materials: tuple[str, ...] = ()
 
 
 def folders(data: Path, source: str, target: str) -> Transfer:
@@ -75,8 +76,8 @@ def _class_folders(images: Sequence[Picture]) -> list[str]:
     return [path[0] if path else "" for path in paths]
 
 
-def generated() -> Transfer:
-    """For smoke runs: noisy patches whose colour is the class. The target's light is tinted."""
+def generated(*unused: Path) -> Transfer:
+    """Noisy patches whose colour is the class. The target's light is tinted."""
     random = np.random.default_rng(0)
     colours = {"red": (150, 70, 70), "green": (70, 150, 70), "blue": (70, 70, 150)}
     labels = [*colours] * 24
@@ -88,4 +89,5 @@ def generated() -> Transfer:
         names = (f"{label}/{index}.png" for index, label in enumerate(labels))
         return pictures.from_arrays(list(images.clip(0, 255).astype(np.uint8)), names)
 
-    return from_pictures(domain((0, 0, 0)), domain((20, 0, -10)))
+    transfer = from_pictures(domain((0, 0, 0)), domain((20, 0, -10)))
+    return transfer._replace(materials=("generated patches",))

@@ -59,8 +59,8 @@ def transfer(
     return FactorTransfer(FACTORS, domains[0], domains[1], used, (material,))
 
 
-def generated() -> FactorTransfer:
-    """For smoke runs: squares, from Color to Noisy."""
+def generated(*unused: Path) -> FactorTransfer:
+    """Squares, from Color to Noisy."""
     latents = np.random.default_rng(0).integers(GRID, size=(600, len(GRID)))
     reach = 5 + latents[:, 1, None] * 1.5
     across, down = (abs(np.arange(SIDE) - 16 - latents[:, axis, None]) < reach for axis in (3, 4))

@@ -1,10 +1,9 @@
 """What dSprites and MPI3D share: images made from known factors, and a split by those factors."""
 
-import hashlib
 import logging
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ from tqdm.auto import trange
 
 from mrd._core.errors import UserError
 from mrd.store import files
+from mrd.store.cache import pixels, place
 
 log = logging.getLogger(__name__)
 
@@ -70,18 +70,12 @@ def stream_rows(
     path: Path, key: str, shape: tuple[int, ...], rows: np.ndarray, cache: Path, layout: str
 ) -> np.ndarray:
     """Sorted `rows` of a uint8 array in an .npz, copied to the cache in blocks and mapped."""
-    recipe = repr((files.checksum(path), key, shape)).encode() + rows.tobytes()
-    copy = cache / "images" / f"{hashlib.sha256(recipe).hexdigest()[:24]}.uint8"
     row_bytes = int(np.prod(shape[1:]))
-    if not copy.exists() or copy.stat().st_size != len(rows) * row_bytes:
+
+    def blocks() -> Iterator[np.ndarray]:
         log.info("Unpacking %.2f GB of %s, once", len(rows) * row_bytes / 1e9, path.name)
         try:
-            with (
-                zipfile.ZipFile(path) as archive,
-                archive.open(f"{key}.npy") as stored,
-                files.atomic(copy) as temporary,
-                temporary.open("wb") as kept,
-            ):
+            with zipfile.ZipFile(path) as archive, archive.open(f"{key}.npy") as stored:
                 npy.read_magic(stored)
                 found, by_column, dtype = npy.read_array_header_1_0(stored)
                 if (found, by_column, dtype) != (shape, False, np.uint8):
@@ -89,7 +83,9 @@ def stream_rows(
                 for start in trange(0, rows[-1] + 1, BLOCK_ROWS, disable=None, leave=False):
                     block = np.frombuffer(stored.read(BLOCK_ROWS * row_bytes), np.uint8)
                     first, last = rows.searchsorted([start, start + BLOCK_ROWS])
-                    kept.write(block.reshape(-1, row_bytes)[rows[first:last] - start].tobytes())
+                    yield block.reshape(-1, row_bytes)[rows[first:last] - start]
         except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError) as error:
             raise UserError(f"{path} cannot be read ({error}).\n{layout}") from error
-    return np.memmap(copy, np.uint8, "r", shape=(len(rows), *shape[1:]))
+
+    entry = place(cache, "images", (files.checksum(path), key, shape), rows)
+    return pixels(entry, (len(rows), *shape[1:]), blocks())

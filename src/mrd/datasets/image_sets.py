@@ -1,8 +1,7 @@
 """Images for a generator to imitate: their one stored form, and a user's folder of them."""
 
-import hashlib
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +15,7 @@ from mrd._core.errors import UserError, as_user_error
 from mrd._core.inputs import check_choice, check_flag
 from mrd.datasets import pictures
 from mrd.datasets.pictures import Picture
-from mrd.store import files
+from mrd.store.cache import pixels, place
 
 log = logging.getLogger(__name__)
 
@@ -48,15 +47,14 @@ def to_rgb(images: Tensor) -> Tensor:
 
 def decoded(images: Sequence[Picture], size: int, cache: Path, key: str) -> Tensor:
     """Central squares, decoded once into a mapped file. `key` stands for the images' content."""
-    name = hashlib.sha256(f"{key} {size}".encode()).hexdigest()[:24]
-    path, shape = cache / "images" / f"{name}.uint8", (len(images), 3, size, size)
-    if not path.exists() or path.stat().st_size != np.prod(shape):
+
+    def blocks() -> Iterator[np.ndarray]:
         log.info("Decoding %d images, once", len(images))
-        with files.atomic(path) as temporary, temporary.open("wb") as file:
-            for start in trange(0, len(images), BLOCK, disable=None, leave=False):
-                block = pictures.load(images[start : start + BLOCK], size, crop=True)
-                file.write(block.numpy().tobytes())
-    return torch.from_numpy(np.memmap(path, np.uint8, "c", shape=shape))
+        for start in trange(0, len(images), BLOCK, disable=None, leave=False):
+            yield pictures.load(images[start : start + BLOCK], size, crop=True).numpy()
+
+    entry = place(cache, "images", f"{key} {size}")
+    return torch.from_numpy(pixels(entry, (len(images), 3, size, size), blocks()))
 
 
 def folder(data: Path, cache: Path, path: str, size: int, greyscale: bool) -> ImageSet:
@@ -86,8 +84,8 @@ def folder(data: Path, cache: Path, path: str, size: int, greyscale: bool) -> Im
     return ImageSet(train, test, (root,))
 
 
-def generated() -> ImageSet:
-    """For smoke runs: a bright disc on black, near the centre."""
+def generated(*unused: Path) -> ImageSet:
+    """A bright disc on black, near the centre."""
     centres = torch.from_numpy(np.random.default_rng(0).uniform(13, 18, (2, 320, 1, 1, 1)))
     side = torch.arange(32)
     inside = (side - centres[0]).square() + (side[:, None] - centres[1]).square() < 64

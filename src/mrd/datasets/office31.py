@@ -1,6 +1,5 @@
 """Office-31 (Saenko et al. 2010): 31 kinds of office object in three domains."""
 
-from functools import cache
 from pathlib import Path, PurePosixPath
 
 from mrd._core.errors import UserError, as_user_error
@@ -9,6 +8,7 @@ from mrd.datasets import pictures
 from mrd.datasets.domains import Transfer, from_pictures
 from mrd.datasets.pictures import Picture
 from mrd.datasets.sources import archive_members, needs
+from mrd.store.cache import while_unchanged
 
 DOMAINS = ("amazon", "dslr", "webcam")
 ARCHIVE, FOLDER = "images/office31.tar.gz", "images/office31"
@@ -18,7 +18,7 @@ LAYOUT = (
 )
 
 
-@needs([ARCHIVE, FOLDER])
+@needs([FOLDER, ARCHIVE])
 def transfer(data: Path, source: str, target: str) -> Transfer:
     with as_user_error("Bad setting"):
         check_choice(source, "dataset.source", DOMAINS)
@@ -30,7 +30,7 @@ def transfer(data: Path, source: str, target: str) -> Transfer:
     return from_pictures(_domain(found, source, path), _domain(found, target, path), (path,))
 
 
-@cache
+@while_unchanged
 def _in_archive(path: Path) -> list[Picture]:
     members = archive_members(path, pictures.is_picture, f"a tar archive.\n{LAYOUT}")
     return [Picture(name, content) for name, content in members]

@@ -1,6 +1,7 @@
-"""A generated corpus with planted topics, and vectors for its words, for smoke runs."""
+"""A generated corpus with planted topics, and vectors for its words."""
 
 from itertools import product
+from pathlib import Path
 from string import ascii_lowercase
 
 import numpy as np
@@ -15,7 +16,7 @@ _SPELLINGS = ["zq" + "".join(letters) for letters in product(ascii_lowercase, re
 WORDS = np.array(_SPELLINGS[: TOPICS * WORDS_PER_TOPIC]).reshape(TOPICS, -1)
 
 
-def vectors() -> Vectors:
+def vectors(*unused: Path) -> Vectors:
     random = np.random.default_rng(0)
     centres = random.normal(size=(TOPICS, 1, DIMENSION))
     points = centres + random.normal(size=(*WORDS.shape, DIMENSION))
@@ -24,7 +25,7 @@ def vectors() -> Vectors:
     return Vectors(table, "generated")
 
 
-def corpus() -> Corpus:
+def corpus(*unused: Path) -> Corpus:
     """A document draws about three words in four from its own topic."""
     random = np.random.default_rng(1)
     topics = np.repeat(range(TOPICS), DOCUMENTS_PER_TOPIC)
@@ -34,4 +35,4 @@ def corpus() -> Corpus:
         )
         for topic in topics
     ]
-    return Corpus(texts, [f"topic {topic}" for topic in topics])
+    return Corpus(texts, [f"topic {topic}" for topic in topics], materials=("generated documents",))

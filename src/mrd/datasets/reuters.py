@@ -9,7 +9,6 @@ import html
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -18,6 +17,7 @@ from mrd._core.errors import UserError, as_user_error
 from mrd._core.inputs import check_count
 from mrd.datasets.corpus import Corpus
 from mrd.datasets.sources import Source, archive_members, fetch, needs, unreadable
+from mrd.store.cache import while_unchanged
 
 ARCHIVE = Source(
     "text/reuters21578.tar.gz",
@@ -52,7 +52,7 @@ def subset(data: Path, topics: Sequence[str], per_topic: int | None = None) -> C
     return Corpus(tuple(chosen.values()), labels, path)
 
 
-@cache
+@while_unchanged
 def stories(path: Path) -> tuple[Story, ...]:
     expected = "a tar archive of the Reuters-21578 .sgm files"
     pages = archive_members(path, lambda name: name.suffix == ".sgm", f"{expected}.")

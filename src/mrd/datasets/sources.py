@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 BROKEN_STREAM = (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile)
 
-# Places in the data folder, of which any one will do; or a function of the reader's settings.
+# Places in the data folder, in the reader's order of preference; or a function of its settings.
 Need = Sequence[str] | Callable[[Mapping[str, Any]], Sequence[str]]
 Reader = TypeVar("Reader", bound=Callable[..., Any])
 _NEEDS: dict[Callable[..., Any], tuple[Need, ...]] = {}
@@ -31,7 +31,7 @@ class Source(NamedTuple):
 
 
 def needs(*wanted: Need) -> Callable[[Reader], Reader]:
-    """Declares a reader's sources, so that a dry run can look for them."""
+    """Declares a reader's sources, so that the runner can look for them and see them change."""
 
     def declare(reader: Reader) -> Reader:
         _NEEDS[reader] = wanted
@@ -40,11 +40,11 @@ def needs(*wanted: Need) -> Callable[[Reader], Reader]:
     return declare
 
 
-def missing(reader: Callable[..., Any], data: Path, settings: Mapping[str, Any]) -> list[str]:
+def look_for(reader: Callable[..., Any], data: Path, settings: Mapping[str, Any]) -> list[Path]:
+    """For each need, the place that the reader would use: the first that exists, else the first."""
     needed = (need(settings) if callable(need) else need for need in _NEEDS.get(reader, ()))
-    return [
-        names[0] for names in needed if names and not any((data / name).exists() for name in names)
-    ]
+    places = ([data / name for name in names] for names in needed if names)
+    return [next(filter(Path.exists, paths), paths[0]) for paths in places]
 
 
 def fetch(source: Source, data: Path, layout: str = "") -> Path:

@@ -1,7 +1,6 @@
 """Reading word2vec and GloVe files, which may be compressed."""
 
 from collections.abc import Iterable
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -9,17 +8,16 @@ from gensim.models import KeyedVectors
 from gensim.utils import open as open_compressed
 
 from mrd._core.errors import UserError
-from mrd.store import files
+from mrd.store.cache import while_unchanged
 
 
 def read(path: Path, encoding: str = "utf-8-sig") -> KeyedVectors:
     """Binary word2vec if the name has .bin, else text: word2vec with a header, GloVe without."""
-    return _read(path.absolute(), encoding, files.checksum(path))
+    return _read(path.absolute(), encoding)
 
 
-@lru_cache(maxsize=1)
-def _read(path: Path, encoding: str, checksum: str) -> KeyedVectors:
-    """The checksum is here to expire the cache."""
+@while_unchanged
+def _read(path: Path, encoding: str) -> KeyedVectors:
     try:
         if ".bin" in map(str.lower, path.suffixes):
             table = KeyedVectors.load_word2vec_format(str(path), binary=True, encoding=encoding)

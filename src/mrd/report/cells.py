@@ -1,112 +1,108 @@
-"""Sorting records into a table's cells, and saying what produced them."""
+"""Sorting records into a table's cells, and scoring those."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from statistics import fmean
-from typing import Any, TypeVar
+from typing import Any, NamedTuple
 
-from mrd.report.render.table import mean_and_deviation
+from mrd.report.render.table import Score, mean_and_deviation
 from mrd.store.records import Record
 
-Key = TypeVar("Key", bound=Hashable)
-Row = Sequence[list[Record] | None]  # a cell that was not run is None
+Cell = list[Record]  # one setting's runs, by seed; empty if it was not run
+Row = Sequence[Cell]
 
-NOT_RUN = "not run"
-DISTANCES = {"none": "Source only", "wasserstein": "Wasserstein", "sinkhorn": "Sinkhorn"}
-DISTANCES |= {"mmd": "MMD", "mrd": "MRD", "rsd": "RSD", "geodesic": "Geodesic"}
-
-# Solver limits, which are in the record but would crowd a table's notes.
-_UNSAID = {
-    "_target_",
-    "_partial_",
-    "max_iterations",
-    "rank_tolerance",
-    "tolerance",
-    "path",
-    "generated",
-}
+NOT_RUN, NO_SCORE = "not run", "no score"
+# By a metric's name, or by its start where a scorer's name follows.
+_HIGHER = ("ami", "ari", "accuracy", "precision", "recall", "is")
+_LOWER = ("mae", "fd", "fid", "kd", "kid", "energy", "running", "domain")
 
 
-def group(records: Iterable[Record], key: Callable[[Record], Key]) -> dict[Key, list[Record]]:
-    """Each cell's runs, by seed. Different settings never share a cell: the later ones win."""
-    cells: dict[Key, list[Record]] = {}
-    for record in reversed(list(records)):
-        cell = cells.setdefault(key(record), [])
-        if not cell or (
-            _recipe(record) == _recipe(cell[0]) and record.config["seed"] not in seeds(cell)
-        ):
-            cell.append(record)
-    return {
-        key: sorted(cell, key=lambda record: record.config["seed"]) for key, cell in cells.items()
-    }
+class Grid(NamedTuple):
+    cells: dict[tuple[str, str], Cell]  # by row and column, in the order of their first runs
+
+    def rows(self, first: Iterable[str] = ()) -> list[str]:
+        return [*dict.fromkeys([*first, *(row for row, _ in self.cells)])]
+
+    def columns(self, first: Iterable[str] = ()) -> list[str]:
+        return [*dict.fromkeys([*first, *(column for _, column in self.cells)])]
+
+    def cell(self, row: str, column: str) -> Cell:
+        return self.cells.get((row, column), [])
+
+    def line(self, row: str, columns: Iterable[str]) -> Row:
+        return [self.cell(row, column) for column in columns]
+
+    @property
+    def runs(self) -> list[Record]:
+        return [run for cell in self.cells.values() for run in cell]
+
+    @property
+    def firsts(self) -> list[Record]:
+        """One run for each cell's settings."""
+        return [cell[0] for cell in self.cells.values()]
+
+
+def grid(records: Iterable[Record], column: Callable[[Record], str]) -> Grid:
+    """Different settings never share a cell: the later ones win."""
+    found: dict[tuple[str, str], Cell] = {}
+    for record in records:
+        found.setdefault((record.row, column(record)), []).append(record)
+    for cell in found.values():
+        latest = {run.config["seed"]: run for run in cell if _recipe(run) == _recipe(cell[-1])}
+        cell[:] = [latest[seed] for seed in sorted(latest)]
+    return Grid(found)
 
 
 def _recipe(record: Record) -> tuple[Any, ...]:
-    return record.config | {"seed": None}, record.provenance["data"]
+    origin = record.provenance
+    return record.config | {"seed": None}, origin["data"], origin.get("revisions", {})
 
 
-def seeds(cell: Iterable[Record]) -> list[int]:
-    return [record.config["seed"] for record in cell]
+def data_column(titles: Mapping[Any, str]) -> Callable[[Record], str]:
+    """`titles` has the paper's data sets by name, and its transfers by (name, source, target)."""
+
+    def column(record: Record) -> str:
+        name, dataset = record.config["names"]["dataset"], record.config["dataset"]
+        ends = [str(dataset[key]) for key in ("path", "source", "target") if key in dataset]
+        return titles.get((name, *ends) if ends else name) or (
+            f"{'→'.join(ends)} (your data)" if ends else name
+        )
+
+    return column
+
+
+def is_generated(record: Record) -> bool:
+    return record.config["task"].get("generated") is True
 
 
 def values(cell: Iterable[Record], metric: str) -> list[float]:
-    return [record.metrics[metric] for record in cell]
+    return [record.metrics[metric] for record in cell if metric in record.metrics]
 
 
-def distance_name(record: Record) -> str:
-    name = record.config["names"]["distance"]
-    return DISTANCES.get(name, name)
-
-
-def describe(settings: dict[str, Any]) -> str:
-    """Settings as they would be written in Python, such as MMD(kernel=Linear(), unbiased=False)."""
-    arguments = ", ".join(
-        f"{key}={describe(value) if isinstance(value, dict) else value}"
-        for key, value in settings.items()
-        if key not in _UNSAID
-    )
-    return (
-        f"{settings['_target_'].rpartition('.')[2]}({arguments})"
-        if "_target_" in settings
-        else arguments
-    )
-
-
-def distinct(texts: Iterable[str]) -> str:
-    return "; ".join(dict.fromkeys(texts))
-
-
-def task_settings(records: Iterable[Record], keys: Sequence[str]) -> str:
-    return distinct(describe({key: run.config["task"][key] for key in keys}) for run in records)
-
-
-def materials(records: Iterable[Record]) -> str:
-    return distinct(text for record in records for text in record.provenance["materials"])
-
-
-def seed_lists(cells: Iterable[list[Record]]) -> str:
-    return distinct(", ".join(map(str, one)) for one in sorted(map(seeds, cells)))
-
-
-def score(cell: list[Record] | None, metric: str, digits: int = 3) -> str:
-    return mean_and_deviation(values(cell, metric), digits) if cell else NOT_RUN
-
-
-def averages(row: Row, metric: str) -> list[float]:
-    """Each seed's mean over a row's cells, for the seeds that ran in all of them."""
-    by_seed = [{run.config["seed"]: run.metrics[metric] for run in cell or []} for cell in row]
-    return [
-        fmean(scores[seed] for scores in by_seed)
-        for seed in by_seed[0]
-        if all(seed in scores for scores in by_seed)
+def by_seed(row: Row, metric: str) -> dict[int, float]:
+    """Each seed's mean over a row's cells, for the seeds that have a score in all of them."""
+    scores = [
+        {run.config["seed"]: run.metrics[metric] for run in cell if metric in run.metrics}
+        for cell in row
     ]
+    shared = (seed for seed in scores[0] if all(seed in one for one in scores))
+    return {seed: fmean(one[seed] for one in scores) for seed in shared}
 
 
-def average(row: Row, metric: str) -> str:
-    return mean_and_deviation(means) if (means := averages(row, metric)) else NOT_RUN
+def score(cell: Cell, metric: str, digits: int = 3) -> str:
+    return average([cell], metric, digits)
 
 
-def transfer(record: Record) -> tuple[str, str]:
-    return record.config["dataset"]["source"], record.config["dataset"]["target"]
+def average(row: Row, metric: str, digits: int = 3) -> str:
+    if not (means := [*by_seed(row, metric).values()]):
+        return NO_SCORE if all(row) and not values(row[0], metric) else NOT_RUN
+    kind, config = metric.split("_")[0], row[0][0].config
+    sign = (kind in _HIGHER) - (kind in _LOWER)
+    if not sign:
+        return mean_and_deviation(means, digits)
+    # Only like competes with like: one budget, one data set, one kind of batch-norm statistics.
+    statistics = config["task"].get("statistics") if kind == "mae" else kind
+    contest = config["budget"]["name"], is_generated(row[0][0]), str(config["dataset"]), statistics
+    return Score(mean_and_deviation(means, digits), sign * round(fmean(means), digits), contest)
 
 
 def line(record: Record, **labels: object) -> dict[str, object]:
@@ -114,15 +110,3 @@ def line(record: Record, **labels: object) -> dict[str, object]:
     config = record.config
     origin = {"source": "ours", "budget": config["budget"]["name"], "seed": config["seed"]}
     return labels | origin | record.metrics
-
-
-def title(text: str, records: Iterable[Record]) -> str:
-    return f"{text}, at budget={distinct(run.config['budget']['name'] for run in records)}"
-
-
-def hardware(records: Iterable[Record]) -> str:
-    return distinct(
-        f"{one['processor']}, {one['threads']} thread{'s' * (one['threads'] > 1)}"
-        + (f", {one['gpu']}" if one.get("device") == "cuda" else "")
-        for one in (record.provenance["hardware"] for record in records)
-    )

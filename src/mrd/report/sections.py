@@ -1,46 +1,87 @@
-"""Each experiment's tables and figures, built from its records."""
+"""An experiment's tables and verdicts, from the published records and a user's own."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
 
-from matplotlib.figure import Figure
-
-from mrd.report import cells
-from mrd.report.papers import choices, figure1, figure2, robustness, rsd, table1, table2, table3
+from mrd.report import cells, claims, origins
+from mrd.report.cells import Grid
+from mrd.report.papers.catalogue import EXPERIMENTS
+from mrd.report.render.document import Section
 from mrd.report.render.table import Table
 from mrd.store import progress, records
 from mrd.store.records import Record
 
-
-class Section(NamedTuple):
-    name: str  # of its files
-    table: Table
-    figure: Figure | None = None
-
-
-BUILDERS: dict[str, Callable[[list[Record]], list[Section]]] = {
-    "figure1": lambda runs: [Section("figure1", *figure1.build(runs))],
-    "robustness": lambda runs: [Section("robustness", robustness.build(runs))],
-    "figure2": lambda runs: [Section("figure2", *figure2.build(runs))],
-    "table1": lambda runs: [Section("table1", table1.build(runs))],
-    "table1-choices": lambda runs: [Section("table1-choices", choices.build(runs))],
-    "table2": lambda runs: [Section("table2", *table2.build(runs))],
-    "table3": lambda runs: [
-        Section("table3", table3.build(runs)),
-        Section("table3-weights", table3.by_weight(runs)),
-    ],
-    "rsd-table1": lambda runs: [Section("rsd-table1", rsd.table1(runs))],
-    "rsd-table2": lambda runs: [Section("rsd-table2", rsd.table2(runs))],
-    "rsd-norms": lambda runs: [Section("rsd-norms", *rsd.norms(runs))],
-}
+# Runs that may be compared, under the mark that their rows get. The main ones have none.
+Series = dict[str, list[Record]]
 
 
 def at_budget(found: list[Record], budget: str | None) -> list[Record]:
     """By default, the budget of the last run."""
     budget = budget or (found[-1].config["budget"]["name"] if found else None)
     return [record for record in found if record.config["budget"]["name"] == budget]
+
+
+def arrange(published: list[Record], own: list[Record], budget: str | None = None) -> Series:
+    """A user's runs stand beside the published ones, and never in their place."""
+    if budget:
+        published, own = at_budget(published, budget), at_budget(own, budget)
+    if not published:
+        return {"": at_budget(own, None)} if own else {}
+    series: Series = {}
+    for owner, runs in (("", published), ("yours", own)):
+        for run in runs:
+            name = run.config["budget"]["name"]
+            marks = [owner, f"budget={name}" * (name != published[0].config["budget"]["name"])]
+            marks += ["generated data"] * cells.is_generated(run)
+            series.setdefault(", ".join(filter(None, marks)), []).append(run)
+    return series
+
+
+def marked(text: str, mark: str) -> str:
+    return f"{text} ({mark})".strip() if mark else text
+
+
+def grid_of(name: str, runs: list[Record]) -> Grid:
+    experiment = EXPERIMENTS[name]
+    return cells.grid(
+        (one for one in runs if experiment.option in one.config["task"]), experiment.column
+    )
+
+
+def build(name: str, series: Series) -> list[Section]:
+    runs = [run._replace(row=marked(run.row, mark)) for mark in series for run in series[mark]]
+    if not (grid := grid_of(name, runs)).cells:
+        return []
+    notes = []
+    if mixed := origins.mixed_files(grid.runs):
+        notes.append(f"These rows read different versions of {', '.join(mixed)}.")
+    if revised := origins.revised_code(grid.runs):
+        notes.append(f"Some rows are older than a change to {', '.join(revised)}: run them again.")
+    if hidden := len(runs) - len(grid.runs):
+        notes.append(
+            f"Not shown: {hidden} runs of another task, or with earlier settings for the same "
+            "cell. row_name=NAME gives a run a row of its own."
+        )
+    sections = []
+    for suffix, make in EXPERIMENTS[name].tables.items():
+        table, figure = (made, None) if isinstance(made := make(grid), Table) else made
+        sections.append(Section(name + suffix, table._replace(notes=table.notes + notes), figure))
+    return sections
+
+
+def verdicts(found: Mapping[str, Series]) -> Table:
+    """A marked series gets lines of its own, for the claims that it tests."""
+    judged = []
+    for name, experiment in EXPERIMENTS.items():
+        series: Series = {"": [], **found.get(name, {})}
+        grids = {mark: grid_of(name, runs) for mark, runs in series.items()}
+        for claim in experiment.claims:
+            for mark, grid in grids.items():
+                judgement = claims.judge(claim, grid)
+                if not mark or judgement.verdict != claims.NOT_TESTED:
+                    judged.append((marked(claim.text, mark), name, judgement))
+    return claims.table(judged)
 
 
 def explain_gaps(table: Table, outputs: Path, experiment: str | None) -> Table:

@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_limits
 
 from mrd._core.errors import UserError, as_user_error, reason
 from mrd._core.inputs import check_count, check_positive
-from mrd.runner import identity, provenance, tracking
+from mrd.runner import identity, provenance, staleness, tracking
 from mrd.runner.plan import Plan
 from mrd.store import files, progress, records
 from mrd.store.records import Record
@@ -29,10 +29,12 @@ log = logging.getLogger(__name__)
 
 def execute(settings: DictConfig, plan: Plan, label: str) -> Record:
     """`label` is how the user asked for the job."""
-    if (record := records.read(plan.folder)) is None:
+    if staleness.reason(plan) or (record := records.read(plan.folder)) is None:
         if progress.state(plan.folder) == progress.RUNNING:
             log.info("Waiting for another process to finish %s", plan.folder)
         with progress.lock(plan.folder):
+            if why := staleness.reason(plan):
+                staleness.set_aside(plan, why)
             if (record := records.read(plan.folder)) is None:
                 record = _attempt(settings, plan, label)
                 log.info("%s in %.1f s: %s", _scores(record), record.seconds, plan.folder)
@@ -43,13 +45,17 @@ def execute(settings: DictConfig, plan: Plan, label: str) -> Record:
 
 def _attempt(settings: DictConfig, plan: Plan, label: str) -> Record:
     files.remove_unfinished(plan.folder, "**/*")
-    progress.note(plan.folder, label, progress.INTERRUPTED)  # true once the lock is gone
+    # True once the lock is gone.
+    progress.note(plan.folder, label, progress.INTERRUPTED, basis=staleness.basis(plan))
     try:
         with _threads(settings.threads):
             record = _run(settings, plan)
-    except Exception as error:
+    except BaseException as error:
         with suppress(OSError):  # the disk may be full
-            progress.note(plan.folder, label, progress.FAILED, reason(error))
+            if plan.snapshot.changed():
+                shutil.rmtree(plan.folder / records.CHECKPOINTS, ignore_errors=True)
+            if isinstance(error, Exception):
+                progress.note(plan.folder, label, progress.FAILED, reason(error))
         raise
     shutil.rmtree(plan.folder / records.CHECKPOINTS, ignore_errors=True)
     (plan.folder / progress.NOTE).unlink()
@@ -71,8 +77,9 @@ def _threads(count: int | None) -> Iterator[None]:
 
 def _run(settings: DictConfig, plan: Plan) -> Record:
     config, folder = plan.config, plan.folder
-    task: Task = _build(config, "task")
-    distance, dataset = _build(config, "distance"), _build(config, "dataset")
+    provenance.commit()  # of the code as it is loaded, whatever happens to the tree later
+    task: Task = _build(plan.built, "task")
+    distance, dataset = _build(plan.built, "distance"), _build(plan.built, "dataset")
     with as_user_error("Bad setting"):
         mode = tracking.choose_mode(settings.wandb.mode)
         device = choose_device(settings.device)
@@ -93,11 +100,13 @@ def _run(settings: DictConfig, plan: Plan) -> Record:
         torch.manual_seed(seed)
         start = time.perf_counter()
         places = plan.data, plan.outputs / "cache", folder
-        outcome = task.run(
-            Job(seed, distance, dataset, *places, mirror.log, device, settings.checkpoint_seconds)
-        )
+        job = Job(seed, distance, dataset, *places, mirror.log, device, settings.checkpoint_seconds)
+        with plan.snapshot.watching():
+            outcome = task.run(job)
         seconds = time.perf_counter() - start
-        record = Record(folder, config, outcome.metrics, seconds, provenance.describe(outcome))
+        record = Record(
+            folder, config, outcome.metrics, seconds, provenance.describe(outcome, plan)
+        )
         records.write(record)
         mirror.summarise(record, outcome.images)
     return record

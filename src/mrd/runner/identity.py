@@ -3,42 +3,57 @@
 import hashlib
 import json
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from mrd._core.errors import UserError
-from mrd.store import files
+from mrd.store import files, revisions
 
 # A setting called `path` names a user's file or folder. This setting lists any others that do.
 INPUTS = "inputs"
+# Options that leave a run's name alone at these values, which they have when they are not set.
+NEUTRAL = {"mrd.MultiGaussian": {"variances": [0.25, 0.5, 1, 2, 4]}}
+
+Checksum = Callable[[Path], str]
 
 
-def run_folder(outputs: Path, config: dict[str, Any]) -> Path:
-    content = json.dumps(_canonical(config, ""), sort_keys=True)
-    digest = hashlib.sha256(content.encode()).hexdigest()[:12]
+def run_folder(outputs: Path, config: dict[str, Any], checksum: Checksum = files.checksum) -> Path:
     task, dataset, distance = (
         _plain(config["names"][key]) for key in ("task", "dataset", "distance")
     )
-    return outputs / "runs" / task / f"{dataset}-{distance}-seed{config['seed']}-{digest}"
+
+    def folder(settings: Any) -> Path:
+        digest = hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:12]
+        return outputs / "runs" / task / f"{dataset}-{distance}-seed{config['seed']}-{digest}"
+
+    settings = _canonical(config, "", checksum)
+    in_full = folder(settings)  # as version 0.1.0 named a run that spelt a neutral option out
+    for part in [*revisions.parts(settings)]:
+        for option, value in NEUTRAL.get(part["_target_"], {}).items():
+            if part.get(option) == value:
+                del part[option]
+    return in_full if in_full.exists() else folder(settings)
 
 
 def _plain(name: str) -> str:
     return re.sub(r"\W", "_", name)
 
 
-def _canonical(value: Any, key: str, is_input: bool = False) -> Any:
+def _canonical(value: Any, key: str, checksum: Checksum, is_input: bool = False) -> Any:
     """A user's file or folder stands for its content, and 1 is the same as 1.0."""
     if isinstance(value, dict):
         inputs = ["path", *value.get(INPUTS, [])]
         return {
-            name: _canonical(item, f"{key}.{name}", name in inputs) for name, item in value.items()
+            name: _canonical(item, f"{key}.{name}", checksum, name in inputs)
+            for name, item in value.items()
         }
     if isinstance(value, list):
-        return [_canonical(item, key, is_input) for item in value]
+        return [_canonical(item, key, checksum, is_input) for item in value]
     if is_input and value is not None:
         path = Path(str(value)).expanduser()
         if not path.exists():
-            setting = key.removeprefix(".").replace("task.vectors", "vectors")
+            setting = ".".join(key.split(".")[-2:])
             raise UserError(f"There is nothing at {path.absolute()}. Check {setting}.")
-        return files.checksum(path)
+        return checksum(path)
     return int(value) if isinstance(value, float) and value.is_integer() else value

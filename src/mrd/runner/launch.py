@@ -4,6 +4,7 @@ import io
 import logging
 import sys
 
+from hydra import compose
 from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 from omegaconf import DictConfig
@@ -46,18 +47,23 @@ def job(settings: DictConfig) -> None:
 
 def _carry_out(settings: DictConfig, choices: dict[str, str], label: str, in_sweep: bool) -> None:
     # These import torch, which `mrd --help` should not wait for.
-    from mrd.runner import execute, plan
+    from mrd.runner import execute, plan, staleness
 
+    name = settings.budget.name
+    if name in ("smoke", "paper") and choices.get("budget/values", name) != name:
+        # These two names bring their values along, however they are given.
+        settings = compose("config", [*HydraConfig.get().overrides.task, f"budget/values={name}"])
     planned = plan.make(settings, choices)
-    state = progress.state(planned.folder)
+    outdated = settings.dry_run and staleness.reason(planned)
+    state = "outdated" if outdated else progress.state(planned.folder)
     looks_for_data = state != progress.DONE and (settings.dry_run or settings.skip_missing)
-    missing = plan.missing_data(planned) if looks_for_data else []
+    missing = planned.missing if looks_for_data else []
     lack = f"missing from the data folder: {', '.join(missing)}" if missing else ""
     if settings.dry_run:
-        log.info("%-12s %s", state, "; ".join(filter(None, [label, lack])))
+        log.info("%-12s %s", state, "; ".join(filter(None, [label, outdated, lack])))
         return
     if planned.experiment:
-        records.enrol(planned.outputs, planned.experiment, planned.folder)
+        records.enrol(planned.outputs, planned.experiment, planned.folder, planned.row)
     if missing:
         log.info("Skipped: %s; %s", label, lack)
         with progress.lock(planned.folder):
@@ -65,7 +71,7 @@ def _carry_out(settings: DictConfig, choices: dict[str, str], label: str, in_swe
         return
     record = execute.execute(settings, planned, label)
     if not in_sweep:
-        if record.config["budget"]["name"] == "smoke":
+        if name == "smoke":
             log.info("budget=smoke only checks that a task runs, on generated data.")
         for kind, pattern in (("Picture", "[!.]*.png"), ("Table", "[!.]*.csv")):
             for path in sorted(record.folder.glob(pattern)):

@@ -11,7 +11,7 @@ from typing import Any
 import torch
 
 import mrd
-from mrd.store import files
+from mrd.runner.plan import Plan
 from mrd.training.job import Outcome
 
 LIBRARIES = (
@@ -29,26 +29,31 @@ LIBRARIES = (
 )
 
 
-def describe(outcome: Outcome) -> dict[str, Any]:
+def describe(outcome: Outcome, plan: Plan) -> dict[str, Any]:
+    sources = _by_name([*dict.fromkeys(map(Path.absolute, (*outcome.sources, *plan.sources)))])
     return {
         "version": mrd.__version__,
-        "commit": _commit(),
+        "commit": commit(),
         "libraries": {"python": platform.python_version()}
         | {name: metadata.version(name) for name in LIBRARIES},
         "hardware": hardware()
         | {"device": outcome.compute.device.type, "precision": outcome.compute.precision},
-        "data": _checksums(outcome.sources),
+        "revisions": plan.revisions,
+        "data": {name: plan.snapshot.checksum(path) for name, path in sources.items()},
+        "places": {
+            name: path.relative_to(plan.data).as_posix()
+            for name, path in sources.items()
+            if path.is_relative_to(plan.data)
+        },
         "materials": list(outcome.materials),
     }
 
 
-def _checksums(sources: tuple[Path, ...]) -> dict[str, str]:
-    """By file name, with the folder's name too where two share one."""
+def _by_name(sources: list[Path]) -> dict[str, Path]:
+    """With the folder's name too where two files share one."""
     names = [path.name for path in sources]
     return {
-        name if names.count(name) == 1 else f"{path.absolute().parent.name}/{name}": (
-            files.checksum(path)
-        )
+        name if names.count(name) == 1 else f"{path.parent.name}/{name}": path
         for name, path in zip(names, sources, strict=True)
     }
 
@@ -63,7 +68,7 @@ def hardware() -> dict[str, Any]:
 
 
 @cache
-def _commit() -> str | None:
+def commit() -> str | None:
     """None outside a checkout. An installed copy must not borrow the commit of a user's project."""
     root = Path(mrd.__file__).parents[2]
     if not (root / ".git").exists():

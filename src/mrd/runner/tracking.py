@@ -14,7 +14,7 @@ from mrd.store.records import Record
 
 log = logging.getLogger(__name__)
 
-MODES = ("auto", "online", "offline", "disabled")
+MODES = ("auto", "online", "offline", "disabled", "shared", "dryrun", "run")
 
 
 class Mirror(NamedTuple):
@@ -42,13 +42,33 @@ class Mirror(NamedTuple):
 
 
 def choose_mode(requested: str) -> str:
-    mode = os.environ.get("WANDB_MODE", "auto") if requested == "auto" else requested
+    """Under "auto", W&B's own settings decide, but it goes online only with a key."""
+    mode = (os.environ.get("WANDB_MODE") or "auto") if requested == "auto" else requested
     check_choice(mode, "wandb.mode", MODES)
-    if mode != "auto":
-        return mode
-    # `wandb login` leaves its key in .netrc.
-    host = os.environ.get("WANDB_BASE_URL", "https://api.wandb.ai")
-    return "online" if os.environ.get("WANDB_API_KEY") or get_netrc_auth(host) else "offline"
+    if mode == "auto":
+        mode = "offline"
+        with _forgiving():
+            mode = _mode_in_files()
+    return {"dryrun": "offline", "run": "online"}.get(mode, mode)
+
+
+def _mode_in_files() -> str:
+    """What `wandb offline`, `wandb disabled` and `wandb login` left."""
+    wandb = _quiet_wandb()
+    folder = Path(os.environ.get("WANDB_CONFIG_DIR") or "~/.config/wandb").expanduser()
+    settings = wandb.Settings(settings_system=str(folder / "settings"), silent=True)
+    settings.update_from_system_settings()
+    settings.update_from_env_vars(dict(os.environ))
+    has_key = settings.api_key or settings.identity_token_file or get_netrc_auth(settings.base_url)
+    return settings.mode if has_key or settings.mode == "disabled" else "offline"
+
+
+def _quiet_wandb() -> Any:
+    # Error reports contact outside addresses even in offline mode, as system statistics do.
+    os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
+    import wandb
+
+    return wandb
 
 
 @contextmanager
@@ -70,11 +90,9 @@ def mirror(mode: str, outputs: Path, **run_settings: Any) -> Iterator[Mirror]:
 
 def _start(mode: Any, outputs: Path, run_settings: dict[str, Any]) -> Any:
     offline = mode == "offline"
-    # Error reports and system statistics contact outside addresses even in offline mode.
     if offline:
         os.environ["WANDB_ERROR_REPORTING"] = "false"
-    import wandb
-
+    wandb = _quiet_wandb()
     settings = wandb.Settings(
         silent=offline,
         console="off",

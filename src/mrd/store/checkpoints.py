@@ -6,7 +6,6 @@ and {"items": [[key, value], ...]} for a dictionary, whose keys may then be numb
 
 import json
 import logging
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -74,11 +73,3 @@ def recover(path: Path) -> dict[str, Any] | None:
     except Damaged as error:
         log.warning("%s Making it again.", error)
         return None
-
-
-def cached(path: Path, make: Callable[[], dict[str, Any]]) -> dict[str, Any]:
-    """Jobs that need the same state wait for the first to make it."""
-    with files.exclusive(path):
-        if (state := recover(path)) is None:
-            save(path, state := make())
-    return state

@@ -1,12 +1,13 @@
 """The state of a run that has no record yet.
 
-<run>/.lock           held by the one process that works on the run
-<run>/progress.json   how the run was asked for, and why it has not finished
+<run>/.lock          held by the one process that works on the run
+<run>/progress.json  how the run was asked for, what it started from, and why it has not finished
 """
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
@@ -23,6 +24,7 @@ class Note(NamedTuple):
     label: str
     state: str
     reason: str
+    basis: Mapping[str, Any] = {}  # the `data` and `revisions` behind its checkpoints
 
 
 def lock(folder: Path) -> FileLock:
@@ -30,8 +32,12 @@ def lock(folder: Path) -> FileLock:
     return FileLock(folder / LOCK)
 
 
-def note(folder: Path, label: str, state: str, reason: str = "") -> None:
-    fields = {"format": FORMAT, **Note(label, state, reason)._asdict()}
+def note(
+    folder: Path, label: str, state: str, reason: str = "", basis: Mapping[str, Any] | None = None
+) -> None:
+    """Without a basis, the last note's stands."""
+    basis = read_note(folder).basis if basis is None else basis
+    fields = {"format": FORMAT, **Note(label, state, reason, basis)._asdict()}
     files.write_text(folder / NOTE, json.dumps(fields))
 
 
@@ -39,7 +45,7 @@ def read_note(folder: Path) -> Note:
     """A note only informs, so one that is absent or unreadable stops nothing."""
     try:
         fields = json.loads((folder / NOTE).read_text(encoding="utf-8"))
-        return Note(*(fields[name] for name in Note._fields))
+        return Note(fields["label"], fields["state"], fields["reason"], fields.get("basis", {}))
     except (OSError, ValueError, LookupError, TypeError):
         return Note("", INTERRUPTED if folder.exists() else TO_DO, "")
 

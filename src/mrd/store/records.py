@@ -1,7 +1,7 @@
 """The files that runs leave and reports read.
 
 outputs/runs/<task>/<run>/result.json   a finished run; written last, and atomically
-outputs/experiments/<name>/<run>.json   says that an experiment asked for that run, and when
+outputs/experiments/<name>/<run>.json   says that an experiment asked for that run, as which row
 results/<name>.jsonl                    an experiment's records, bundled for the repository
 """
 
@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from mrd._core.errors import UserError
-from mrd.store import files
+from mrd.store import files, migration
 
 FORMAT = 1
 RESULT = "result.json"
@@ -27,10 +27,14 @@ class Record(NamedTuple):
     metrics: dict[str, float]
     seconds: float
     provenance: dict[str, Any]
+    row: str = ""  # in one experiment's table, so its enrolment or its bundle says, and not the run
+
+
+STORED = ("config", "metrics", "seconds", "provenance")
 
 
 def _fields(record: Record) -> dict[str, Any]:
-    return {"format": FORMAT} | {name: getattr(record, name) for name in Record._fields[1:]}
+    return {"format": FORMAT} | {name: getattr(record, name) for name in STORED}
 
 
 def write(record: Record) -> None:
@@ -40,13 +44,16 @@ def write(record: Record) -> None:
 
 def read(folder: Path) -> Record | None:
     """None if the run has not finished."""
-    if not (folder / RESULT).exists():
+    try:
+        fields = _parse((folder / RESULT).read_bytes(), folder / RESULT, STORED)
+    except FileNotFoundError:
         return None
-    return Record(folder, *_load(folder / RESULT, Record._fields[1:]))
+    return Record(folder, *(fields[key] for key in STORED))
 
 
-def enrol(outputs: Path, experiment: str, folder: Path) -> None:
-    entry = {"format": FORMAT, "run": folder.relative_to(outputs).as_posix(), "time": time.time()}
+def enrol(outputs: Path, experiment: str, folder: Path, row: str | None = None) -> None:
+    run = folder.relative_to(outputs).as_posix()
+    entry = {"format": FORMAT, "run": run, "time": time.time(), "row": row}
     files.write_text(
         outputs / "experiments" / experiment / f"{folder.name}.json", json.dumps(entry)
     )
@@ -54,38 +61,50 @@ def enrol(outputs: Path, experiment: str, folder: Path) -> None:
 
 def folders(outputs: Path, experiment: str | None) -> list[Path]:
     """The experiment's runs, ending with the one that it asked for last; or every run."""
-    if experiment is None:
-        return sorted(outputs.glob("runs/[!.]*/[!.]*/"))
-    paths = (outputs / "experiments" / experiment).glob("[!.]*.json")
-    return [outputs / run for _, run in sorted(_load(path, ("time", "run")) for path in paths)]
+    return [*_rows(outputs, experiment)]
 
 
 def finished(outputs: Path, experiment: str | None) -> list[Record]:
-    return [record for folder in folders(outputs, experiment) if (record := read(folder))]
+    found = ((read(folder), row) for folder, row in _rows(outputs, experiment).items())
+    return _with_rows(experiment, [(record, row) for record, row in found if record])
 
 
 def write_bundle(path: Path, records: Iterable[Record]) -> None:
-    """Each line is a record, with the name of its run."""
-    lines = (json.dumps({"run": one.folder.name, **_fields(one)}) + "\n" for one in records)
-    files.write_text(path, "".join(lines))
+    """Each line is a record, with the names of its run and of its row."""
+    lines = ({"run": one.folder.name, "row": one.row, **_fields(one)} for one in records)
+    files.write_text(path, "".join(json.dumps(line) + "\n" for line in lines))
 
 
 def read_bundle(path: Path) -> list[Record]:
     """A run's pictures, if any were kept, are in the folder that has the bundle's stem."""
-    keys = ("run", *Record._fields[1:])
-    entries = (_parse(line, path, keys) for line in path.read_bytes().splitlines())
-    return [Record(path.with_suffix("") / run, *fields) for run, *fields in entries]
+    found = []
+    for line in path.read_bytes().splitlines():
+        fields = _parse(line, path, ("run", *STORED))
+        record = Record(path.with_suffix("") / fields["run"], *(fields[key] for key in STORED))
+        found.append((record, fields.get("row")))
+    return _with_rows(path.stem, found)
 
 
-def _load(path: Path, keys: tuple[str, ...]) -> list[Any]:
-    return _parse(path.read_bytes(), path, keys)
+def _rows(outputs: Path, experiment: str | None) -> dict[Path, str | None]:
+    if experiment is None:
+        return dict.fromkeys(sorted(outputs.glob("runs/[!.]*/[!.]*/")), "")
+    paths = (outputs / "experiments" / experiment).glob("[!.]*.json")
+    entries = [_parse(path.read_bytes(), path, ("time", "run")) for path in paths]
+    entries.sort(key=lambda entry: (entry["time"], entry["run"]))
+    return {outputs / entry["run"]: entry.get("row") for entry in entries}
 
 
-def _parse(content: bytes, path: Path, keys: tuple[str, ...]) -> list[Any]:
+def _with_rows(experiment: str | None, found: list[tuple[Record, str | None]]) -> list[Record]:
+    unstated = [record.config for record, row in found if row is None]
+    migrated = iter(migration.rows(experiment, unstated))
+    return [record._replace(row=next(migrated) if row is None else row) for record, row in found]
+
+
+def _parse(content: bytes, path: Path, keys: tuple[str, ...]) -> dict[str, Any]:
     try:
         fields = json.loads(content)
         if fields["format"] == FORMAT:
-            return [fields[key] for key in keys]
+            return fields | {key: fields[key] for key in keys}
     except (ValueError, KeyError, TypeError) as error:
         raise UserError(f"{path} is damaged ({error!r}). Delete it and repeat the run.") from error
     raise UserError(

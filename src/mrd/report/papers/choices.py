@@ -1,45 +1,38 @@
 """What each choice in Table 1's recipe contributes."""
 
-from statistics import mode
+import re
 
-from mrd.report import cells
+from mrd.report import cells, origins
+from mrd.report.cells import Grid
 from mrd.report.papers import table1
 from mrd.report.render.table import Table
-from mrd.store.records import Record
 
 CORPORA = {"reuters_dev": "Other Reuters topics"} | table1.CORPORA
 KEYS = ("words", "weights", "edges", "embedding", "gamma", "pairs", "tau")
-RECIPE = "The recipe"
+RECIPE = "DDSC-MRD, tau=10"  # the sweep's one job that changes nothing
+
+column = cells.data_column(CORPORA)
 
 
-def build(records: list[Record]) -> Table:
-    # Each run changes one setting, so the commonest values are the recipe.
-    recipe = {key: mode(run.config["task"][key] for run in records) for key in KEYS}
+def build(grid: Grid) -> Table:
+    def change(row: str) -> str:
+        return re.sub(f"^{RECIPE}(?= |$)", "The recipe", row).removeprefix("DDSC-MRD, ")
 
-    def change(run: Record) -> str:
-        task = run.config["task"]
-        return (
-            cells.describe({key: task[key] for key in KEYS if task[key] != recipe[key]}) or RECIPE
-        )
-
-    grouped = cells.group(records, lambda run: (change(run), run.config["names"]["dataset"]))
-    lines = []
-    for name in dict.fromkeys([RECIPE, *map(change, records)]):
-        row = [grouped.get((name, corpus)) for corpus in CORPORA]
-        scores = [[cells.values(cell or [], metric) for metric in table1.METRICS] for cell in row]
-        scores.append([cells.averages(row[1:], metric) for metric in table1.METRICS])
-        lines.append([name, *map(table1.both_means, scores)])
+    lines, columns = [], grid.columns(CORPORA.values())
+    for name in grid.rows([RECIPE]):
+        scores = [table1.both_means([cell]) for cell in grid.line(name, columns)]
+        average = table1.both_means(grid.line(name, table1.CORPORA.values()))
+        lines.append([change(name), *scores, average])
+    recipe = origins.task_settings((run for run in grid.firsts if run.row == RECIPE), KEYS)
     notes = [
-        f"Cells are AMI / ARI, with seeds {cells.seed_lists(grouped.values())}. Each row changes "
-        f"one setting of the recipe, which is {cells.describe(recipe)}.",
-        "The first two corpora were used to develop the recipe. The average is over the last "
-        "three, as in Table 1.",
-        f"Materials: {cells.materials(records)}.",
+        f"Cells are AMI / ARI, with seeds {origins.seed_lists(grid.cells.values())}. Each row "
+        f"changes one setting of the recipe, which is {recipe or cells.NOT_RUN}.",
+        "The first two corpora were used to develop the recipe. The average is over Table 1's.",
+        f"Materials: {origins.materials(grid.runs)}.",
     ]
     data = [
-        cells.line(run, change=key[0], corpus=key[1])
-        for key, cell in grouped.items()
-        for run in cell
+        cells.line(run, change=change(run.row), corpus=run.config["names"]["dataset"])
+        for run in grid.runs
     ]
-    title = cells.title("DDSC-MRD, one choice at a time", records)
-    return Table(title, ["Change", *CORPORA.values(), "Average"], lines, notes, data)
+    title = origins.title("DDSC-MRD, one choice at a time", grid.runs)
+    return Table(title, ["Change", *columns, "Average"], lines, notes, data)

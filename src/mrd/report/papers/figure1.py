@@ -5,7 +5,10 @@ from statistics import median
 from matplotlib.figure import Figure
 
 from mrd import plots
-from mrd.report import cells
+from mrd.report import cells, evidence, origins
+from mrd.report.cells import Grid
+from mrd.report.claims import Claim, Protocol
+from mrd.report.evidence import Evidence, Finding
 from mrd.report.render.table import Table
 from mrd.store.records import Record
 
@@ -18,34 +21,72 @@ COLUMNS = {
 }
 
 
-def build(records: list[Record]) -> tuple[Table, Figure]:
-    runs = cells.group(records, lambda _: "all")["all"]
-    config = runs[0].config
-    sizes = sorted(set(config["task"]["sizes"]))
-    rows = []
-    for size in sizes:
-        cvxpy, search, exact, search_error, exact_error = (
-            cells.values(runs, f"{key}_{size}") for key in COLUMNS
-        )
-        errors = f"{min(search_error):.1%}" + (
-            f" to {max(search_error):.1%}" if len(runs) > 1 else ""
-        )
-        times = (f"{median(seconds):.2g}" for seconds in (cvxpy, search, exact))
-        rows.append([str(size), *times, errors, f"{max(map(abs, exact_error)):.0e}"])
-    data: list[dict[str, object]] = [
-        {"points": size, "seed": run.config["seed"]}
-        | {key: run.metrics[f"{key}_{size}"] for key in COLUMNS}
-        for size in sizes
-        for run in runs
-    ]
+def _sizes(run: Record) -> list[int]:
+    return sorted(set(run.config["task"]["sizes"]))
+
+
+def build(grid: Grid) -> tuple[Table, Figure]:
+    lines, data, firsts = [], list[dict[str, object]](), grid.firsts
+    timed = any(run.config["distance"] for run in firsts)
+    for (row, _), runs in grid.cells.items():
+        for size in _sizes(runs[0]):
+            *times, search, exact = (cells.values(runs, f"{key}_{size}") for key in COLUMNS)
+            errors = " to ".join(dict.fromkeys(f"{one:.1%}" for one in (min(search), max(search))))
+            line = [f"{size} {row}".strip(), *(f"{median(seconds):.2g}" for seconds in times)]
+            other = cells.values(runs, f"distance_seconds_{size}")
+            line += [errors, f"{max(map(abs, exact)):.0e}"]
+            lines.append(line + [f"{median(other):.2g}" if other else ""] * timed)
+            data += [
+                {"points": size, "seed": run.config["seed"]}
+                | {key: run.metrics[f"{key}_{size}"] for key in COLUMNS}
+                | {"row": row}
+                for run in runs
+            ]
+    kernels = origins.task_settings(firsts, ["kernel"])
     notes = [
-        f"Seeds {cells.seed_lists([runs])}. Times are medians, on {cells.hardware(runs)}.",
+        f"Seeds {origins.seed_lists(grid.cells.values())}. Times are medians, on "
+        f"{origins.hardware(grid.runs)}.",
         "Errors are relative to CVXPY: the range for Algorithm 1, the largest for ours. "
         f"The paper reports under {plots.PAPER_SEARCH_ERROR:.1%} for Algorithm 1.",
-        f"Data: {cells.describe(config['dataset'])}; the paper gives neither dimension nor shift. "
-        f"Kernel: {cells.describe(config['task']['kernel'])}.",
+        f"Data: {origins.distinct(origins.describe(run.config['dataset']) for run in firsts)}; the "
+        f"paper gives neither dimension nor shift. Runs have {kernels}.",
         "Substitute: CVXPY with Clarabel, for the paper's CVX in MATLAB.",
+        *origins.distances(firsts),
     ]
-    title = cells.title("Figure 1. Solvers for MRD", runs)
-    figure = plots.solvers(sizes, [run.metrics for run in runs])
-    return Table(title, ["Points", *COLUMNS.values()], rows, notes, data), figure
+    header = ["Points", *COLUMNS.values(), *["Your distance (s)"] * timed]
+    drawn = next(iter(grid.cells.values()))
+    figure = plots.solvers(_sizes(drawn[0]), [run.metrics for run in drawn])
+    title = origins.title("Figure 1. Solvers for MRD", firsts)
+    return Table(title, header, lines, notes, data), figure
+
+
+def search_is_accurate(found: Evidence) -> Finding:
+    worst = evidence.mean(
+        [
+            max(run.metrics[f"search_error_{size}"] for size in _sizes(run))
+            for run in found.cell("", "")
+        ]
+    )
+    return Finding(f"a seed's largest error is {worst:.1%}", worst.below(plots.PAPER_SEARCH_ERROR))
+
+
+def search_is_fast(found: Evidence) -> Finding:
+    def least_ratio(run: Record) -> float:
+        return min(
+            run.metrics[f"cvxpy_seconds_{size}"] / run.metrics[f"search_seconds_{size}"]
+            for size in _sizes(run)
+        )
+
+    ratio = evidence.ratio([*map(least_ratio, found.cell("", ""))])
+    return Finding(f"at its worst size, {ratio:.0f} times as fast as CVXPY", ratio.above(1))
+
+
+PROTOCOL = Protocol(
+    budget={"task.sizes": [10, 20, 30, 40, 50]},
+    recipe={"task.kernel": "Linear"},
+    substitutes=lambda run: {"CVXPY with Clarabel for CVX": "recipe"},
+)
+CLAIMS = (
+    Claim("MRD: Algorithm 1 is within 0.5% of the optimum", search_is_accurate, PROTOCOL),
+    Claim("MRD: Algorithm 1 is faster than a convex solver", search_is_fast, PROTOCOL),
+)

@@ -1,81 +1,105 @@
 """Figure 2 of the MRD paper: distribution transformation, drawn and scored."""
 
+from statistics import fmean
+
 import numpy as np
 from matplotlib.figure import Figure
 
 from mrd import plots
-from mrd.report import cells
+from mrd.report import cells, evidence, origins
+from mrd.report.cells import Cell, Grid
+from mrd.report.claims import Claim, Protocol
+from mrd.report.evidence import Evidence, Finding
 from mrd.report.render.table import Table
-from mrd.store.records import SAMPLES, Record
+from mrd.store.records import SAMPLES
 
-DISTANCES = {"wasserstein": "Wasserstein", "sinkhorn": "Sinkhorn", "mmd": "MMD", "mrd": "MRD"}
+ROWS = ("Wasserstein", "Sinkhorn", "MMD", "MRD")
 METRICS = {"precision": "Precision", "recall": "Recall", "energy_distance": "Energy distance"}
 YARDSTICKS = {"target_": "(the target itself)", "gaussian_": "(a fitted Gaussian)"}
+LEARNT = 0.8  # our bar for the mean of precision and recall
 
-Cells = dict[tuple[str, str], list[Record]]
-
-
-def group(records: list[Record]) -> Cells:
-    return cells.group(
-        records, lambda run: (run.config["names"]["dataset"], run.config["names"]["distance"])
-    )
+column = cells.data_column({})
 
 
-def build(records: list[Record]) -> tuple[Table, Figure]:
-    grouped = group(records)
-    targets = sorted({target for target, _ in grouped})
-    distances = list(dict.fromkeys([*DISTANCES, *sorted(distance for _, distance in grouped)]))
-    panels = [_panels(grouped, target, distances) for target in targets]
-    return _table(grouped, targets, distances), plots.samples(panels)
-
-
-def _any_cell(grouped: Cells, target: str) -> list[Record]:
-    return max((cell for key, cell in grouped.items() if key[0] == target), key=len)
-
-
-def _panels(grouped: Cells, target: str, distances: list[str]) -> list[plots.Panel]:
-    """The first seed, not the best one."""
-    with np.load(_any_cell(grouped, target)[0].folder / SAMPLES) as stored:
-        panels = [plots.Panel(f"Target: {target}", stored["real"])]
-    for distance in distances:
-        name = DISTANCES.get(distance, distance)
-        if cell := grouped.get((target, distance)):
-            scores = "precision {precision:.2f}, recall {recall:.2f}".format(**cell[0].metrics)
-            with np.load(cell[0].folder / SAMPLES) as stored:
-                panels.append(plots.Panel(f"{name}\n{scores}", stored["real"], stored["generated"]))
-        else:
-            panels.append(plots.Panel(f"{name}\nnot run", panels[0].real))
-    return panels
-
-
-def _table(grouped: Cells, targets: list[str], distances: list[str]) -> Table:
-    rows, settings = [], []
-    data: list[dict[str, object]] = []
-    for target in targets:
-        lines = [
-            (DISTANCES.get(name, name), grouped.get((target, name), []), "") for name in distances
-        ]
-        lines += [
-            (label, _any_cell(grouped, target), prefix) for prefix, label in YARDSTICKS.items()
-        ]
-        for label, cell, prefix in lines:
-            rows.append([target, label, *(cells.score(cell, prefix + key) for key in METRICS)])
+def build(grid: Grid) -> tuple[Table, Figure]:
+    lines, data, panels = [], list[dict[str, object]](), []
+    for target in sorted(grid.columns()):
+        ran = {row: grid.cell(row, target) for row in grid.rows(ROWS)}
+        fullest = max(ran.values(), key=len)
+        panels.append([_panel(f"Target: {target}", fullest)._replace(generated=None)])
+        for row, cell in ran.items():
+            scores = "precision {precision:.2f}, recall {recall:.2f}"
+            text = f"{row}\n{scores.format(**cell[0].metrics) if cell else cells.NOT_RUN}"
+            panels[-1].append(_panel(text, cell) if cell else panels[-1][0]._replace(title=text))
+        shown = [(row, cell, "") for row, cell in ran.items()]
+        shown += [(label, fullest, prefix) for prefix, label in YARDSTICKS.items()]
+        for label, cell, prefix in shown:
+            lines.append([target, label, *(cells.score(cell, prefix + key) for key in METRICS)])
             data += [
                 {"target": target, "loss": label, "seed": run.config["seed"]}
                 | {key: run.metrics[prefix + key] for key in METRICS}
                 for run in cell
             ]
-            if cell and not prefix:
-                config = cell[0].config
-                settings.append(
-                    f"{cells.describe(config['distance'])} with {cells.describe(config['task'])}."
-                )
-    seeds = cells.seed_lists(grouped.values())
+    tasks = origins.distinct(origins.describe(run.config["task"]) for run in grid.firsts)
     notes = [
-        f"Seeds {seeds}: mean, with the standard deviation if several, on fresh samples. "
-        "The picture shows the first seed.",
+        f"Seeds {origins.seed_lists(grid.cells.values())}: mean, with the standard deviation if "
+        "several, on fresh samples. The picture shows the first seed.",
         "The paper gives pictures and no scores. Rows in brackets involve no training.",
-        *dict.fromkeys(settings),
+        f"Training: {tasks}.",
+        *origins.distances(grid.firsts),
     ]
-    title = cells.title("Figure 2. Distribution transformation", _any_cell(grouped, targets[0]))
-    return Table(title, ["Target", "Loss", *METRICS.values()], rows, notes, data)
+    title = origins.title("Figure 2. Distribution transformation", grid.runs)
+    header = ["Target", "Loss", *METRICS.values()]
+    return Table(title, header, lines, notes, data), plots.samples(panels)
+
+
+def _panel(title: str, cell: Cell) -> plots.Panel:
+    """The first seed whose points were kept, not the best one."""
+    for path in (run.folder / SAMPLES for run in cell):
+        if path.exists():
+            with np.load(path) as stored:
+                return plots.Panel(title, stored["real"], stored["generated"])
+    return plots.Panel(f"{title}\nits points were not kept", np.empty((0, 2)))
+
+
+def _scores(found: Evidence, rows: tuple[str, ...], target: str) -> dict[str, evidence.Scores]:
+    return {
+        row: {
+            run.config["seed"]: fmean([run.metrics["precision"], run.metrics["recall"]])
+            for run in found.cell(row, target)
+        }
+        for row in rows
+    }
+
+
+def mrd_leads_on_shapes(found: Evidence) -> Finding:
+    return evidence.leads(["MRD"], _scores(found, ROWS, "shapes"))
+
+
+def mrd_learns_the_spiral(found: Evidence) -> Finding:
+    score = evidence.mean(_scores(found, ("MRD",), "spiral")["MRD"].values())
+    return Finding(f"{score:.3f}, where {LEARNT} counts as learnt", score.above(LEARNT))
+
+
+def others_fail_on_the_spiral(found: Evidence) -> Finding:
+    scores = _scores(found, ROWS[:-1], "spiral")
+    means = {row: evidence.mean(one.values()) for row, one in scores.items()}
+    return evidence.together(
+        {row: Finding(f"{mean:.3f}", mean.below(LEARNT)) for row, mean in means.items()}
+    )
+
+
+PROTOCOL = Protocol(
+    # The paper gives no length of training, so this floor is our own.
+    budget={"task.width": 255, "task.steps": lambda run: max(6000, run.config["task"]["steps"])},
+    data={"task.points": 1024},
+    recipe={"task.input_gain": 1, "distance.weights": [0.5, 0.5], "distance.reduction": "sum"},
+    tuned=lambda run: [
+        "all options, by these scores on the spiral at another seed, mostly with MRD"
+    ],
+)
+CLAIMS = (
+    Claim("MRD: it learns the squares and circles best", mrd_leads_on_shapes, PROTOCOL),
+    Claim("MRD: it learns the spiral", mrd_learns_the_spiral, PROTOCOL),
+    Claim("MRD: the other distances fail on the spiral", others_fail_on_the_spiral, PROTOCOL),
+)

@@ -1,17 +1,22 @@
 """Table 1 of the MRD paper: text clustering."""
 
+from collections.abc import Callable, Iterable
 from statistics import fmean, stdev
+from typing import Any
 
-from mrd.report import cells
-from mrd.report.cells import Row
+from mrd.report import cells, evidence, origins
+from mrd.report.cells import Cell, Grid, Row
+from mrd.report.claims import Claim, Protocol
+from mrd.report.evidence import Evidence, Finding
 from mrd.report.render.table import Table
 from mrd.store.records import Record
 
 CORPORA = {"bbcsport": "BBCSport", "bbc": "BBC News", "reuters": "Reuters"}
 METRICS = ("ami", "ari")
-WITHOUT_DISTANCE = {"kmeans": "K-means", "spectral": "SC", "d2": "D2", "pd2": "PD2"}
-WITHOUT_DISTANCE |= {"lot": "DDSC-LOT"}
-SIXTEEN_WORDS, AS_PRINTED = "DDSC-MRD, 16 words", "DDSC-MRD as printed"
+AS_PRINTED = "DDSC-MRD as printed"
+TOLERANCE = 0.01  # within which a published score counts as reached
+# How the SHA-256 of each of the authors' archives starts.
+ARCHIVES = {"bbc-fulltext.zip": "a351031a62325b3d", "bbcsport-fulltext.zip": "3c9a8cec47cc153a"}
 
 # Qiao and Fan 2025, Table 1: (AMI, ARI) on each corpus, then their average.
 PAPER = {
@@ -32,83 +37,61 @@ STARRED = {
     "PD2": (0.6892, 0.6557, 0.4713, 0.6054),
 }
 
-Quoted = dict[str, list[tuple[float | None, ...]]]
+column = cells.data_column(CORPORA)
 
 
-def rows(records: list[Record]) -> dict[str, Row]:
-    grouped = cells.group(records, lambda run: (_method(run), run.config["names"]["dataset"]))
-    extra = sorted({method for method, _ in grouped}, key=lambda name: (name == AS_PRINTED, name))
-    return {
-        method: [grouped.get((method, corpus)) for corpus in CORPORA]
-        for method in dict.fromkeys([*PAPER, *extra])
+def _quoted(method: str) -> dict[str, list[Any]]:
+    quoted = {
+        "paper": PAPER.get(method, ()),
+        "paper*": [(a, None) for a in STARRED.get(method, ())],
     }
+    return {source: [*pairs] for source, pairs in quoted.items() if pairs}
 
 
-def _method(record: Record) -> str:
-    config, task = record.config, record.config["task"]
-    if task["method"] != "ddsc":
-        return WITHOUT_DISTANCE[task["method"]]
-    if config["names"]["distance"] == "mrd" and config["budget"]["name"] != "paper":
-        if task["tau"] is None and config["distance"]["reduction"] == "sum":
-            return AS_PRINTED
-        if (task["words"], task["weights"]) == (16, "none"):
-            return SIXTEEN_WORDS
-    return f"DDSC-{cells.distance_name(record)}"
+def _seconds(row: Row) -> list[float]:
+    """Seeds share one matrix of distances, so a cell has one time."""
+    return [time for cell in row for time in cells.values(cell[:1], "distance_seconds")]
 
 
-def _quoted(method: str) -> Quoted:
-    quoted: Quoted = {"paper": [*PAPER[method]]} if method in PAPER else {}
-    return quoted | (
-        {"paper*": [(ami, None) for ami in STARRED[method]]} if method in STARRED else {}
-    )
-
-
-def seconds(row: Row) -> float | None:
-    times = [cell[0].metrics.get("distance_seconds") if cell else None for cell in row]
-    return sum(filter(None, times)) if all(times) else None
-
-
-def build(records: list[Record]) -> Table:
-    lines, data, by_method = [], [], rows(records)
-    for method, row in by_method.items():
-        scores = [cells.score(cell, metric) for cell in row for metric in METRICS]
-        scores += [cells.average(row, metric) for metric in METRICS]
-        lines.append([method, "ours", *scores, f"{time:.1f}" if (time := seconds(row)) else ""])
-        data += _our_data(method, row)
+def build(grid: Grid) -> Table:
+    lines, data, names = [], [], [*CORPORA.values()]
+    others = grid.columns(names)[len(names) :]
+    for method in grid.rows(PAPER):
+        row = grid.line(method, names)
+        parts = [*([cell] for cell in row), row, *([cell] for cell in grid.line(method, others))]
+        scores = [cells.average(part, metric) for part in parts for metric in METRICS]
+        time = f"{sum(times):.1f}" if len(times := _seconds(row)) == len(row) else ""
+        lines.append([method, "ours", *scores, time])
+        data += _our_data(method, grid)
         for source, pairs in _quoted(method).items():
             quoted = ["" if value is None else f"{value:.3f}" for pair in pairs for value in pair]
-            lines.append(["", source, *quoted, ""])
+            lines.append(["", source, *quoted, *[""] * (2 * len(others) + 1)])
             data += [
                 {"method": method, "source": source, "corpus": name, "metric": metric, "mean": mean}
-                for name, pair in zip(CORPORA.values(), pairs, strict=False)
+                for name, pair in zip(names, pairs, strict=False)
                 for metric, mean in zip(METRICS, pair, strict=True)
                 if mean is not None
             ]
-    columns = [
-        f"{name} {metric.upper()}" for name in [*CORPORA.values(), "Average"] for metric in METRICS
-    ]
+    columns = [f"{name} {one.upper()}" for name in [*names, "Average", *others] for one in METRICS]
     header = ["Method", "Source", *columns, "Distance time (s)"]
-    title = cells.title("Table 1. Text clustering", records)
-    return Table(title, header, lines, _notes(by_method), data)
+    title = origins.title("Table 1. Text clustering", grid.runs)
+    return Table(title, header, lines, _notes(grid), data)
 
 
-def both_means(values: list[list[float]]) -> str:
-    return " / ".join(f"{fmean(one):.3f}" for one in values) if all(values) else cells.NOT_RUN
+def both_means(row: Row) -> str:
+    scores = [cells.by_seed(row, metric).values() for metric in METRICS]
+    return " / ".join(f"{fmean(one):.3f}" for one in scores) if all(scores) else cells.NOT_RUN
 
 
-def summary(records: list[Record]) -> Table:
+def summary(grid: Grid) -> Table:
     """The means alone, with the paper's average beside them."""
-    lines = [
-        [
-            method,
-            *(both_means([cells.values(cell or [], metric) for metric in METRICS]) for cell in row),
-            both_means([cells.averages(row, metric) for metric in METRICS]),
-            both_means([[value] for value in PAPER[method][-1]]) if method in PAPER else "",
-        ]
-        for method, row in rows(records).items()
-    ]
+    lines = []
+    for method in grid.rows(PAPER):
+        row = grid.line(method, CORPORA.values())
+        quoted = "{:.3f} / {:.3f}".format(*PAPER[method][-1]) if method in PAPER else ""
+        lines.append([method, *(both_means([cell]) for cell in row), both_means(row), quoted])
     header = ["Method", *CORPORA.values(), "Average", "Paper's average"]
-    return Table(cells.title("Table 1 in brief. AMI / ARI", records), header, lines, [], [])
+    return Table(origins.title("Table 1 in brief. AMI / ARI", grid.runs), header, lines, [], [])
 
 
 def _settings(record: Record) -> str:
@@ -118,58 +101,143 @@ def _settings(record: Record) -> str:
     keys += ["tau", "gamma", "edges", "embedding"] * (task["method"] in ("ddsc", "lot", "spectral"))
     keys += ["pairs"] * (task["pairs"] != "all")
     chosen = {key: task[key] for key in keys if task[key] is not None or key == "tau"}
-    return ", ".join(map(cells.describe, filter(None, [distance, chosen])))
+    return ", ".join(map(origins.describe, filter(None, [distance, chosen])))
 
 
-def _ran(row: Row) -> dict[str, list[Record]]:
-    return {name: cell for name, cell in zip(CORPORA.values(), row, strict=True) if cell}
+def _ran(method: str, grid: Grid) -> dict[str, Cell]:
+    return {corpus: cell for (row, corpus), cell in grid.cells.items() if row == method}
 
 
-def _our_data(method: str, row: Row) -> list[dict[str, object]]:
+def _our_data(method: str, grid: Grid) -> list[dict[str, object]]:
     return [
         {
             "method": method,
             "source": "ours",
             "corpus": corpus,
             "metric": metric,
-            "mean": fmean(scores := cells.values(cell, metric)),
+            "mean": fmean(scores),
             "deviation": stdev(scores) if len(scores) > 1 else None,
-            "seeds": " ".join(map(str, cells.seeds(cell))),
+            "seeds": origins.seed_lists([cell]).replace(",", ""),
             "distance_seconds": cell[0].metrics.get("distance_seconds"),
             "budget": cell[0].config["budget"]["name"],
-            "materials": cells.materials(cell[:1]),
+            "materials": origins.materials(cell[:1]),
             "settings": _settings(cell[0]),
         }
-        for corpus, cell in _ran(row).items()
+        for corpus, cell in _ran(method, grid).items()
         for metric in METRICS
+        if (scores := cells.values(cell, metric))
     ]
 
 
-def _notes(by_method: dict[str, Row]) -> list[str]:
-    ran = [entry for row in by_method.values() for entry in _ran(row).items()]
-    firsts = [cell[0] for _, cell in ran]
-    sizes = cells.distinct(f"{corpus} {cell[0].metrics['documents']:,}" for corpus, cell in ran)
-    topics = cells.distinct(
-        ", ".join(cell[0].config["dataset"]["topics"]) for name, cell in ran if name == "Reuters"
+def _notes(grid: Grid) -> list[str]:
+    real = [run for run in grid.firsts if not cells.is_generated(run)]
+    sizes = origins.distinct(f"{column(run)} {run.metrics['documents']:,}" for run in real)
+    topics = origins.distinct(
+        ", ".join(run.config["dataset"]["topics"]) for run in real if column(run) == "Reuters"
     )
     notes = [
-        f"Ours: mean ± standard deviation over seeds {cells.seed_lists(cell for _, cell in ran)}.",
+        f"Ours: mean ± standard deviation over seeds {origins.seed_lists(grid.cells.values())}.",
         "Paper: Qiao and Fan 2025, who quote every row but MRD from Wang et al. 2024, and keep 16 "
         "words of each document. Starred rows are quotations there too, and only quoted here.",
-        f"Substitutes: {cells.materials(firsts)}. The paper names neither its vectors nor its "
-        "Reuters subset" + (f"; ours has the topics {topics}." if topics else "."),
-        f"Documents: {sizes}.",
-        f"Distance time: processor time for all three corpora, on {cells.hardware(firsts)}.",
+        f"Substitutes: {origins.materials(grid.firsts) or 'none'}. The paper names neither its "
+        "vectors nor its Reuters subset" + (f"; ours has the topics {topics}." if topics else "."),
+        *[f"Documents: {sizes}."] * bool(sizes),
+        f"Distance time: processor time for all three corpora, on {origins.hardware(grid.firsts)}.",
     ]
-    if any(run.config["budget"]["name"] == "cpu" for run in firsts):
-        notes.append(
-            "Each distance's own options were chosen on these labels. The shared recipe and τ were "
-            "developed on BBCSport and on other Reuters topics, then frozen."
-        )
-    for method, row in by_method.items():
-        settings = {corpus: _settings(cell[0]) for corpus, cell in _ran(row).items()}
+    if rows := dict.fromkeys(run.row for run in real if _has_tuned_distance(run)):
+        notes.append(f"The distance's options were chosen on these labels for {'; '.join(rows)}.")
+    if any(map(_has_tuned_recipe, real)):
+        notes.append("The shared recipe and τ were developed on BBCSport and other Reuters topics.")
+    for method in grid.rows(PAPER):
+        settings = {corpus: _settings(cell[0]) for corpus, cell in _ran(method, grid).items()}
         if len(set(settings.values())) == 1:
-            notes.append(f"{method}: {cells.distinct(settings.values())}.")
+            notes.append(f"{method}: {origins.distinct(settings.values())}.")
         else:
             notes += [f"{method} on {corpus}: {text}." for corpus, text in settings.items()]
     return notes
+
+
+def _has_tuned_distance(run: Record) -> bool:
+    names = run.config["names"]
+    searched = names["distance"] in ("mrd", "mmd", "sinkhorn", "wasserstein")
+    return searched and names["dataset"] in CORPORA and run.config["task"]["tau"] is not None
+
+
+def _has_tuned_recipe(run: Record) -> bool:
+    return run.config["names"]["dataset"] == "bbcsport" and run.config["task"]["tau"] is not None
+
+
+def _averages(found: Evidence, rows: Iterable[str], metric: str) -> dict[str, evidence.Scores]:
+    return found.scores(rows, [*CORPORA.values()], metric)
+
+
+def _leads(leaders: list[str], rows: Iterable[str]) -> Callable[[Evidence], Finding]:
+    return lambda found: evidence.together(
+        {name.upper(): evidence.leads(leaders, _averages(found, rows, name)) for name in METRICS}
+    )
+
+
+def _reaches_the_paper(row: str) -> Callable[[Evidence], Finding]:
+    def measure(found: Evidence) -> Finding:
+        findings = {}
+        for metric, quoted in zip(METRICS, PAPER["DDSC-MRD"][-1], strict=True):
+            score = evidence.mean(_averages(found, [row], metric)[row].values())
+            findings[metric.upper()] = Finding(f"{score:.3f}", score.above(quoted - TOLERANCE))
+        return evidence.together(findings)
+
+    return measure
+
+
+def mrd_is_cheaper(found: Evidence) -> Finding:
+    """The corpora are the repeats here, since seeds share their distances."""
+    ours, theirs = (
+        _seconds([found.cell(row, corpus) for corpus in CORPORA.values()])
+        for row in ("DDSC-MRD", "DDSC-Wasserstein")
+    )
+    ratio = evidence.ratio([slow / fast for slow, fast in zip(theirs, ours, strict=True)])
+    text = f"all pairs are {ratio:.1f} times as fast, over the corpora, with compiled code for MRD"
+    one_machine = len({run.provenance["hardware"]["processor"] for run in found.used}) == 1
+    return (
+        Finding(text, ratio.above(1))
+        if one_machine
+        else Finding(f"{text}; on unlike processors", None)
+    )
+
+
+def _substitutes(run: Record) -> dict[str, str]:
+    read = run.provenance["data"].items()
+    return (
+        dict.fromkeys(run.provenance["materials"], "weights")
+        | {"our own Reuters subset": "data"}
+        | {
+            f"another {name}": "data"
+            for name, sha in read
+            if not sha.startswith(ARCHIVES.get(name, ""))
+        }
+    )
+
+
+PROTOCOL = Protocol(
+    data={"dataset.per_topic": None},
+    recipe={"task.words": 16, "task.weights": "none", "task.tau": None, "task.gamma": None}
+    | {"task.embedding": "eigenvectors", "task.pairs": "all", "task.n_clusters": None}
+    | {"distance.reduction": "sum", "distance.solver": "search", "distance.weights": [0.5, 0.5]}
+    | {"distance.kernel": "Gaussian", "distance.kernel.bandwidth": "mean"}
+    | {"distance.kernel.scale": 1},
+    substitutes=_substitutes,
+    tuned=lambda run: (
+        ["the shared recipe, on BBCSport"] * _has_tuned_recipe(run)
+        + ["each distance's options"] * _has_tuned_distance(run)
+    ),
+)
+_DDSC = [row for row in PAPER if row.startswith("DDSC")]
+CLAIMS = tuple(
+    Claim(f"MRD: {text}", measure, PROTOCOL)
+    for text, measure in {
+        "DDSC beats the other clustering methods": _leads(_DDSC, PAPER),
+        "it is DDSC's best distance": _leads(["DDSC-MRD"], _DDSC),
+        "Algorithm 3 scores 0.728 / 0.740, as printed": _reaches_the_paper(AS_PRINTED),
+        "DDSC can score that, with our recipe": _reaches_the_paper("DDSC-MRD"),
+        "it costs less than Wasserstein": mrd_is_cheaper,
+    }.items()
+)

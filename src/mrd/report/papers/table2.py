@@ -4,7 +4,10 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from mrd import plots
-from mrd.report import cells
+from mrd.report import cells, evidence, origins
+from mrd.report.cells import Grid
+from mrd.report.claims import Claim, Protocol
+from mrd.report.evidence import Evidence, Finding, Missing
 from mrd.report.render.table import Table
 from mrd.store.records import GRID, Record
 
@@ -14,8 +17,7 @@ DATASETS = {
     "cifar10": "CIFAR-10",
     "celeba": "CelebA",
 }
-# Each distance's method, and the critic's normalisation in the paper.
-METHODS = {"none": ("WGAN-GP", "none"), "mmd": ("SMMDGAN", "spectral"), "mrd": ("SMRDGAN", "batch")}
+NORMALISATIONS = {"WGAN-GP": "none", "SMMDGAN": "spectral", "SMRDGAN": "batch"}  # of the critic
 
 # Qiao and Fan 2025, Table 2: (IS, FID) on each data set.
 PAPER = {
@@ -25,17 +27,7 @@ PAPER = {
 }
 DIGITS = {"fid": 1, "fd": 2, "kid": 4, "kd": 4, "is": 2}
 
-Cells = dict[tuple[str, str], list[Record]]
-
-
-def group(records: list[Record]) -> Cells:
-    return cells.group(records, lambda run: (run.config["names"]["dataset"], _method(run)))
-
-
-def _method(record: Record) -> str:
-    distance, chosen = record.config["names"]["distance"], record.config["task"]["normalisation"]
-    name, published = METHODS.get(distance, (f"Scaled {cells.distance_name(record)}", None))
-    return name if chosen == published else f"{name}, normalisation={chosen}"
+column = cells.data_column(DATASETS)
 
 
 def score_names(record: Record) -> list[str]:
@@ -43,33 +35,25 @@ def score_names(record: Record) -> list[str]:
     return [name for name in record.metrics if name.split("_")[0] in DIGITS]
 
 
-def build(records: list[Record]) -> tuple[Table, Figure]:
-    grouped, lines, data, panels = group(records), [], [], []
-    scores = list(dict.fromkeys(name for cell in grouped.values() for name in score_names(cell[0])))
-    for dataset in dict.fromkeys([*DATASETS, *sorted(key[0] for key in grouped)]):
-        label, grids = DATASETS.get(dataset, dataset), {}
-        for method in dict.fromkeys(
-            [*PAPER, *sorted(key[1] for key in grouped if key[0] == dataset)]
-        ):
-            cell = grouped.get((dataset, method), [])
-            ours = [
-                cells.score(
-                    [run for run in cell if name in run.metrics], name, DIGITS[name.split("_")[0]]
-                )
-                for name in scores
-            ]
-            quoted = dict(zip(DATASETS, PAPER.get(method, ()), strict=False)).get(dataset, ("", ""))
-            lines.append(
-                [label, method, *ours, cells.score(cell, "step_seconds"), *map(str, quoted[::-1])]
-            )
-            data += [cells.line(run, dataset=label, method=method) for run in cell]
+def build(grid: Grid) -> tuple[Table, Figure]:
+    lines, data, panels = [], [], []
+    scores = [*dict.fromkeys(name for run in grid.firsts for name in score_names(run))]
+    for dataset in grid.columns(DATASETS.values()):
+        grids = {}
+        for method in (row for row in grid.rows(PAPER) if row in PAPER or grid.cell(row, dataset)):
+            cell = grid.cell(method, dataset)
+            ours = [cells.score(cell, name, DIGITS[name.split("_")[0]]) for name in scores]
+            ours.append(cells.score(cell, "step_seconds"))
+            quoted = dict(zip(DATASETS.values(), PAPER.get(method, ()), strict=False))
+            lines.append([dataset, method, *ours, *map(str, quoted.get(dataset, ("", ""))[::-1])])
+            data += [cells.line(run, dataset=dataset, method=method) for run in cell]
             if cell and (cell[0].folder / GRID).exists():
-                with Image.open(cell[0].folder / GRID) as grid:
-                    grids[f"{label}: {method}"] = grid.convert("RGB")
+                with Image.open(cell[0].folder / GRID) as picture:
+                    grids[f"{dataset}: {method}"] = picture.convert("RGB")
         panels += [grids] if grids else []
     header = ["Data", "Method", *map(heading, scores), "Step (s)", "Paper's FID", "Paper's IS"]
-    title = cells.title("Table 2. Image generation", records)
-    return Table(title, header, lines, _notes(grouped), data), plots.grids(panels)
+    title = origins.title("Table 2. Image generation", grid.runs)
+    return Table(title, header, lines, _notes(grid), data), plots.grids(panels)
 
 
 def heading(metric: str) -> str:
@@ -77,24 +61,54 @@ def heading(metric: str) -> str:
     return f"{kind.upper()} ({network})" if network else f"Our {kind.upper()}"
 
 
-def _notes(grouped: Cells) -> list[str]:
-    firsts = [cell[0] for cell in grouped.values()]
+def _notes(grid: Grid) -> list[str]:
+    firsts, seeds = grid.firsts, origins.seed_lists(grid.cells.values())
     keys = ["width", "steps", "critic_steps", "batch_size", "learning_rate", "generator_share"]
     keys += ["penalty", "averaging", "samples"]
     return [
-        f"Ours: the last step, with seeds {cells.seed_lists(grouped.values())}, on the test set.",
+        f"Ours: the last step, on the test set, with seeds {seeds}.",
         "FD and KD are FID's and KID's formulas on the named network's features; lower is better. "
         "Scores of different networks cannot be compared.",
         *["CelebA cannot be downloaded, and runs only where it has been put in the data folder."]
-        * all(dataset != "celeba" for dataset, _ in grouped),
-        f"Materials: {cells.materials(firsts)}.",
-        f"Training: {cells.task_settings(firsts, keys)}. The paper has width=64, steps=10000, "
+        * ("CelebA" not in grid.columns()),
+        f"Materials: {origins.materials(firsts)}.",
+        f"Training: {origins.task_settings(firsts, keys)}. The paper has width=64, steps=10000, "
         "critic_steps=5, batch_size=128, learning_rate=0.0001, penalty=10 and no averaging.",
         "Step: wall time for one update of the generator with its critic's, whatever else was "
-        f"running, on {cells.hardware(firsts)}.",
-        *dict.fromkeys(
-            f"{_method(run).split(',')[0]}: {cells.describe(run.config['distance'])}."
-            for run in firsts
-            if run.config["distance"]
-        ),
+        f"running, on {origins.hardware(firsts)}.",
+        *origins.distances(firsts),
     ]
+
+
+def smrdgan_leads(found: Evidence) -> Finding:
+    findings = {}
+    for dataset in DATASETS.values():
+        if all(found.grid.cell(row, dataset) for row in PAPER):
+            metric = score_names(found.cell("SMRDGAN", dataset)[0])[0]
+            scores = found.scores(PAPER, [dataset], metric)
+            findings[dataset] = evidence.leads(["SMRDGAN"], scores, lower=True, digits=1)
+    if absent := [dataset for dataset in DATASETS.values() if dataset not in findings]:
+        so_far = f". {evidence.together(findings).measurement}" if findings else ""
+        raise Missing(f"runs are missing on {', '.join(absent)}{so_far}")
+    return evidence.together(findings)
+
+
+def _has_our_recipe(run: Record) -> bool:
+    return (run.config["task"]["generator_share"], run.config["task"]["power"]) != (1, 1)
+
+
+PROTOCOL = Protocol(
+    budget={"task.width": 64, "task.steps": 10000, "task.critic_steps": 5}
+    | {"task.batch_size": 128, "task.samples": 10000},
+    weights={"task.scorer.name": "inception", "task.scorer.path": None},
+    recipe={"task.learning_rate": 0.0001, "task.generator_share": 1, "task.power": 1}
+    | {"task.averaging": 0, "task.penalty": 10, "task.critic_outputs": 1}
+    | {"task.normalisation": lambda run: NORMALISATIONS[run.row], "task.precision": "float32"}
+    | {"distance.kernel": "Gaussian", "distance.kernel.bandwidth": 1, "distance.kernel.scale": 1}
+    | {"distance.solver": "search", "distance.reduction": "sum", "distance.weights": [0.5, 0.5]},
+    substitutes=lambda run: {
+        text: "data" for text in run.provenance["materials"] if "JPEG" in text
+    },
+    tuned=lambda run: ["the rates and the power, by FD on the test set"] * _has_our_recipe(run),
+)
+CLAIMS = (Claim("MRD: SMRDGAN has the best FID", smrdgan_leads, PROTOCOL),)

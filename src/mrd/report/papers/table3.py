@@ -2,20 +2,22 @@
 
 from statistics import fmean
 
-from mrd.report import cells
-from mrd.report.cells import Row
+from mrd.report import cells, evidence, origins
+from mrd.report.cells import Grid
+from mrd.report.claims import Claim, Protocol
+from mrd.report.evidence import Evidence, Finding
 from mrd.report.render.table import Table
 from mrd.store.records import Record
 
+IMAGES = {"amazon": 2817, "dslr": 498, "webcam": 795}
 TRANSFERS = {
-    ("amazon", "webcam"): "A→W",
-    ("webcam", "amazon"): "W→A",
-    ("amazon", "dslr"): "A→D",
-    ("dslr", "amazon"): "D→A",
-    ("dslr", "webcam"): "D→W",
-    ("webcam", "dslr"): "W→D",
+    ("office31", "amazon", "webcam"): "A→W",
+    ("office31", "webcam", "amazon"): "W→A",
+    ("office31", "amazon", "dslr"): "A→D",
+    ("office31", "dslr", "amazon"): "D→A",
+    ("office31", "dslr", "webcam"): "D→W",
+    ("office31", "webcam", "dslr"): "W→D",
 }
-CONDITIONAL = ", class-conditional"
 
 # Qiao and Fan 2025, Table 3: each transfer, then the average.
 PAPER = {
@@ -26,68 +28,59 @@ PAPER = {
     "MRD": (0.9187, 0.7395, 0.9102, 0.7498, 0.9870, 1.0000, 0.8842),
 }
 
-
-def rows(records: list[Record]) -> dict[str, Row]:
-    def method(record: Record) -> str:
-        return cells.distance_name(record) + CONDITIONAL * record.config["task"]["conditional"]
-
-    grouped = cells.group(records, lambda record: (method(record), cells.transfer(record)))
-    methods = dict.fromkeys([*PAPER, *sorted(name for name, _ in grouped)])
-    return {name: [grouped.get((name, transfer)) for transfer in TRANSFERS] for name in methods}
+column = cells.data_column(TRANSFERS)
 
 
-def build(records: list[Record]) -> Table:
-    lines, data, by_method = [], [], rows(records)
-    for method, row in by_method.items():
+def build(grid: Grid) -> Table:
+    lines, data, names = [], [], [*TRANSFERS.values()]
+    others = grid.columns(names)[len(names) :]
+    for method in grid.rows(PAPER):
+        row = grid.line(method, names)
+        parts = [*([cell] for cell in row), row, *([cell] for cell in grid.line(method, others))]
         for metric, label in (("accuracy", "ours"), ("oracle_accuracy", "ours, oracle")):
-            scores = [cells.score(cell, metric) for cell in row]
-            lines.append([method * (label == "ours"), label, *scores, cells.average(row, metric)])
-        data += [
-            cells.line(run, method=method, transfer=name)
-            for name, cell in zip(TRANSFERS.values(), row, strict=True)
-            for run in cell or []
-        ]
-        if method in PAPER:
-            lines.append(["", "paper", *(f"{value:.3f}" for value in PAPER[method])])
+            scores = [cells.average(part, metric) for part in parts]
+            lines.append([method * (label == "ours"), label, *scores])
+        runs = (run for run in grid.runs if run.row == method)
+        data += [cells.line(run, method=method, transfer=column(run)) for run in runs]
+        if quoted := PAPER.get(method):
+            lines.append(["", "paper", *(f"{value:.3f}" for value in quoted), *[""] * len(others)])
             data += [
                 {"method": method, "transfer": name, "source": "paper", "accuracy": value}
-                for name, value in zip(TRANSFERS.values(), PAPER[method], strict=False)
+                for name, value in zip(names, quoted, strict=False)
             ]
-    title = cells.title("Table 3. Accuracy on Office-31", records)
-    header = ["Method", "Source", *TRANSFERS.values(), "Average"]
-    return Table(title, header, lines, _notes(by_method), data)
+    title = origins.title("Table 3. Accuracy on Office-31", grid.runs)
+    return Table(title, ["Method", "Source", *names, "Average", *others], lines, _notes(grid), data)
 
 
-def _notes(by_method: dict[str, Row]) -> list[str]:
-    ran = [cell for row in by_method.values() for cell in row if cell]
-    firsts = [cell[0] for cell in ran]
-    protocols = cells.task_settings(firsts, ("steps", "batch_size", "weights"))
-    collapsed = sum(run.metrics["collapsed"] for cell in ran for run in cell)
-    notes = [
-        f"Ours: the last step; mean ± standard deviation over seeds {cells.seed_lists(ran)}. Each "
-        "run keeps the weight whose predictions agree best (AMI) with k-means on the target's "
-        "pretrained features, which takes no target label.",
+def _notes(grid: Grid) -> list[str]:
+    firsts, seeds = grid.firsts, origins.seed_lists(grid.cells.values())
+    protocols = origins.task_settings(firsts, ("steps", "batch_size", "weights"))
+    collapsed = sum(cells.values(grid.runs, "collapsed"))
+    frozen = any(run.config["task"]["frozen"] for run in firsts)
+    return [
+        f"Ours: the last step; mean ± standard deviation over seeds {seeds}. Each run keeps the "
+        "weight whose predictions agree best (AMI) with k-means on the target's pretrained "
+        "features, which takes no target label.",
         "Oracle: that weight's best evaluation by target accuracy, as in the paper's framework.",
-        f"Substitute: {cells.materials(firsts)}. The paper fine-tunes torchvision's ResNet-50.",
+        f"Substitute: {origins.materials(firsts)}. The paper fine-tunes torchvision's ResNet-50.",
         f"Training: {protocols}. Collapsed runs among these results: {collapsed}.",
+        *["Frozen features are standardised within each domain, for source only too."] * frozen,
+        *["The shared recipe was developed with the target labels of A→W and W→A in view."]
+        * any(map(_has_tuned_recipe, firsts)),
+        *origins.distances(firsts),
     ]
-    if any(run.config["task"]["frozen"] for run in firsts):
-        notes.append(
-            "Frozen features are standardised within each domain, for source only too. The shared "
-            "recipe was developed with the target labels of A→W and W→A in view."
-        )
-    for method, row in by_method.items():
-        if distances := [run.config["distance"] for cell in row for run in cell or []]:
-            described = cells.distinct(cells.describe(one) for one in distances if one)
-            notes += [f"{method}: {described}."] if described and CONDITIONAL not in method else []
-    return notes
 
 
-def by_weight(records: list[Record]) -> Table:
+def _has_tuned_recipe(run: Record) -> bool:
+    is_real = column(run) in ("A→W", "W→A") and not cells.is_generated(run)
+    return is_real and run.config["task"]["frozen"]
+
+
+def by_weight(grid: Grid) -> Table:
     """What each weight of the search did, which shows how collapse sets in."""
     lines, data = [], list[dict[str, object]]()
-    for method, row in rows(records).items():
-        runs = [run for cell in row for run in cell or []]
+    for method in grid.rows(PAPER):
+        runs = [run for run in grid.runs if run.row == method and "accuracy" in run.metrics]
         names = {name for run in runs for name in run.metrics if name.startswith("rank@")}
         for weight in sorted((name.removeprefix("rank@") for name in names), key=float):
             trained = [run for run in runs if f"rank@{weight}" in run.metrics]
@@ -105,4 +98,29 @@ def by_weight(records: list[Record]) -> Table:
         "Means, then counts, over the transfers and seeds of Table 3. Spread is the total standard "
         "deviation of the target's aligned features, and rank their effective rank."
     ]
-    return Table(cells.title("Table 3 by weight", records), header, lines, notes, data)
+    return Table(origins.title("Table 3 by weight", grid.runs), header, lines, notes, data)
+
+
+def mrd_leads(found: Evidence) -> Finding:
+    return evidence.leads(["MRD"], found.scores(PAPER, [*TRANSFERS.values()], "accuracy"))
+
+
+def _substitutes(run: Record) -> dict[str, str]:
+    target, count = run.config["dataset"]["target"], run.metrics["target_images"]
+    return {} if count == IMAGES[target] else {f"{count} images of {target}": "data"}
+
+
+PROTOCOL = Protocol(
+    budget={"task.frozen": False, "task.steps": 10000, "task.image_size": 224},
+    weights={"task.backbone.name": "resnet50.tv_in1k", "task.backbone.pretrained": True}
+    | {"task.backbone.path": None},
+    recipe={"task.batch_size": 32, "task.bottleneck": 256, "task.ramp": False}
+    | {"task.conditional": False, "task.precision": "float32", "task.optimiser.momentum": 0.9}
+    | {"task.optimiser.learning_rate": 0.003, "task.optimiser.decay": 0.0003}
+    | {"task.optimiser.backbone_share": 0.1, "task.optimiser.weight_decay": 0.0005}
+    | {"task.optimiser.nesterov": False, "distance.kernel": "MultiGaussian"}
+    | {"distance.solver": "search", "distance.reduction": "sum", "distance.weights": [0.5, 0.5]},
+    substitutes=_substitutes,
+    tuned=lambda run: ["the shared recipe, on A→W and W→A"] * _has_tuned_recipe(run),
+)
+CLAIMS = (Claim("MRD: it adapts best on Office-31", mrd_leads, PROTOCOL),)

@@ -4,15 +4,22 @@ import base64
 from collections.abc import Sequence
 from importlib import resources
 from pathlib import Path
+from typing import NamedTuple
 
 import jinja2
+from matplotlib.figure import Figure
 
 from mrd import plots
 from mrd.report.render import table
-from mrd.report.sections import Section
 from mrd.store import files
 
 TITLE = "Reproduction of Mutual Regression Distance and Representation Subspace Distance"
+
+
+class Section(NamedTuple):
+    name: str  # of its files
+    table: table.Table
+    figure: Figure | None = None
 
 
 def picture_of(section: Section) -> str:
@@ -49,7 +56,7 @@ def _latex(sections: Sequence[Section]) -> str:
     lines = [
         r"\documentclass{article}",
         r"\usepackage[margin=2cm]{geometry}",
-        r"\usepackage{booktabs,graphicx}",
+        r"\usepackage{array,booktabs,graphicx}",
         # Titles carry the papers' own numbers, so captions get none.
         r"\makeatletter\renewcommand{\@makecaption}[2]{\centering\textbf{#2}\par\medskip}",
         r"\makeatother",

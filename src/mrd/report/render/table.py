@@ -1,12 +1,24 @@
 """A table as plain text cells, and its Markdown, CSV and LaTeX forms."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from pathlib import Path
 from statistics import fmean, stdev
 from typing import NamedTuple
 
 from mrd.store import files
+
+
+class Score(str):
+    """A cell that competes with those in its column that have the same contest."""
+
+    merit: float  # higher is better
+    contest: Hashable
+
+    def __new__(cls, text: str, merit: float, contest: Hashable) -> "Score":
+        score = super().__new__(cls, text)
+        score.merit, score.contest = merit, contest
+        return score
 
 
 class Table(NamedTuple):
@@ -15,10 +27,17 @@ class Table(NamedTuple):
     rows: list[list[str]]
     notes: list[str]
     data: list[dict[str, object]]  # the same results unrounded, one a line, for the CSV
-    prose: bool = False  # its first and third columns hold sentences, which wrap
+    widths: tuple[float, ...] = ()  # for columns of sentences, their shares of the line; else 0
 
     def with_note(self, note: str) -> "Table":
         return self._replace(notes=[*self.notes, note])
+
+    def is_best(self, cell: str, column: int) -> bool:
+        if not isinstance(cell, Score):
+            return False
+        scores = (one for row in self.rows if isinstance(one := row[column], Score))
+        merits = [one.merit for one in scores if one.contest == cell.contest]
+        return len(merits) > 1 and cell.merit == max(merits)
 
 
 def mean_and_deviation(values: Sequence[float], digits: int = 3) -> str:
@@ -31,7 +50,7 @@ def write(table: Table, stem: Path) -> list[Path]:
     paths = [stem.with_name(f"{stem.name}.{suffix}") for suffix in ("md", "csv", "tex")]
     files.write_text(paths[0], markdown(table))
     files.write_rows(paths[1], table.data)
-    files.write_text(paths[2], latex(table))
+    files.write_text(paths[2], latex(table, stem.name))
     return paths
 
 
@@ -54,18 +73,26 @@ _LATEX = str.maketrans(
 )
 
 
-def latex(table: Table) -> str:
+def latex(table: Table, name: str = "table") -> str:
     def line(cells: list[str]) -> str:
-        return " & ".join(cell.translate(_LATEX) for cell in cells) + r" \\"
+        texts = (
+            rf"\textbf{{{cell.translate(_LATEX)}}}"
+            if table.is_best(cell, column)
+            else cell.translate(_LATEX)
+            for column, cell in enumerate(cells)
+        )
+        return " & ".join(texts) + r" \\"
 
-    columns = "l" * len(table.header)
-    if table.prose:
-        columns = r"p{0.36\linewidth}lp{0.4\linewidth}" + columns[3:]
+    widths = table.widths or [0] * len(table.header)
+    # Sentences get a wider line, which the box below then shrinks, so that they fit on one page.
+    ragged = r">{\raggedright\arraybackslash}"
+    columns = "".join(rf"{ragged}p{{{1.6 * one:.2f}\linewidth}}" if one else "l" for one in widths)
     return "\n".join(
         [
-            "% Needs the packages booktabs and graphicx.",
+            f"% Needs the packages {'array, ' * bool(table.widths)}booktabs and graphicx.",
             r"\begin{table}[!htbp]",
             rf"\caption{{{table.title.translate(_LATEX)}}}",
+            rf"\label{{tab:{re.sub('[^A-Za-z0-9]+', '-', name)}}}",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{\footnotesize",
             rf"\begin{{tabular}}{{{columns}}}",
             r"\toprule",

@@ -1,6 +1,5 @@
 """Images as a network's inputs: pixels, or a frozen backbone's features, cached on disk."""
 
-import hashlib
 import logging
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,7 +13,7 @@ from tqdm.auto import tqdm
 from mrd.datasets import pictures
 from mrd.datasets.pictures import Picture
 from mrd.networks.backbones import Backbone
-from mrd.store import checkpoints, files
+from mrd.store import cache, files
 from mrd.training.batches import Inputs
 from mrd.training.compute import Compute
 
@@ -41,12 +40,11 @@ def rows_of(features: Tensor) -> Inputs:
 
 
 def frozen(
-    images: Sequence[Picture], backbone: Backbone, size: int, compute: Compute, cache: Path
+    images: Sequence[Picture], backbone: Backbone, size: int, compute: Compute, folder: Path
 ) -> Tensor:
     """(images, width). The cache is named by the images' content and by what processes them."""
     weights = [files.checksum(path) for path in backbone.sources()]
     recipe = backbone.name, weights, size, compute.precision, [*map(Picture.checksum, images)]
-    name = hashlib.sha256(repr(recipe).encode()).hexdigest()[:24]
 
     def extract() -> dict[str, Tensor]:
         log.info("Extracting features from %d images, once", len(images))
@@ -62,4 +60,4 @@ def frozen(
             ]
         return {"features": torch.cat(parts)}
 
-    return checkpoints.cached(cache / "features" / f"{name}.safetensors", extract)["features"]
+    return cache.tensors(cache.place(folder, "features", recipe), extract)["features"]

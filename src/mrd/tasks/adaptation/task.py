@@ -11,7 +11,6 @@ from torch import Tensor, nn
 
 from mrd._core.errors import UserError, as_user_error
 from mrd._core.inputs import check_choice, check_count, check_flag, check_positive
-from mrd.datasets import domains
 from mrd.datasets.domains import Domain, Transfer
 from mrd.distances.base import Distance
 from mrd.kernels import ClassConditional
@@ -61,7 +60,7 @@ class Adaptation:
     ramp: bool
     conditional: bool
     balancing_rounds: int
-    generated: bool
+    generated: bool = False  # the runner then hands over generated data
 
     def __post_init__(self) -> None:
         for name in ("image_size", "bottleneck", "steps", "evaluate_every"):
@@ -69,7 +68,7 @@ class Adaptation:
         check_count(self.batch_size, "batch_size", least=2)
         check_count(self.balancing_rounds, "balancing_rounds", least=0)
         check_choice(self.precision, "precision", PRECISIONS)
-        for name in ("frozen", "ramp", "conditional", "generated"):
+        for name in ("frozen", "ramp", "conditional"):
             check_flag(getattr(self, name), name)
         if not isinstance(self.weights, list) or not self.weights:
             raise ValueError(f"weights must be a list such as [0.5], not {self.weights!r}")
@@ -79,7 +78,7 @@ class Adaptation:
     def run(self, job: Job) -> Outcome:
         if self.conditional and not hasattr(job.distance, "kernel"):
             raise UserError("task.conditional needs a distance with a kernel, such as mrd or mmd.")
-        data: Transfer = domains.generated() if self.generated else job.dataset(job.data)
+        data: Transfer = job.dataset(job.data)
         given = self._training_data(data, job)
         score = partial(weight_search.accuracy, data=data)
         trials, failure = [], None
@@ -100,7 +99,7 @@ class Adaptation:
         return Outcome(
             weight_search.metrics(chosen, trials, data),
             sources=(*data.files, *self.backbone.sources()),
-            materials=(f"{self.backbone.describe()}, {use}",),
+            materials=(*data.materials, f"{self.backbone.describe()}, {use}"),
             compute=given.compute,
         )
 

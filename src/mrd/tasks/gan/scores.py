@@ -1,6 +1,5 @@
 """Scores for generated images: FID, KID and IS, or their like on another network's features."""
 
-import hashlib
 import logging
 import re
 import warnings
@@ -24,7 +23,7 @@ from mrd._core.inputs import check_count
 from mrd.datasets.image_sets import to_rgb
 from mrd.datasets.sources import Source, fetch, unreadable
 from mrd.networks.backbones import Backbone, check_weights_path
-from mrd.store import checkpoints, files
+from mrd.store import cache, files
 from mrd.training.compute import Compute
 
 log = logging.getLogger(__name__)
@@ -112,16 +111,12 @@ def statistics(network: ScoringNetwork, images: Tensor) -> dict[str, Tensor]:
     return {"features": torch.cat(features).cpu(), "logits": torch.cat(logits).cpu()}
 
 
-def real_features(network: ScoringNetwork, images: Tensor, cache: Path) -> Tensor:
+def real_features(network: ScoringNetwork, images: Tensor, folder: Path) -> Tensor:
     """Cached under a name made of the pixels and the network."""
-    digest = hashlib.sha256(images.contiguous().numpy().data)
-    digest.update(
-        repr((images.shape, network.description, [*map(files.checksum, network.sources)])).encode()
-    )
-    path = cache / "features" / f"{digest.hexdigest()[:24]}.safetensors"
-    return checkpoints.cached(path, lambda: {"features": statistics(network, images)["features"]})[
-        "features"
-    ]
+    recipe = images.shape, network.description, [*map(files.checksum, network.sources)]
+    entry = cache.place(folder, "features", images.numpy(), recipe)
+    stored = cache.tensors(entry, lambda: {"features": statistics(network, images)["features"]})
+    return stored["features"]
 
 
 class _Extracted(nn.Identity):

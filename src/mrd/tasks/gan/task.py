@@ -11,7 +11,7 @@ from torch.optim import Adam
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn, update_bn
 
 from mrd._core.errors import UserError
-from mrd._core.inputs import check_choice, check_count, check_flag, check_positive
+from mrd._core.inputs import check_choice, check_count, check_positive
 from mrd.datasets import image_sets
 from mrd.datasets.image_sets import ImageSet
 from mrd.distances.base import Distance
@@ -54,7 +54,7 @@ class ImageGeneration:
     grid_every: int
     scorer: scores.Scorer
     samples: int
-    generated: bool
+    generated: bool = False  # the runner then hands over generated data
 
     def __post_init__(self) -> None:
         for name in ("width", "critic_outputs", "steps", "critic_steps", "power", "grid_every"):
@@ -69,14 +69,11 @@ class ImageGeneration:
         check_positive(self.averaging, "averaging", or_zero=True)
         if self.averaging >= 1:
             raise ValueError(f"averaging must be below 1, not {self.averaging}")
-        check_flag(self.generated, "generated")
 
     def run(self, job: Job) -> Outcome:
         if job.distance is None and self.critic_outputs != 1:
             raise UserError("distance=none is WGAN-GP, which needs task.critic_outputs=1.")
-        data: ImageSet = (
-            image_sets.generated() if self.generated else job.dataset(job.data, job.cache)
-        )
+        data: ImageSet = job.dataset(job.data, job.cache)
         compute = choose_compute(job.device, self.precision)
         # Before training, so that a missing scorer costs nothing.
         network = self.scorer.load(job.data, compute)

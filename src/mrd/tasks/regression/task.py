@@ -13,7 +13,6 @@ from torchmetrics.functional import mean_absolute_error
 
 from mrd._core.errors import UserError, as_user_error
 from mrd._core.inputs import check_choice, check_count, check_flag, check_positive
-from mrd.datasets import dsprites
 from mrd.datasets.factors import FactorDomain, FactorTransfer, Split
 from mrd.distances.subspace import principal_angles
 from mrd.networks.backbones import Backbone
@@ -53,7 +52,7 @@ class FactorRegression:
     feature_norm: float | None
     feature_norm_weight: float
     feature_norm_power: int
-    generated: bool
+    generated: bool = False  # the runner then hands over generated data
 
     def __post_init__(self) -> None:
         for name in ("image_size", "steps", "evaluate_every", "feature_norm_power"):
@@ -67,14 +66,11 @@ class FactorRegression:
         if self.feature_norm is not None:
             check_positive(self.feature_norm, "feature_norm")
         check_flag(self.batch_norm, "batch_norm")
-        check_flag(self.generated, "generated")
 
     def run(self, job: Job) -> Outcome:
         if self.method != "distance" and job.distance is not None:
             raise UserError(f"task.method={self.method} takes no distance: add distance=none.")
-        data: FactorTransfer = (
-            dsprites.generated() if self.generated else job.dataset(job.data, job.cache)
-        )
+        data: FactorTransfer = job.dataset(job.data, job.cache)
         compute = choose_compute(job.device, self.precision)
         backbone, width = self.backbone.build(self.image_size)
         head = regressor(width, len(data.factors), batch_norm=self.batch_norm)

@@ -22,12 +22,11 @@ from mrd.distances.base import Distance
 from mrd.pairs import matrix
 from mrd.pairs.collection import checked
 from mrd.pairs.neighbours import Neighbours, nearest
-from mrd.store import checkpoints
+from mrd.store import cache, checkpoints
 
 log = logging.getLogger(__name__)
 
-# Raise this when a distance's values change, so that older ones are not reused.
-VERSION = 1
+FORMAT = 1
 
 
 def digest(one: WeightedSet) -> bytes:
@@ -37,15 +36,15 @@ def digest(one: WeightedSet) -> bytes:
     ).digest()
 
 
-def _path(cache: Path, sets: Sequence[WeightedSet], distance: Distance, *more: object) -> Path:
-    # A user's own distance may have no repr that shows its settings.
-    settings = repr((VERSION, type(distance), vars(distance), more))
-    name = hashlib.sha256(settings.encode() + b"".join(map(digest, sets)))
-    return cache / "distances" / f"{name.hexdigest()[:24]}.safetensors"
+def _entry(folder: Path, sets: Sequence[WeightedSet], distance: Distance, *more: object) -> Path:
+    settings = FORMAT, type(distance), vars(distance), more
+    return cache.place(
+        folder, "distances", settings, *map(digest, sets), cache.beyond_repr(distance)
+    )
 
 
 def cached_nearest(
-    sets: Sequence[WeightedSet], distance: Distance, count: int, cache: Path
+    sets: Sequence[WeightedSet], distance: Distance, count: int, folder: Path
 ) -> tuple[Neighbours, float]:
     """The neighbours, and the processor seconds that they took when they were computed."""
 
@@ -55,18 +54,18 @@ def cached_nearest(
         arrays = [torch.from_numpy(indices), torch.from_numpy(distances)]
         return {"arrays": arrays, "mean": mean, "seconds": time.process_time() - start}
 
-    stored = checkpoints.cached(_path(cache, sets, distance, count), compute)
+    stored = cache.tensors(_entry(folder, sets, distance, count), compute)
     indices, distances = (array.numpy() for array in stored["arrays"])
     return Neighbours(indices, distances, stored["mean"]), stored["seconds"]
 
 
 def cached_pairwise(
-    sets: Sequence[WeightedSet], distance: Distance, cache: Path, save_every: float
+    sets: Sequence[WeightedSet], distance: Distance, folder: Path, save_every: float
 ) -> tuple[np.ndarray, float]:
     """The matrix, and the processor seconds that it took when it was computed."""
-    path = _path(cache, sets, distance)
-    journal = path.with_suffix(".pieces")
-    stored = checkpoints.cached(path, lambda: _resume(sets, distance, journal, save_every))
+    entry = _entry(folder, sets, distance)
+    journal = entry.with_suffix(".pieces")
+    stored = cache.tensors(entry, lambda: _resume(sets, distance, journal, save_every))
     shutil.rmtree(journal, ignore_errors=True)
     return stored["matrix"].numpy(), stored["seconds"]
 

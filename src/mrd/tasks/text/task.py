@@ -12,11 +12,10 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score, euclidean_distances
 
 from mrd._core.errors import UserError, as_user_error
-from mrd._core.inputs import WeightedSet, check_choice, check_count, check_flag
+from mrd._core.inputs import WeightedSet, check_choice, check_count
 from mrd.clustering import ddsc, spectral
 from mrd.clustering.d2 import D2
 from mrd.clustering.lot import lot_embedding
-from mrd.datasets import planted
 from mrd.datasets.corpus import Corpus
 from mrd.datasets.vectors import Vectors
 from mrd.distances.base import Distance
@@ -52,7 +51,7 @@ class TextClustering:
     embedding: str
     reference_points: int
     projection: int
-    generated: bool
+    generated: bool = False  # the runner then hands over generated data
 
     def __post_init__(self) -> None:
         check_choice(self.method, "method", METHODS)
@@ -64,23 +63,23 @@ class TextClustering:
         ddsc.check_graph(self.tau, self.gamma, self.edges, self.pairs, self.embedding)
         if self.pairs == "nearest" and self.method != "ddsc":
             raise ValueError("pairs=nearest goes with method=ddsc")
-        check_flag(self.generated, "generated")
 
     def run(self, job: Job) -> Outcome:
         if (self.method == "ddsc") == (job.distance is None):
             raise UserError(
                 "task.method=ddsc needs a distance, and the other methods go with distance=none."
             )
-        items = planted.corpus() if self.generated else job.dataset(job.data)
+        items = job.dataset(job.data)
         weights = self._weights_for(job.distance)
         if isinstance(items, Corpus):
-            vectors = planted.vectors() if self.generated else self.vectors(job.data)
+            vectors = self.vectors(job.data)
             bags = [
                 documents.frequent_words(text, vectors.table, self.words) for text in items.texts
             ]
             sets = documents.as_sets(bags, vectors.table, weights)
             lack = f"no word that {vectors.name} has in lower case"
-            sources, materials = [items.source, vectors.source], [f"word vectors: {vectors.name}"]
+            sources, materials = [items.source, vectors.source], [*items.materials]
+            materials += [f"word vectors: {vectors.name}"] if vectors.source else []
         else:
             sets = [_evenly(one, whole=weights == "none") for one in items.sets]
             bags, lack, sources, materials = [], "no points", [items.source], []
@@ -113,7 +112,7 @@ class TextClustering:
         return Outcome(
             (_scores(scored) if classes > 1 else {}) | counts | grouping.metrics,
             sources=tuple(filter(None, sources)),
-            materials=("generated documents",) if self.generated else tuple(materials),
+            materials=tuple(materials),
             images=(picture,),
         )
 

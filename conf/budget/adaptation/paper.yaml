@@ -1,0 +1,16 @@
+# @package _global_
+task:
+  frozen: false
+  precision: float32
+  steps: 10000
+  evaluate_every: 500
+  batch_size: 32
+  optimiser:
+    learning_rate: 0.003
+    decay: 0.0003
+  weights: [0.004, 0.016, 0.0625, 0.25, 1]
+  ramp: false
+
+tuned:
+  any:
+    reduction: sum

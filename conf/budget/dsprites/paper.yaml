@@ -1,0 +1,4 @@
+# @package _global_
+dataset:
+  train: null
+  test: 7400

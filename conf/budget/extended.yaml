@@ -1,0 +1,6 @@
+# The values are in <task>/extended.yaml.
+# Up to about an hour of one core a run. A task with no such file keeps cpu's values.
+defaults:
+  - override values: extended
+
+name: extended

@@ -1,0 +1,20 @@
+# @package _global_
+task:
+  width: 64
+  precision: float32
+  steps: 10000
+  critic_steps: 5
+  batch_size: 128
+  learning_rate: 0.0001
+  generator_share: 1.0
+  power: 1
+  averaging: 0
+  grid_every: 500
+  scorer:
+    name: inception
+    image_size: 299
+  samples: 10000
+
+tuned:
+  RSD:
+    critic_outputs: 192

@@ -1,0 +1,4 @@
+# @package _global_
+task:
+  points: 6
+  trials: 3

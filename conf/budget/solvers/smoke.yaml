@@ -1,0 +1,3 @@
+# @package _global_
+task:
+  sizes: [4, 6]

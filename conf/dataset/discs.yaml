@@ -1,0 +1,3 @@
+_target_: mrd.datasets.image_sets.generated
+_partial_: true
+kind: images to imitate

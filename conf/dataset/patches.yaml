@@ -1,0 +1,3 @@
+_target_: mrd.datasets.domains.generated
+_partial_: true
+kind: two domains of images

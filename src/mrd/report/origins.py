@@ -1,0 +1,109 @@
+"""Saying what produced a table's cells: settings, seeds, materials and hardware."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import PurePath
+from typing import Any
+
+from mrd.store import revisions
+from mrd.store.records import Record
+
+# What is in the record but would crowd a table's notes, such as solvers' limits.
+_UNSAID = {"max_iterations", "rank_tolerance", "tolerance", "path", "generated"}
+_HUB_WEIGHTS = "model.safetensors"  # the name of every pretrained network's file
+
+
+def options(record: Record) -> dict[str, Any]:
+    """A run's settings, under the names that they have on the command line."""
+    config = record.config
+    names = config["names"] | {"budget": config["budget"]["name"], "seed": config["seed"]}
+    groups = {group: config[group] or {} for group in ("task", "dataset", "distance")}
+    return dict(_flatten(groups, "")) | names
+
+
+def _flatten(settings: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
+    for key, value in settings.items():
+        if isinstance(value, dict):
+            yield prefix + key, value.get("_target_", "").rpartition(".")[2]
+            yield from _flatten(value, f"{prefix}{key}.")
+        elif not key.startswith("_"):
+            yield prefix + key, hashable(value)
+
+
+def hashable(value: Any) -> Any:
+    return str(value) if isinstance(value, list | dict) else value
+
+
+def mixed_files(records: Iterable[Record]) -> list[str]:
+    """The files of which these runs read more than one version."""
+    versions = defaultdict[tuple[Any, ...], set[str]](set)
+    for record in records:
+        settings = options(record)
+        paths = {PurePath(str(value)) for value in settings.values()}
+        networks = [value for key, value in settings.items() if key.endswith(".name")]
+        for name, checksum in record.provenance["data"].items():
+            # Different files may share a name: in two folders, data sets or networks.
+            places = sorted(path for path in paths if path.name == name)
+            owners = places or (networks if name == _HUB_WEIGHTS else [settings["dataset"]])
+            versions[name, *owners].add(checksum)
+    return sorted({key[0] for key, checksums in versions.items() if len(checksums) > 1})
+
+
+def revised_code(records: Iterable[Record]) -> list[str]:
+    """Our code that has had a fix since one of these runs, and other code that differs in them."""
+    found, seen = set(), dict[str, object]()
+    for record in records:
+        then = record.provenance.get("revisions", {})
+        found |= {*revisions.changed(then, revisions.of_our_code(record.config))}
+        found |= {name for name, one in then.items() if seen.setdefault(name, one) != one}
+    return sorted(found)
+
+
+def describe(settings: dict[str, Any]) -> str:
+    """Settings as they would be written in Python, such as MMD(kernel=Linear(), unbiased=False)."""
+    arguments = ", ".join(
+        f"{key}={describe(value) if isinstance(value, dict) else value}"
+        for key, value in settings.items()
+        if key not in _UNSAID and not key.startswith("_")
+    )
+    name = settings.get("_target_", "").rpartition(".")[2]
+    return f"{name}({arguments})" if name else arguments
+
+
+def distinct(texts: Iterable[str]) -> str:
+    return "; ".join(dict.fromkeys(texts))
+
+
+def task_settings(records: Iterable[Record], keys: Sequence[str]) -> str:
+    return distinct(describe({key: run.config["task"][key] for key in keys}) for run in records)
+
+
+def distances(records: Iterable[Record]) -> list[str]:
+    """A note on each distance, after the first row that has it."""
+    rows: dict[str, str] = {}
+    for run in records:
+        if run.config["distance"]:
+            rows.setdefault(describe(run.config["distance"]), run.row)
+    return [f"{row}: {distance}." for distance, row in rows.items()]
+
+
+def materials(records: Iterable[Record]) -> str:
+    return distinct(text for record in records for text in record.provenance["materials"])
+
+
+def seed_lists(cells: Iterable[list[Record]]) -> str:
+    seeds = sorted([record.config["seed"] for record in cell] for cell in cells)
+    return distinct(", ".join(map(str, one)) for one in seeds)
+
+
+def title(text: str, records: Sequence[Record]) -> str:
+    """Rows at any other budget say so themselves."""
+    return f"{text}, at budget={records[0].config['budget']['name']}"
+
+
+def hardware(records: Iterable[Record]) -> str:
+    return distinct(
+        f"{one['processor']}, {one['threads']} thread{'s' * (one['threads'] > 1)}"
+        + (f", {one['gpu']}" if one.get("device") == "cuda" else "")
+        for one in (record.provenance["hardware"] for record in records)
+    )

@@ -1,0 +1,45 @@
+"""Each experiment's tables and claims, by its name."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from matplotlib.figure import Figure
+
+from mrd.report.cells import Grid
+from mrd.report.claims import Claim
+from mrd.report.papers import (
+    choices,
+    figure1,
+    figure2,
+    robustness,
+    rsd,
+    rsd_claims,
+    table1,
+    table2,
+    table3,
+)
+from mrd.report.render.table import Table
+from mrd.store.records import Record
+
+
+class Experiment(NamedTuple):
+    option: str  # one that only its task has, by which other tasks' runs are kept out
+    column: Callable[[Record], str]
+    tables: Mapping[str, Callable[[Grid], Table | tuple[Table, Figure]]]  # by their files' suffix
+    claims: Sequence[Claim] = ()
+
+
+EXPERIMENTS = {
+    "figure1": Experiment("sizes", lambda run: "", {"": figure1.build}, figure1.CLAIMS),
+    "robustness": Experiment("sigmas", lambda run: "", {"": robustness.build}, robustness.CLAIMS),
+    "figure2": Experiment("input_gain", figure2.column, {"": figure2.build}, figure2.CLAIMS),
+    "table1": Experiment("words", table1.column, {"": table1.build}, table1.CLAIMS),
+    "table1-choices": Experiment("words", choices.column, {"": choices.build}),
+    "table2": Experiment("critic_steps", table2.column, {"": table2.build}, table2.CLAIMS),
+    "table3": Experiment(
+        "bottleneck", table3.column, {"": table3.build, "-weights": table3.by_weight}, table3.CLAIMS
+    ),
+    "rsd-table1": Experiment("statistics", rsd.column, {"": rsd.table1}, rsd_claims.TABLE1),
+    "rsd-table2": Experiment("statistics", rsd.column, {"": rsd.table2}, rsd_claims.TABLE2),
+    "rsd-norms": Experiment("statistics", rsd.column, {"": rsd.norms}, rsd_claims.NORMS),
+}

@@ -1,0 +1,94 @@
+"""The one cache: outputs/cache/<kind>/<name>, where the name is a hash of all that went in."""
+
+import hashlib
+import io
+import marshal
+import pickle
+import uuid
+from collections.abc import Callable, Iterable
+from functools import lru_cache, wraps
+from pathlib import Path
+from types import FunctionType
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+
+from mrd.store import checkpoints, files, revisions, snapshot
+
+Content = TypeVar("Content")
+
+
+def place(cache: Path, kind: str, *recipe: str | bytes | np.ndarray | tuple[object, ...]) -> Path:
+    """An entry's path, without its suffix. A tuple must hold plain values, which repr shows."""
+    digest = hashlib.sha256()
+    for part in recipe:
+        if isinstance(part, str | tuple):
+            part = str(part).encode()
+        digest.update(part if isinstance(part, bytes) else np.ascontiguousarray(part).data)
+    return cache / kind / digest.hexdigest()[:24]
+
+
+def tensors(entry: Path, make: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+    """Jobs that need the same entry wait for the first to make it."""
+    with files.exclusive(path := entry.with_suffix(".safetensors")):
+        if (state := checkpoints.recover(path)) is None:
+            state = make()
+            snapshot.require_unchanged()
+            checkpoints.save(path, state)
+    return state
+
+
+def pixels(entry: Path, shape: tuple[int, ...], blocks: Iterable[np.ndarray]) -> np.ndarray:
+    """A uint8 array, mapped from disk. `blocks` is not started if the entry is there."""
+    path = entry.with_suffix(".uint8")
+    if not path.exists() or path.stat().st_size != np.prod(shape):
+        with files.atomic(path) as temporary, temporary.open("wb") as file:
+            file.writelines(block.tobytes() for block in blocks)
+            snapshot.require_unchanged()
+    return np.memmap(path, np.uint8, "c", shape=shape)
+
+
+def while_unchanged(read: Callable[..., Content]) -> Callable[..., Content]:
+    """Keeps in memory what `read(path, ...)` gave last, until the file's content changes."""
+
+    @lru_cache(maxsize=1)
+    def remembered(checksum: str, path: Path, *options: object) -> Content:
+        content = read(path, *options)
+        snapshot.require_unchanged()
+        return content
+
+    return wraps(read)(lambda path, *options: remembered(files.checksum(path), path, *options))
+
+
+def beyond_repr(value: object) -> bytes:
+    """A digest of whole tensors, hidden fields and revised code. Empty for our plain objects."""
+    describer = _Describer(content := io.BytesIO())
+    try:
+        describer.dump(value)
+    except Exception:  # pickle has no common base for its errors
+        return uuid.uuid4().bytes  # what cannot be told apart is never reused
+    return b"" if describer.plain else hashlib.sha256(content.getvalue()).digest()
+
+
+class _Describer(pickle.Pickler):
+    """Pickle reaches every part of an object. Its output is only hashed, and never loaded."""
+
+    plain = True
+
+    def persistent_id(self, value: Any) -> object:
+        if isinstance(value, torch.Tensor):  # whose own pickle holds its address
+            dense = value.detach().cpu().to_dense().flatten().contiguous().view(torch.uint8)
+            return [value.dtype, [*value.shape], dense.numpy()]
+        if not isinstance(value, type | FunctionType):
+            return None
+        if revisions.is_ours(value.__module__):
+            revision = revisions.REVISIONS.get(f"mrd.{value.__name__}")
+            self.plain &= revision is None
+            return [value.__qualname__, revision]
+        self.plain = False
+        parts: list[object] = [value.__module__, value.__qualname__, revisions.fingerprint(value)]
+        if isinstance(value, FunctionType):  # two lambdas share a name
+            cells = [cell.cell_contents for cell in value.__closure__ or ()]
+            parts += [marshal.dumps(value.__code__, 2), value.__defaults__, cells]
+        return parts

@@ -1,0 +1,64 @@
+"""Telling the results of today's code from those of earlier code."""
+
+import ast
+import hashlib
+import inspect
+from collections.abc import Iterator, Mapping
+from functools import cache
+from typing import Any
+
+# When a fix changes the results of a task, a data set, a distance or a kernel, raise its number
+# here, under its `_target_`. Its runs and cached distances are then made again. Absent means 0.
+REVISIONS: dict[str, int] = {}
+
+Revisions = Mapping[str, int | str | None]  # by target: our number, or a user's fingerprint
+
+
+def parts(settings: Any) -> Iterator[dict[str, Any]]:
+    """The settings, at any depth, that have a `_target_`."""
+    if isinstance(settings, dict):
+        yield from [settings] * ("_target_" in settings)
+        yield from parts([*settings.values()])
+    elif isinstance(settings, list):
+        for item in settings:
+            yield from parts(item)
+
+
+def is_ours(name: str) -> bool:
+    return name.partition(".")[0] == "mrd"
+
+
+def of_our_code(config: dict[str, Any]) -> dict[str, int]:
+    targets = (part["_target_"] for part in parts(config))
+    return {target: REVISIONS[target] for target in targets if target in REVISIONS}
+
+
+def changed(then: Revisions, now: Revisions) -> list[str]:
+    """A user's code that has no fingerprint on either side counts as unchanged."""
+    return [
+        target
+        for target, revision in now.items()
+        if revision is not None and then.get(target, 0 if is_ours(target) else revision) != revision
+    ]
+
+
+@cache
+def fingerprint(code: Any) -> str | None:
+    """Of a class or function, with all that it names in its own file. Comments do not count."""
+    try:
+        statements = ast.parse(inspect.getsource(inspect.getmodule(code) or code)).body
+        wanted = {code.__qualname__.partition(".")[0]}
+    except (AttributeError, OSError, SyntaxError, TypeError):
+        return None
+    used: list[ast.stmt] = []
+    while found := [one for one in statements if one not in used and _defined(one) & wanted]:
+        used += found
+        wanted |= {node.id for one in found for node in ast.walk(one) if isinstance(node, ast.Name)}
+    return hashlib.sha256("\n".join(map(ast.unparse, used)).encode()).hexdigest()[:12]
+
+
+def _defined(statement: ast.stmt) -> set[str]:
+    if isinstance(statement, ast.ClassDef | ast.FunctionDef):
+        return {statement.name}
+    names = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
+    return {name.id for name in names if isinstance(name.ctx, ast.Store)}
