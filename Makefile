@@ -5,6 +5,7 @@ BIN := .venv/bin
 READY := .venv/.ready
 RUN = $(BIN)/mrd "paths.outputs='$(OUTPUTS)'"
 REPORT = $(BIN)/mrd-report --outputs "$(OUTPUTS)"
+PYTEST = OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 EXPERIMENTS := figure1 robustness figure2 table1 table1-choices table2 table3 rsd-table1 rsd-table2 rsd-norms
 # Sweeps that fill further cells of a table, where their data is at hand.
 EXTRAS := table2-normalisation table2-celeba rsd-table2-mpi3d
@@ -12,7 +13,7 @@ EXTRAS := table2-normalisation table2-celeba rsd-table2-mpi3d
 # A failed sweep stops neither the others nor the tables, but shows in the exit status.
 sweeps = for name in $(1); do $(RUN) experiment=$$name $(2) $(ARGS) || { [ $$? = 130 ] && exit 130; failed=1; }; done
 
-.PHONY: install help run $(EXPERIMENTS) reproduce report status publish smoke bench test lint wheel
+.PHONY: install help run $(EXPERIMENTS) reproduce report status publish smoke bench test test-slow lint wheel
 
 install: $(READY) ## build .venv with the tested versions
 
@@ -61,7 +62,10 @@ bench: $(READY) ## speed and memory, as ratios to peers; ARGS names the parts
 	$(BIN)/python scripts/bench $(ARGS)
 
 test: $(READY) ## the tests, which need no data and no network
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(PYTEST) -m "not slow" $(ARGS)
+
+test-slow: $(READY) ## the slow ones: whole sweeps, launchers and killed processes
+	$(PYTEST) -m slow $(ARGS)
 
 lint: $(READY) ## ruff, mypy and the layers of imports
 	$(BIN)/ruff check .

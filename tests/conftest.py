@@ -1,3 +1,5 @@
+import copy
+import gc
 import http.server
 import json
 import socket
@@ -6,13 +8,49 @@ import threading
 from functools import partial
 
 import pytest
+import yaml
 
 from mrd.commands import report as report_cli
 from mrd.commands import run as cli
 
 
+def pytest_addoption(parser):
+    parser.addoption("--seeds", type=int, default=1, help="how many seeds each learning test tries")
+
+
+def pytest_generate_tests(metafunc):
+    if "learning_seed" in metafunc.fixturenames:
+        metafunc.parametrize("learning_seed", range(metafunc.config.getoption("seeds")))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection walks all of PyTorch's objects again
+
+
+@pytest.fixture(autouse=True, scope="session")
+def each_config_is_parsed_once():
+    """Hydra parses some thirty YAML files twice for every command, which outlasts most runs."""
+    load, parsed = yaml.load, {}
+
+    def remembered(stream, Loader):
+        text = stream.read() if hasattr(stream, "read") else stream
+        if (key := (text, Loader.__name__)) not in parsed:
+            parsed[key] = load(text, Loader)
+        return copy.deepcopy(parsed[key])
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(yaml, "load", remembered)
+        yield
+
+
+@pytest.fixture
+def learn(mrd_command, learning_seed):
+    """Runs `mrd` at the seed under trial, and returns that run's record."""
+    return lambda *options: mrd_command(*" ".join(options).split(), f"seed={learning_seed}")[-1]
+
+
 @pytest.fixture(autouse=True)
-def loopback_only(monkeypatch):
+def loopback_only(monkeypatch, tmp_path_factory):
     """Fails a test that looks up an outside address, and hides the developer's keys and data."""
     look_up = socket.getaddrinfo
 
@@ -24,6 +62,7 @@ def loopback_only(monkeypatch):
     monkeypatch.setattr(socket, "getaddrinfo", guarded)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setenv("NETRC", "/dev/null")
+    monkeypatch.setenv("WANDB_CONFIG_DIR", str(tmp_path_factory.getbasetemp()))
     for name in ("WANDB_API_KEY", "WANDB_MODE", "WANDB_BASE_URL", "MRD_DATA", "HYDRA_FULL_ERROR"):
         monkeypatch.delenv(name, raising=False)
 

@@ -23,6 +23,7 @@ jobs:
           cache-dependency-path: constraints.txt
       - run: make lint
       - run: make test
+      - run: make test-slow
       - run: make wheel
       - run: make smoke
       - run: make report

@@ -1,2 +1,4 @@
+# @package _global_
 # Minutes a run on two cores. Its values are those in each task's own file.
-name: cpu
+budget:
+  name: cpu

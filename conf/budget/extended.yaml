@@ -1,6 +1,8 @@
-# The values are in <task>/extended.yaml.
+# @package _global_
+# Its values are in <task>/extended.yaml.
 # Up to about an hour of one core a run. A task with no such file keeps cpu's values.
 defaults:
-  - override values: extended
+  - override /budget/values: extended
 
-name: extended
+budget:
+  name: extended

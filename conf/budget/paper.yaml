@@ -1,6 +1,8 @@
-# The values are in <task>/paper.yaml.
+# @package _global_
+# Its values are in <task>/paper.yaml.
 # The published protocol.
 defaults:
-  - override values: paper
+  - override /budget/values: paper
 
-name: paper
+budget:
+  name: paper

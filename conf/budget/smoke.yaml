@@ -1,6 +1,8 @@
-# The values are in <task>/smoke.yaml.
+# @package _global_
+# Its values are in <task>/smoke.yaml.
 # Seconds, on generated data, with no network.
 defaults:
-  - override values: smoke
+  - override /budget/values: smoke
 
-name: smoke
+budget:
+  name: smoke

@@ -8,7 +8,7 @@ from hydra import compose, initialize_config_module
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import open_dict
 
-from mrd.runner import identity, plan
+from mrd.runner import execute, identity, plan
 from mrd.store import records
 
 RELEASE = Path(__file__).with_name("f426cf5")
@@ -41,7 +41,22 @@ def test_commands_keep_their_run_names():
 
 @pytest.mark.parametrize("command", SHORT_RUNS)
 def test_short_runs_keep_their_results(mrd_command, command):
-    """A few steps, which rounding has no time to disturb."""
+    """Too short for rounding to disturb. A fix that changes them must raise a revision."""
     metrics = mrd_command(*command.split(), "budget=smoke")[0]["metrics"]
     then = SHORT_RUNS[command]
     assert {name: metrics[name] for name in then} == pytest.approx(then, rel=0.01, abs=1e-3)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("path", sorted(RESULTS.glob("*.jsonl")), ids=lambda path: path.stem)
+def test_each_experiment_asks_for_its_published_runs_in_their_rows(mrd_command, monkeypatch, path):
+    asked = {}
+
+    def note(settings, planned, label):
+        asked[planned.folder.name] = planned.row
+
+    monkeypatch.setattr(execute, "execute", note)
+    for experiment in [path.stem] + ["table2-normalisation"] * (path.stem == "table2"):
+        mrd_command("-m", f"experiment={experiment}", "seed=0")
+    runs = (run for run in records.read_bundle(path) if run.config["seed"] == 0)
+    assert asked == {run.folder.name: run.row for run in runs}

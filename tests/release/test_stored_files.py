@@ -4,17 +4,23 @@ f426cf5/outputs holds its smoke runs' records, two caches, and two runs of the n
 finished, and one stopped after three of its six steps.
 """
 
+import importlib
+import json
 import shutil
 import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
+from hydra.utils import instantiate
 from PIL import Image
 
-from mrd.commands import sample
+from mrd._core.errors import UserError
+from mrd.commands import run, sample
+from mrd.store import records
 
 RELEASE = Path(__file__).with_name("f426cf5")
+RESULTS = Path(__file__).parents[2] / "results"
 NARROW_GAN = "task=gan", "budget=smoke", "task.width=1", "task.steps=6"
 
 
@@ -63,3 +69,30 @@ def test_its_caches_are_used(mrd_command, outputs):
     mrd_command("task=text", "budget=smoke", "seed=1")
     mrd_command(*NARROW_GAN, "seed=1")
     assert sorted(outputs.glob("cache/*/[!.]*")) == before
+
+
+@pytest.mark.parametrize("path", sorted(RESULTS.glob("*.jsonl")), ids=lambda path: path.stem)
+def test_its_bundles_which_state_no_rows_get_them(tmp_path, path):
+    lines = [json.loads(line) for line in path.read_text().splitlines()]
+    rows = [line.pop("row") for line in lines]
+    (tmp_path / path.name).write_text("\n".join(map(json.dumps, lines)))
+    assert [run.row for run in records.read_bundle(tmp_path / path.name)] == rows
+
+
+def test_its_enrolments_fill_a_papers_table(report_command, outputs, capsys):
+    (outputs / "experiments/mine").rename(outputs / "experiments/figure2")
+    report_command("figure2", "--outputs", str(outputs), "--published", str(RESULTS))
+    assert "| spiral | MMD (yours, budget=smoke) | 0." in capsys.readouterr().out
+
+
+def test_every_target_in_its_records_still_builds(outputs):
+    for record in records.finished(outputs, None):
+        assert hasattr(instantiate(record.config["task"], _convert_="all"), "run")
+        assert callable(instantiate(record.config["dataset"]))
+
+
+def test_its_modules_still_import():
+    for name in (RELEASE / "modules.txt").read_text().split():
+        importlib.import_module(name)
+    assert importlib.import_module("mrd.errors").UserError is UserError
+    assert importlib.import_module("mrd.runner.cli").main is run.main

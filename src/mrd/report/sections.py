@@ -60,8 +60,8 @@ def build(name: str, series: Series) -> list[Section]:
         notes.append(f"Some rows are older than a change to {', '.join(revised)}: run them again.")
     if hidden := len(runs) - len(grid.runs):
         notes.append(
-            f"Not shown: {hidden} runs of another task, or with earlier settings for the same "
-            "cell. row_name=NAME gives a run a row of its own."
+            f"Not shown: {hidden} of the runs, which are of another task or have earlier settings "
+            "for the same cell. row_name=NAME gives a run a row of its own."
         )
     sections = []
     for suffix, make in EXPERIMENTS[name].tables.items():

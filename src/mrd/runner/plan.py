@@ -56,7 +56,7 @@ def make(settings: DictConfig, choices: dict[str, str]) -> Plan:
             code |= {} if revisions.is_ours(name) else {name: revisions.fingerprint(target)}
     # Another job's download may replace a source by its equal, so only the content counts.
     present = {path: snapshot.add(path, by_time=False) for path in needed if path.exists()}
-    missing = [str(path.relative_to(data)) for path in needed if path not in present]
+    missing = sorted(str(path.relative_to(data)) for path in needed if path not in present)
     row = str(settings.get("row_name") or "")
     return Plan(
         config, built, experiment, row, data, outputs, folder, snapshot, present, missing, code

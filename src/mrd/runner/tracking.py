@@ -59,7 +59,8 @@ def _mode_in_files() -> str:
     settings = wandb.Settings(settings_system=str(folder / "settings"), silent=True)
     settings.update_from_system_settings()
     settings.update_from_env_vars(dict(os.environ))
-    has_key = settings.api_key or settings.identity_token_file or get_netrc_auth(settings.base_url)
+    hosts = settings.base_url, os.environ.get("WANDB_BASE_URL", "https://api.wandb.ai")
+    has_key = settings.api_key or settings.identity_token_file or any(map(get_netrc_auth, hosts))
     return settings.mode if has_key or settings.mode == "disabled" else "offline"
 
 

@@ -176,7 +176,7 @@ class FactorRegression:
         batches = self._inputs(domain.test).in_order(EVALUATION_BATCH)
         features = torch.cat([compute.apply(backbone, batch) for batch in batches])
         predicted, labels = network["head"](features).cpu(), torch.from_numpy(domain.test.labels)
-        return mean_absolute_error(predicted, labels, labels.shape[1]), features.cpu()
+        return mean_absolute_error(predicted, labels, labels.shape[1]).view(-1), features.cpu()
 
     def _metrics(
         self,

@@ -37,10 +37,8 @@ def digest(one: WeightedSet) -> bytes:
 
 
 def _entry(folder: Path, sets: Sequence[WeightedSet], distance: Distance, *more: object) -> Path:
-    settings = FORMAT, type(distance), vars(distance), more
-    return cache.place(
-        folder, "distances", settings, *map(digest, sets), cache.beyond_repr(distance)
-    )
+    settings = FORMAT, type(distance), cache.beyond_repr(distance) or vars(distance), more
+    return cache.place(folder, "distances", settings, *map(digest, sets))
 
 
 def cached_nearest(

@@ -30,6 +30,7 @@ def entries(items):
     return {item.key or ".".join(item.nested_key): json.loads(item.value_json) for item in items}
 
 
+@pytest.mark.slow
 def test_an_offline_run_mirrors_its_record(tmp_path):
     arguments = ["-m", "task=toy", "budget=smoke", "distance=mmd", "seed=0,1"]
     done = subprocess.run(
@@ -60,6 +61,7 @@ def test_an_offline_run_mirrors_its_record(tmp_path):
 
 
 def test_it_goes_online_only_with_a_key(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
     assert tracking.choose_mode("auto") == "offline"
     (tmp_path / "netrc").write_text("machine api.wandb.ai login user password not-a-key\n")
     with monkeypatch.context() as patch:
@@ -71,6 +73,28 @@ def test_it_goes_online_only_with_a_key(monkeypatch, tmp_path):
     assert tracking.choose_mode("auto") == "offline"
 
 
+@pytest.mark.parametrize("mode", ["offline", "disabled"])
+@pytest.mark.parametrize("place", ["wandb", "home"])
+def test_its_own_settings_files_outrank_a_key(monkeypatch, tmp_path, mode, place):
+    """`wandb offline` and `wandb disabled` write such a file."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("WANDB_CONFIG_DIR", str(tmp_path / "home"))
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    (tmp_path / "netrc").write_text("machine api.wandb.ai login user password not-a-key\n")
+    (tmp_path / place).mkdir()
+    (tmp_path / place / "settings").write_text(f"[default]\nmode = {mode}\n")
+    assert tracking.choose_mode("auto") == mode
+    assert tracking.choose_mode("online") == "online"
+
+
+@pytest.mark.parametrize(("given", "used"), [("dryrun", "offline"), ("shared", "shared")])
+def test_its_other_modes_are_valid(mrd_command, monkeypatch, given, used):
+    modes = []
+    monkeypatch.setattr(wandb, "init", lambda mode, **_: modes.append(mode))
+    mrd_command("task=text", "budget=smoke", wandb=given)
+    assert modes == [used]
+
+
 class BrokenRun:
     def __getattr__(self, name):
         raise ConnectionError(name)
@@ -80,6 +104,8 @@ class BrokenRun:
 def test_a_failure_costs_no_result(mrd_command, monkeypatch, caplog, start):
     monkeypatch.setenv("WANDB_ERROR_REPORTING", "false")
     monkeypatch.setattr(wandb, "init", start)
-    (record,) = mrd_command("task=toy", "budget=smoke", "distance=mmd", wandb="offline")
+    (record,) = mrd_command(
+        "task=toy", "budget=smoke", "distance=mmd", "task.steps=2", wandb="offline"
+    )
     assert record["metrics"]["precision"] > 0
     assert "W&B failed" in caplog.text

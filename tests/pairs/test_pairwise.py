@@ -154,6 +154,7 @@ def test_progress(capsys):
     assert "100%" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_a_second_process_does_not_compile_again():
     mrd.pairwise(documents(2, 3), mrd.MMD())
     program = (

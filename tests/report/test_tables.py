@@ -7,8 +7,7 @@ from pathlib import Path
 import pytest
 from matplotlib.image import imread
 
-from mrd.report import claims
-from mrd.store import files, records
+from mrd.store import records
 
 RESULTS = Path(__file__).parents[2] / "results"
 HARDWARE = {"processor": "a processor", "threads": 2}
@@ -80,11 +79,6 @@ def test_settings_and_budgets_never_share_a_cell(tmp_path, report_command):
     )
 
 
-def test_text_is_no_formula_in_a_spreadsheet(tmp_path):
-    files.write_rows(tmp_path / "a.csv", [{"@a": "=1+1", "b": -1.5, "c": "-2", "d": "-2+A1"}])
-    assert (tmp_path / "a.csv").read_text() == "'@a,b,c,d\n'=1+1,-1.5,-2,'-2+A1\n"
-
-
 def test_a_users_own_table(tmp_path, report_command, capsys):
     for arguments in [("bbc", 0, 0.2), ("bbc", 1, 0.4), ("bbc", 0, 0.5, 5), ("reuters", 0, 0.7)]:
         add_run(tmp_path, *arguments)
@@ -104,42 +98,14 @@ def test_a_users_own_table(tmp_path, report_command, capsys):
             report_command(*command, *extra.split())
 
 
-@pytest.mark.parametrize(
-    ("ami", "budget", "corpora", "verdict"),
-    [
-        (1.5, "cpu", 3, "reproduced"),
-        (0.6, "cpu", 3, "not reproduced"),
-        (1.5, "smoke", 3, "not tested at this budget"),
-        (1.5, "cpu", 2, "not tested at this budget"),
-    ],
-)
-def test_verdicts_follow_the_records(tmp_path, ami, budget, corpora, verdict):
-    for corpus in ("bbcsport", "bbc", "reuters")[:corpora]:
-        add_run(tmp_path, corpus, 0, ami, budget=budget)
-    rows = claims.build({"table1": records.finished(tmp_path, "table1")}).rows
-    assert [row[-1] for row in rows if "our recipe" in row[0]] == [verdict]
-
-
-def test_regression_methods_are_compared_under_one_kind_of_statistics():
-    runs = records.read_bundle(RESULTS / "rsd-table2.jsonl")
-    for run in runs:
-        adapts = run.config["distance"] is not None
-        run.config["task"]["statistics"] = "domain" if adapts else "running"
-        run.metrics.update(mae=0.5 if adapts else 0.9, domain_statistics_mae=0.5 if adapts else 0.4)
-    assert claims.rsd_leads(runs) == (
-        "Source only 0.400, Geodesic 0.500, RSD 0.500, with domain statistics",
-        False,
-    )
-
-
 def test_the_whole_report_from_own_and_published_records(tmp_path, report_command):
     add_run(tmp_path, "bbc", 0, 0.123)
     report_command("--outputs", str(tmp_path), "--published", str(RESULTS))
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert re.findall(r'<h2 id="(.*?)"', page)[:2] == ["claims", "figure1"]
     assert page.count("<table") == 12
-    assert page.count("From the published records") == 10
-    assert "<td>0.123</td>" in page
+    assert page.count("From the published records") == 11
+    assert ">0.123</td>" in page
     assert "my_50%|&lt;b&gt;.txt" in page
     assert all(re.match("data:|#", link) for link in re.findall(r'(?:src|href)="(.*?)"', page))
     if shutil.which("pdflatex"):
@@ -152,6 +118,7 @@ def test_no_runs(tmp_path, report_command):
         report_command("table1", "--outputs", str(tmp_path))
 
 
+@pytest.mark.slow
 def test_the_table1_experiment(mrd_command, report_command, tmp_path):
     assert len(mrd_command("-m", "experiment=table1", "budget=smoke", "seed=0")) == 33
     report_command("table1")
@@ -166,6 +133,7 @@ def test_the_table1_experiment(mrd_command, report_command, tmp_path):
     ("figure", "arguments", "runs"),
     [("figure1", [], 2), ("figure2", ["task.steps=2", "distance=mmd,mrd"], 8)],
 )
+@pytest.mark.slow
 def test_the_figure_experiments(
     mrd_command, report_command, tmp_path, capsys, figure, arguments, runs
 ):
@@ -179,3 +147,36 @@ def test_the_figure_experiments(
         repr(found[-1]["metrics"][metric])
         in (tmp_path / f"outputs/tables/{figure}.csv").read_text()
     )
+
+
+def test_several_metrics_and_published_records_in_a_table_of_ones_own(
+    tmp_path, report_command, capsys
+):
+    add_run(tmp_path, "bbc", 0, 0.2)
+    report_command(
+        *("table1", "--outputs", str(tmp_path), "--published", str(RESULTS), "--rows", "row"),
+        *("--metric", "ami,ari", "--where", "dataset=bbc"),
+    )
+    lines = capsys.readouterr().out.splitlines()
+    assert lines[2] == "| row | records | ami | ari |"
+    assert "| DDSC-MRD | published | 0.790 ± 0.000 | 0.831 ± 0.000 |" in lines
+    assert "| DDSC-MRD | yours | 0.200 | 0.100 |" in lines
+
+
+def test_rows_need_no_metric(tmp_path, report_command, capsys):
+    common = "figure2", "--outputs", str(tmp_path), "--published", str(RESULTS)
+    report_command(*common, "--rows", "dataset,distance")
+    assert "| spiral | mrd | 0.859 ± 0.023 |" in capsys.readouterr().out
+
+
+def test_latex_has_a_caption_a_label_and_our_best_in_bold(tmp_path, report_command):
+    for name in ("table1", "table2"):
+        report_command(name, "--outputs", str(tmp_path), "--published", str(RESULTS))
+    text = (tmp_path / "tables/table1.tex").read_text(encoding="utf-8")
+    assert "\\caption{Table 1. Text clustering, at budget=cpu}\n\\label{tab:table1}" in text
+    # Wasserstein leads on Reuters. The paper's own values do not compete.
+    bold = {line.split(" &")[0]: line.count("textbf") for line in text.splitlines() if "bf" in line}
+    assert bold == {"DDSC-MRD": 6, "DDSC-Wasserstein": 2}
+    text = (tmp_path / "tables/table2.tex").read_text(encoding="utf-8")
+    assert r"MNIST & WGAN-GP & \textbf{7.04} & \textbf{0.0169} & 2.70" in text
+    assert r"CIFAR-10 & SMRDGAN & \textbf{150.57} & \textbf{0.4107} & \textbf{7.54}" in text

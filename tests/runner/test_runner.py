@@ -3,7 +3,6 @@ import shutil
 import subprocess
 import sys
 from importlib import resources
-from pathlib import Path
 
 import pytest
 from archives import write_data_folder
@@ -25,6 +24,7 @@ def options(group):
     )
 
 
+@pytest.mark.slow
 def test_every_option_builds():
     choices = [[f"distance={name}"] for name in options("distance") if name != "none"]
     choices += [[f"distance/kernel={name}"] for name in options("distance/kernel")]
@@ -140,25 +140,10 @@ def test_an_unreadable_record_is_reported_and_kept(mrd_command, content, message
     assert path.read_text() == content
 
 
-def test_a_failed_write_leaves_the_old_file(tmp_path):
-    files.write_text(tmp_path / "a.json", "old")
-    with pytest.raises(OSError, match="disk full"), files.atomic(tmp_path / "a.json") as temporary:
-        temporary.write_text("half")
-        raise OSError("disk full")
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
-
-
-def test_a_users_config_folder_adds_a_distance(mrd_command, monkeypatch):
-    example = Path(__file__).parents[2] / "docs/examples/own_distance"
-    arguments = ("--config-dir", str(example / "conf"), *SMOKE, "distance=mean_gap")
-    with pytest.raises(SystemExit, match="PYTHONPATH"):
-        mrd_command(*arguments)
-    monkeypatch.syspath_prepend(example)
-    assert mrd_command(*arguments)[0]["metrics"]["ari"] > 0.9
-
-
 def test_help_names_every_choice_and_loads_no_torch():
-    script = "import sys; from mrd.runner import cli; sys.modules['torch'] = None; cli.main()"
+    script = (
+        "import sys; from mrd.commands import run as cli; sys.modules['torch'] = None; cli.main()"
+    )
     text = subprocess.check_output([sys.executable, "-c", script, "--help"], text=True)
     groups = ("task", "dataset", "distance", "budget", "experiment")
     assert [name for group in groups for name in options(group) if name not in text] == []

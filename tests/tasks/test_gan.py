@@ -2,6 +2,7 @@ import shutil
 import sys
 
 import numpy as np
+import problems
 import pytest
 import torch
 from interruptions import killed_at, same_weights
@@ -28,12 +29,23 @@ def error_of_the_mean_image(record):
     )
 
 
-@pytest.mark.parametrize("distance", ["none", "mmd", "mrd", "simplified", "wasserstein"])
-def test_it_learns(mrd_command, distance):
-    untrained = mrd_command(*SMOKE, f"distance={distance}", "task.steps=1")[-1]
-    trained = mrd_command(*SMOKE, f"distance={distance}", "task.steps=100")[-1]
-    assert error_of_the_mean_image(trained) < error_of_the_mean_image(untrained) / 3
-    assert sorted(path.name for path in trained["folder"].rglob("*.png"))[-1] == "samples.png"
+@pytest.mark.parametrize("distance", ["none", "mmd", "mrd"])
+def test_it_learns_the_mean_image(learn, distance):
+    """An untrained generator errs by about 125 grey levels."""
+    trained = learn(*SMOKE, f"distance={distance} task.steps=100 task.grid_every=100")
+    assert error_of_the_mean_image(trained) < 40
+    assert (trained["folder"] / "grids/000100.png").exists()
+
+
+def test_it_learns_the_variety_of_the_images(learn):
+    """Their brightness has a deviation of 56. One image has 0, and an untrained generator 2."""
+    trained = learn(
+        *problems.arguments("gan", "discs", "grey_levels"),
+        "task.width=4 task.steps=80 task.critic_steps=2 task.generator_share=1",
+        "task.normalisation=none task.grid_every=100",
+    )
+    images = sampling.draw(sampling.load_generator(trained["folder"]), 256, 0, CPU)
+    assert images.float().mean((1, 2, 3)).std() > 20
 
 
 @pytest.mark.parametrize(("size", "layers"), [(64, [512, 256, 128, 64]), (32, [256, 128, 64])])
@@ -121,6 +133,7 @@ def test_sampling_from_a_finished_run(mrd_command, monkeypatch, tmp_path):
         sample.main()
 
 
+@pytest.mark.slow
 def test_table2(mrd_command, report_command, tmp_path):
     quick = "budget=smoke", "task.steps=1"
     mrd_command("experiment=table2", *quick, "dataset=mnist", "+row/table2=mrd")

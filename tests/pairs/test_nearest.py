@@ -46,6 +46,7 @@ def test_recall_from_a_fraction_of_the_pairs(monkeypatch):
     assert found.mean_distance == approx(matrix.mean(), rel=0.05)
 
 
+@pytest.mark.slow
 def test_clustering_builds_no_square_array():
     sets, topics = documents(2000)
     model = mrd.DDSC(4, mrd.MMD(), pairs="nearest", random_state=0)

@@ -57,6 +57,7 @@ def status_command(monkeypatch, capsys):
 
 
 @pytest.mark.parametrize(("sent", "code"), [(signal.SIGKILL, -9), (signal.SIGINT, 130)])
+@pytest.mark.slow
 def test_a_sweep_killed_again_and_again_ends_as_an_unbroken_one(tmp_path, unbroken, sent, code):
     points, kept, codes = random.Random(int(sent)), {}, []
     while 0 not in codes:
@@ -69,6 +70,7 @@ def test_a_sweep_killed_again_and_again_ends_as_an_unbroken_one(tmp_path, unbrok
     assert not list(tmp_path.glob("outputs/runs/**/.????????????????????????????????.*"))
 
 
+@pytest.mark.slow
 def test_truncated_checkpoints_and_caches_are_made_again(tmp_path, unbroken):
     processes.finish(processes.start(tmp_path, *SWEEP, signal_at=(signal.SIGKILL, 30)))
     stored = list(tmp_path.glob("outputs/**/[!.]*.safetensors"))
@@ -79,6 +81,7 @@ def test_truncated_checkpoints_and_caches_are_made_again(tmp_path, unbroken):
     assert outcome(tmp_path) == unbroken
 
 
+@pytest.mark.slow
 def test_a_full_disk_fails_only_the_jobs_that_need_room(tmp_path, unbroken, status_command):
     assert processes.finish(processes.start(tmp_path, *SWEEP, largest_file=100_000)) == 1
     listing = status_command("--outputs", tmp_path / "outputs")
@@ -91,6 +94,7 @@ def test_a_full_disk_fails_only_the_jobs_that_need_room(tmp_path, unbroken, stat
     assert outcome(tmp_path) == unbroken
 
 
+@pytest.mark.slow
 def test_two_sweeps_share_one_folder(tmp_path, unbroken):
     both, seen = [processes.start(tmp_path, *SWEEP) for _ in range(2)], set()
     while any(process.is_alive() for process in both):
@@ -101,6 +105,7 @@ def test_two_sweeps_share_one_folder(tmp_path, unbroken):
     assert outcome(tmp_path) == unbroken
 
 
+@pytest.mark.slow
 def test_a_job_waits_for_the_process_that_has_it(tmp_path, mrd_command, status_command):
     folder = mrd_command(*TEXT)[0]["folder"]
     record = (folder / "result.json").read_text()
@@ -115,6 +120,7 @@ def test_a_job_waits_for_the_process_that_has_it(tmp_path, mrd_command, status_c
     assert (folder / "result.json").read_text() == record
 
 
+@pytest.mark.slow
 def test_an_interrupted_sweep_survives_a_move(tmp_path, unbroken, status_command):
     (first := tmp_path / "first").mkdir()
     processes.finish(processes.start(first, *SWEEP, signal_at=(signal.SIGKILL, 30)))
@@ -125,6 +131,7 @@ def test_an_interrupted_sweep_survives_a_move(tmp_path, unbroken, status_command
 
 
 @pytest.mark.parametrize("launcher", ["joblib", "submitit_local"])
+@pytest.mark.slow
 def test_launchers_agree(tmp_path, unbroken, launcher):
     # The local executor starts every job at once, so it is given only two.
     if launcher == "submitit_local":

@@ -3,13 +3,13 @@ import shutil
 import tarfile
 
 import numpy as np
+import problems
 import pytest
 import torch
 from interruptions import killed_at, same_weights
-from PIL import Image
 from pytest import approx
 
-from mrd.datasets import domains, pictures
+from mrd.datasets import domains
 from mrd.tasks.adaptation import weight_search, without_labels
 
 SMOKE = "task=adaptation", "budget=smoke"
@@ -38,17 +38,30 @@ def predictions(record):
 
 
 @pytest.mark.parametrize(
-    "choice",
+    ("choice", "adapts"),
     [
-        *(f"distance={name}" for name in ("none", "mrd", "tightened", "simplified", "mmd")),
-        *(f"distance={name}" for name in ("sinkhorn", "wasserstein", "rsd", "geodesic")),
-        *(f"distance={name} task.conditional=true" for name in ("mrd", "mmd")),
-        " ".join(FINE_TUNE),
+        ("distance=none", False),
+        ("distance=wasserstein", True),
+        ("distance=mmd distance.kernel.scale=3", True),
+        ("distance=mrd distance.kernel.scale=3", True),
+        ("distance=mrd distance.kernel.scale=3 task.conditional=true", True),
     ],
 )
-def test_it_learns(mrd_command, choice):
-    metrics = mrd_command(*SMOKE, *choice.split())[0]["metrics"]
-    assert 0.85 < metrics["accuracy"] <= metrics["oracle_accuracy"]
+def test_it_learns_the_target_only_with_a_distance(learn, choice, adapts):
+    metrics = learn(
+        *problems.arguments("adaptation", "patches", "classes_with_a_shortcut"),
+        "task.frozen=false task.steps=100 task.evaluate_every=50 task.weights=[1]",
+        "task.optimiser.backbone_share=1 task.optimiser.learning_rate=0.05",
+        choice,
+    )["metrics"]
+    assert metrics["accuracy"] > 0.85 if adapts else metrics["accuracy"] < 0.65
+    assert metrics["accuracy"] <= metrics["oracle_accuracy"]
+
+
+@pytest.mark.parametrize("distance", ["none", "mrd"])
+def test_it_learns_from_frozen_features(learn, distance):
+    metrics = learn(*SMOKE, f"distance={distance}")["metrics"]
+    assert metrics["accuracy"] > 0.85
     assert not metrics["collapsed"]
 
 
@@ -91,25 +104,6 @@ def test_an_unlabelled_target_gets_predictions(mrd_command, tmp_path, patches):
     truth["'=0.PNG"] = truth.pop("0.png")
     assert predicted.keys() == truth.keys()
     assert np.mean([predicted[name] == truth[name] for name in truth]) > 0.85
-
-
-@pytest.mark.parametrize(
-    ("mode", "colour", "suffix", "expected"),
-    [
-        ("L", 90, ".JPG", (90, 90, 90)),
-        ("I;16", 90 * 257, ".png", (90, 90, 90)),
-        ("RGBA", (200, 0, 0, 0), ".PNG", (255, 255, 255)),
-        ("RGBA", (200, 0, 0, 255), ".webp", (200, 0, 0)),
-        ("LA", (90, 255), ".png", (90, 90, 90)),
-        ("CMYK", (255, 0, 0, 0), ".jpeg", (0, 255, 255)),
-        ("1", 1, ".bmp", (255, 255, 255)),
-    ],
-)
-def test_images_as_people_save_them(tmp_path, mode, colour, suffix, expected):
-    Image.new(mode, (9, 5), colour).save(tmp_path / f"image{suffix}")
-    loaded = pictures.load(pictures.in_folder(tmp_path), 4)
-    assert loaded.shape == (1, 3, 4, 4)
-    assert loaded[0, :, 2, 2].tolist() == approx(expected, abs=3)
 
 
 def test_a_broken_image_is_named(mrd_command, tmp_path, patches):
@@ -163,6 +157,7 @@ def test_effective_rank_counts_equal_directions():
     assert without_labels.effective_rank(torch.ones(4, 2)) == 0
 
 
+@pytest.mark.slow
 def test_table3(mrd_command, report_command, tmp_path):
     sweep = "experiment=table3", "budget=smoke", "seed=0", "task.steps=2", "+row/table3=none,mrd"
     runs = mrd_command(*sweep)

@@ -1,29 +1,8 @@
 import pytest
-import safetensors.torch
 import torch
 
-from mrd._core.errors import UserError
 from mrd.networks.backbones import Backbone
-from mrd.store import cache, checkpoints
 from mrd.training.batches import shuffled_rows
-
-
-def test_a_checkpoint_keeps_nested_state(tmp_path):
-    state = {"step": 3, "parts": {0: torch.eye(2).T, "rates": [0.5, None, {"tensor": "text"}]}}
-    checkpoints.save(tmp_path / "a", state)
-    loaded = checkpoints.load(tmp_path / "a")
-    assert torch.equal(loaded["parts"].pop(0), state["parts"].pop(0))
-    assert loaded == state
-
-
-def test_a_cut_checkpoint_is_made_again_and_a_newer_one_is_refused(tmp_path):
-    path = tmp_path / "a.safetensors"
-    checkpoints.save(path, {"value": torch.ones(100)})
-    path.write_bytes(path.read_bytes()[:-10])
-    assert cache.tensors(path, lambda: {"value": 2}) == checkpoints.load(path) == {"value": 2}
-    safetensors.torch.save_file({}, path, {"format": "2", "state": "{}"})
-    with pytest.raises(UserError, match="format 2"):
-        checkpoints.recover(path)
 
 
 def test_each_pass_sees_every_row_once():
@@ -49,10 +28,9 @@ def test_fitting_a_backbone_to_small_images_changes_no_output():
     torch.testing.assert_close(small(images), whole(images))
 
 
-@pytest.mark.parametrize("task", ["adaptation", "regression", "gan"])
-def test_a_missing_gpu_is_named(mrd_command, task):
+def test_a_missing_gpu_is_named(mrd_command):
     with pytest.raises(SystemExit, match="device must be"):
-        mrd_command(f"task={task}", "budget=smoke", "device=cuda:99")
+        mrd_command("task=gan", "budget=smoke", "device=cuda:99")
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")

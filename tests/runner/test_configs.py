@@ -1,0 +1,94 @@
+import pytest
+import yaml
+
+TASKS = ["toy", "text", "gan", "adaptation", "regression", "solvers", "robustness"]
+OWN = "--config-dir", "conf"
+
+
+@pytest.fixture
+def options(mrd_command, capsys):
+    def show(*arguments):
+        capsys.readouterr()
+        mrd_command(*arguments, "--cfg", "job", "--resolve")
+        return yaml.safe_load(capsys.readouterr().out)
+
+    return show
+
+
+@pytest.fixture
+def write_config(tmp_path):
+    def write(name, text):
+        (path := tmp_path / "conf" / f"{name}.yaml").parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+
+    return write
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_every_task_shows_its_options_at_the_extended_budget(options, task):
+    shown = options(f"task={task}", "distance=mrd", "budget=extended")
+    assert shown["budget"] == {"name": "extended"}
+    assert len(shown["distance"]["weights"]) == 2
+    assert "${" not in str(shown)
+
+
+@pytest.mark.parametrize(
+    ("task", "kernel"), [("gan", "gaussian"), ("toy", "gaussian"), ("adaptation", "multi_gaussian")]
+)
+def test_naming_the_tasks_own_kernel_gives_the_same_run(mrd_command, task, kernel):
+    run = f"task={task}", "budget=smoke", "task.steps=1"
+    mrd_command(*run, f"distance/kernel={kernel}")
+    assert len(mrd_command(*run)) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "width"),
+    [
+        ("budget: {name: medium}", "medium", 255),
+        ("budget: {name: cpu}", "cpu", 255),
+        ("defaults: [smoke, _self_]\nbudget: {name: medium}", "medium", 64),
+        ("budget: {name: smoke}", "smoke", 64),
+    ],
+)
+def test_a_users_budget(mrd_command, write_config, text, name, width):
+    write_config("budget/medium", f"# @package _global_\n{text}\ntask: {{steps: 2}}")
+    config = mrd_command(*OWN, "budget=medium", "distance=mmd")[0]["config"]
+    assert config["budget"] == {"name": name}
+    assert (config["task"]["steps"], config["task"]["width"]) == (2, width)
+
+
+def test_a_budget_without_the_header_is_not_ignored(mrd_command, write_config, caplog):
+    write_config("budget/medium", "name: medium\ntask: {steps: 2}")
+    with pytest.raises(SystemExit, match="@package _global_"):
+        mrd_command(*OWN, "budget=medium")
+    write_config("budget/medium", "name: medium\nsteps: 2")
+    mrd_command(*OWN, "budget=medium", "dry_run=true")
+    assert "sets steps inside `budget`" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("budget", "steps", "width"), [("smoke", 1, 64), ("extended", 2, 255), ("paper", 3, 255)]
+)
+def test_a_users_task_may_extend_ours_and_use_the_resolvers(
+    options, write_config, budget, steps, width
+):
+    write_config(
+        "task/mine",
+        "# @package _global_\ndefaults: [toy]\n"
+        "task:\n  steps: ${per_budget:1,2,3}\n  points: ${tuned:points,5}\n"
+        "tuned: {MRD: {points: 200}}",
+    )
+    task = options(*OWN, "task=mine", f"budget={budget}")["task"]
+    assert (task["steps"], task["width"], task["points"]) == (steps, width, 200)
+
+
+@pytest.mark.parametrize(
+    ("task", "dataset"),
+    [("text", "planted"), ("gan", "discs"), ("adaptation", "patches"), ("regression", "squares")],
+)
+def test_generated_data_is_a_data_set_like_any_other(mrd_command, task, dataset):
+    run = f"task={task}", "budget=smoke", *["task.steps=1"] * (task != "text")
+    mrd_command(*run)
+    stand_in, named = mrd_command(*run, "task.generated=false", f"dataset={dataset}")
+    assert [*named["metrics"].values()][:3] == [*stand_in["metrics"].values()][:3]
+    assert "generated" in named["provenance"]["materials"][0]

@@ -1,0 +1,155 @@
+import csv
+import importlib
+import os
+import shutil
+import sys
+from functools import wraps
+from pathlib import Path
+
+import numpy as np
+import pytest
+from archives import write_data_folder
+from interruptions import killed_at
+
+from mrd.datasets import bbc, dsprites, own_documents, planted
+from mrd.store import files, revisions
+from mrd.tasks.text import cluster_files, documents
+
+TABLE = "task=text", "dataset=table", "dataset.path=my.csv", "dataset.label=topic"
+SPRITES = "task=regression", "budget=smoke", "task.generated=false", "task.steps=3"
+
+
+def write_table(count):
+    corpus = planted.corpus()
+    with Path("my.csv").open("w", newline="") as file:
+        rows = [*zip(corpus.texts, corpus.labels, strict=True)][:count]
+        csv.writer(file).writerows([("text", "topic"), *rows])
+
+
+def write_sprites(path, count):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    latents = np.random.default_rng(0).integers(dsprites.GRID, size=(count, 5))
+    np.savez_compressed(path, imgs=np.ones((count, 64, 64), np.uint8), latents_classes=latents)
+
+
+def test_another_archive_under_the_same_name(mrd_command, tmp_path, caplog):
+    write_data_folder(tmp_path / "data")
+    (first,) = mrd_command("task=text")
+    stored = (first["folder"] / "result.json").read_bytes()
+    write_data_folder(tmp_path / "data", {"topic 0/100.txt": "Title\n\nzqaa zqab zqac"})
+    mrd_command("task=text", "dry_run=true")
+    assert caplog.messages[-1].startswith("outdated")
+    (second,) = mrd_command("task=text")
+    assert (first["metrics"]["documents"], second["metrics"]["documents"]) == (75, 76)
+    assert "bbcsport-fulltext.zip is not the one that it read" in caplog.text
+    assert [path.read_bytes() for path in tmp_path.glob("outputs/outdated/*/result.json")] == [
+        stored
+    ]
+    shutil.rmtree(tmp_path / "data")
+    assert mrd_command("task=text") == [second]
+
+
+def test_a_source_that_its_reader_does_not_declare(mrd_command, tmp_path, monkeypatch):
+    declared = bbc.sport
+    monkeypatch.setattr(bbc, "sport", lambda data: declared(data))
+    write_data_folder(tmp_path / "data")
+    mrd_command("task=text")
+    write_data_folder(tmp_path / "data", {"topic 0/100.txt": "Title\n\nzqaa zqab zqac"})
+    assert mrd_command("task=text")[0]["metrics"]["documents"] == 76
+
+
+def test_the_full_data_set_after_its_sample(mrd_command, tmp_path):
+    write_sprites(tmp_path / "data" / dsprites.SUBSET, 200)
+    mrd_command(*SPRITES)
+    write_sprites(tmp_path / "data" / dsprites.OFFICIAL.name, 300)
+    (record,) = mrd_command(*SPRITES)
+    assert [*record["provenance"]["data"]] == [Path(dsprites.OFFICIAL.name).name]
+
+
+def test_checkpoints_from_other_data_are_not_resumed(mrd_command, tmp_path, caplog):
+    write_sprites(tmp_path / "data" / dsprites.SUBSET, 200)
+    with killed_at(2):
+        mrd_command(*SPRITES, "checkpoint_seconds=0")
+    write_sprites(tmp_path / "data" / dsprites.SUBSET, 300)
+    mrd_command(*SPRITES)
+    assert "Resuming" not in caplog.text
+    assert len([*tmp_path.glob("outputs/outdated/*/checkpoints/*")]) == 1
+
+
+def test_a_fix_to_a_task_repeats_its_runs_once(
+    mrd_command, report_command, monkeypatch, caplog, capsys
+):
+    mrd_command("task=text", "budget=smoke")
+    monkeypatch.setitem(revisions.REVISIONS, "mrd.tasks.text.TextClustering", 1)
+    report_command("--metric", "ami")
+    assert "older than a change to mrd.tasks.text.TextClustering" in capsys.readouterr().out
+    for _ in range(2):
+        mrd_command("task=text", "budget=smoke")
+    assert caplog.text.count("out of date") == caplog.text.count("finished earlier") == 1
+    report_command("--metric", "ami")
+    assert "older than" not in capsys.readouterr().out
+
+
+def test_an_edit_to_a_users_distance_repeats_its_runs(mrd_command, monkeypatch, tmp_path, caplog):
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+
+    def score(columns, rest=""):
+        (tmp_path / "edited.py").write_text(
+            f"import mrd\ndef kept(x):\n    return x.mean(1)[:, :{columns}]\n"
+            "class Gap(mrd.Distance):\n    def measure(self, x, y):\n"
+            f"        return (kept(x) - kept(y)).norm(dim=1)\n{rest}"
+        )
+        sys.modules.pop("edited", None)
+        importlib.invalidate_caches()
+        own = "distance=geodesic", "distance._target_=edited.Gap", "~distance.rank_tolerance"
+        return mrd_command("task=text", "budget=smoke", *own)[0]["metrics"]["ari"]
+
+    assert score(1) < score(20) == 1
+    score(20, "# a comment\ndef unrelated():\n    pass\n")
+    assert caplog.text.count("the code of edited.Gap has changed") == 1
+
+
+@pytest.mark.parametrize(
+    ("module", "name"),
+    [(own_documents, "table"), (documents, "as_sets"), (cluster_files, "draw_embedding")],
+    ids=["before it is read", "after it is read", "at the end"],
+)
+def test_an_input_that_changes_during_the_run(mrd_command, monkeypatch, tmp_path, module, name):
+    write_data_folder(tmp_path / "data")
+    write_table(75)
+    original = getattr(module, name)
+    with monkeypatch.context() as patch, pytest.raises(SystemExit, match=r"my\.csv changed"):
+        edit_first = wraps(original)(lambda *a, **k: write_table(60) or original(*a, **k))
+        patch.setattr(module, name, edit_first)
+        mrd_command(*TABLE)
+    assert not [*tmp_path.glob("outputs/runs/*/*/result.json")]
+    write_table(75)
+    (record,) = mrd_command(*TABLE)
+    assert record["metrics"]["documents"] == 75
+    assert record["provenance"]["data"]["my.csv"] == files.checksum(tmp_path / "my.csv")
+
+
+def test_an_edit_that_is_undone_after_it_was_read(mrd_command, monkeypatch, tmp_path):
+    write_data_folder(tmp_path / "data")
+    write_table(75)
+    os.utime("my.csv", (0, 0))
+    read = own_documents.table
+
+    def read_the_edit(*arguments, **options):
+        write_table(60)
+        corpus = read(*arguments, **options)
+        write_table(75)
+        return corpus
+
+    monkeypatch.setattr(own_documents, "table", read_the_edit)
+    with pytest.raises(SystemExit, match=r"my\.csv changed"):
+        mrd_command(*TABLE)
+
+
+def test_the_outputs_may_lie_inside_the_input_folder(mrd_command, tmp_path):
+    write_data_folder(tmp_path / "data")
+    for index, text in enumerate(planted.corpus().texts):
+        (tmp_path / f"{index}.txt").write_text(text)
+    (record,) = mrd_command("task=text", "dataset=folder", "dataset.path=.")
+    assert record["metrics"]["documents"] == 75

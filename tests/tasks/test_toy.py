@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+from pytest import approx
+from scipy.stats import energy_distance
+
+from mrd.datasets import toy
+from mrd.tasks.toy import scores as sample_scores
+
+LOSSES = ["mrd", "tightened", "simplified", "mmd", "sinkhorn", "wasserstein"]
+
+
+@pytest.mark.parametrize("distance", LOSSES)
+def test_it_learns_the_spiral(learn, distance):
+    """An untrained network has an energy distance above 5, and a recall below 0.15."""
+    trained = learn(f"task=toy budget=smoke distance={distance} task.steps=150")
+    assert trained["metrics"]["energy_distance"] < 1
+    assert trained["metrics"]["recall"] > 0.45
+    assert (trained["folder"] / "samples.png").stat().st_size > 5000
+
+
+def test_toy_warns_of_a_distance_that_is_blind_in_the_plane(mrd_command, caplog):
+    mrd_command("task=toy", "budget=smoke", "distance=rsd", "task.steps=2")
+    assert "cannot see the target" in caplog.text
+
+
+def test_the_targets_follow_appendix_a1(tmp_path):
+    random = np.random.default_rng(0)
+    points = toy.spiral(tmp_path).draw(40_000, random)
+    # The angle is 4π√U, whose mean is 8π/3.
+    assert np.linalg.norm(points, axis=1).mean() == approx(2 * 8 * np.pi / 3 + np.pi, rel=0.01)
+    assert sample_scores.precision(-points, points, 0.5) > 0.99  # the arms mirror each other
+    parts = toy.shapes(tmp_path, 0.75).draw(40_000, random).reshape(-1, 4, 2)
+    assert parts.mean(0) == approx(
+        np.array([[0, 0], [2, 2], [2.25, -0.25], [-0.25, 2.25]]), abs=0.02
+    )
+    assert np.linalg.norm(parts[:, 0], axis=1).std() == approx(0.1, rel=0.05)
+    assert np.ptp(parts[:, 2], axis=0) == approx([1.5, 1.5], abs=0.01)
+
+
+def test_scores():
+    scores = sample_scores.score(
+        np.array([[0.0], [0.5], [9.0], [9.0]]), np.array([[0.0], [3.0], [5.0]]), 1.0
+    )
+    assert (scores["precision"], scores["recall"]) == approx((1 / 2, 1 / 3))
+    a, b = np.random.default_rng(0).normal(size=(2, 2000, 1))
+    expected = energy_distance(a[:, 0], b[:, 0] + 2) ** 2
+    assert sample_scores.energy_distance(a, b + 2) == approx(expected, rel=1e-3)
