@@ -75,5 +75,5 @@ hydra:
         paths.outputs=FOLDER   runs, caches and tables: outputs/
         --config-dir FOLDER    adds your own distances, tasks or budgets
 
-      A finished run is not repeated: delete its folder to run it again.
+      A finished run is repeated only if its data or code changed, or its folder is deleted.
       See also mrd-status, mrd-report and mrd-sample.

@@ -1,6 +1,10 @@
 import doctest
+import os
 import re
 import runpy
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -34,3 +38,35 @@ def test_tables_are_those_of_the_published_records():
     for page in PAGES:
         text = page.read_text(encoding="utf-8")
         assert publish["refreshed"](text, built) == text, f"{page.name}: run make publish"
+
+
+EXTENDING = (ROOT / "docs/extending.md").read_text(encoding="utf-8")
+
+
+def test_the_listings_are_the_examples_files():
+    stored = {
+        path.read_text()
+        for suffix in ("py", "yaml")
+        for path in ROOT.glob(f"docs/examples/**/*.{suffix}")
+    }
+    listings = re.findall(r"```(?:python|yaml)\n(.*?)```", EXTENDING, flags=re.DOTALL)
+    assert len(listings) == 5 and {*listings} <= stored
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("example", "printed"),
+    [
+        ("own_distance", r"\| DDSC-mean_gap \(yours, .*\) \| ours \| 1\.000 \|"),
+        ("own_task", r"\| wasserstein \| (1\.0|0\.9)00 \|"),
+        ("own_budget", r"recall 0\.[5-9]"),
+    ],
+)
+def test_the_commands_for_extending(tmp_path, example, printed):
+    shutil.copytree(ROOT / "docs/examples", tmp_path / "docs/examples")
+    (tmp_path / "results").symlink_to(ROOT / "results")
+    (script,) = re.findall(rf"```sh\n(cd docs/examples/{example}\n.*?)```", EXTENDING, re.DOTALL)
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    environment = os.environ | {"PATH": path, "WANDB_MODE": "disabled"}
+    output = subprocess.check_output(["sh", "-ec", script], cwd=tmp_path, env=environment)
+    assert re.search(printed, output.decode())

@@ -1,0 +1,3 @@
+# @package _global_
+task:
+  trials: 10
