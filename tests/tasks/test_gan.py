@@ -29,11 +29,11 @@ def error_of_the_mean_image(record):
     )
 
 
-@pytest.mark.parametrize("distance", ["none", "mmd", "mrd"])
+@pytest.mark.parametrize("distance", ["none", "mmd", "mrd task.normalisation=none"])
 def test_it_learns_the_mean_image(learn, distance):
-    """An untrained generator errs by about 125 grey levels."""
+    """An untrained generator errs by over 105 grey levels. Batch norm would hide the mean."""
     trained = learn(*SMOKE, f"distance={distance} task.steps=100 task.grid_every=100")
-    assert error_of_the_mean_image(trained) < 40
+    assert error_of_the_mean_image(trained) < 35
     assert (trained["folder"] / "grids/000100.png").exists()
 
 

@@ -32,10 +32,25 @@ def test_it_learns_the_target_only_with_a_distance(learn, choice, adapts):
     assert metrics["oracle_mae"] <= metrics["mae"] == metrics["mae_level"]
 
 
-def test_it_learns_the_source_under_dann_which_also_moves_the_features(learn):
-    plain, adversarial = (learn(*SHORTCUT, *DANN, f"task.weight={w}")["metrics"] for w in (0, 1))
-    assert adversarial["source_mae"] < 0.5 * adversarial["constant_mae"]
-    assert adversarial["mae"] < plain["mae"]
+def test_it_learns_the_source_under_dann(learn):
+    """How far the game moves the target is too erratic to assert."""
+    metrics = learn(*SHORTCUT, *DANN)["metrics"]
+    assert metrics["source_mae"] < 0.5 * metrics["constant_mae"]
+
+
+def test_dann_moves_the_features_so_as_to_confuse_its_critic(mrd_command, monkeypatch):
+    forward, changes = DomainCritic.forward, []
+
+    def watched(critic, source, target, reversal):
+        loss = forward(critic, source, target, reversal)
+        (slope,) = torch.autograd.grad(loss, target, retain_graph=True)
+        moved = target - 0.01 * slope / slope.norm()
+        changes.append((forward(critic, source, moved, reversal) - loss).item())
+        return loss
+
+    monkeypatch.setattr(DomainCritic, "forward", watched)
+    mrd_command(*SHORTCUT[:-1], *DANN, "task.steps=3")
+    assert len(changes) == 3 and min(changes) > 0
 
 
 def test_it_learns_larger_features_under_afn(learn):

@@ -8,7 +8,7 @@ from mrd.report import cells, evidence, origins
 from mrd.report.cells import Cell, Grid, Row
 from mrd.report.claims import Claim, Protocol
 from mrd.report.evidence import Evidence, Finding
-from mrd.report.render.table import Table
+from mrd.report.render.table import Score, Table
 from mrd.store.records import Record
 
 CORPORA = {"bbcsport": "BBCSport", "bbc": "BBC News", "reuters": "Reuters"}
@@ -79,8 +79,11 @@ def build(grid: Grid) -> Table:
 
 
 def both_means(row: Row) -> str:
-    scores = [cells.by_seed(row, metric).values() for metric in METRICS]
-    return " / ".join(f"{fmean(one):.3f}" for one in scores) if all(scores) else cells.NOT_RUN
+    """AMI / ARI, which competes by its AMI."""
+    if not isinstance(ami := cells.average(row, "ami"), Score):
+        return ami
+    means = (fmean(cells.by_seed(row, metric).values()) for metric in METRICS)
+    return Score("{:.3f} / {:.3f}".format(*means), ami.merit, ami.contest)
 
 
 def summary(grid: Grid) -> Table:

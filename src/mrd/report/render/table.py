@@ -86,7 +86,7 @@ def latex(table: Table, name: str = "table") -> str:
     widths = table.widths or [0] * len(table.header)
     # Sentences get a wider line, which the box below then shrinks, so that they fit on one page.
     ragged = r">{\raggedright\arraybackslash}"
-    columns = "".join(rf"{ragged}p{{{1.6 * one:.2f}\linewidth}}" if one else "l" for one in widths)
+    columns = "".join(rf"{ragged}p{{{1.3 * one:.2f}\linewidth}}" if one else "l" for one in widths)
     return "\n".join(
         [
             f"% Needs the packages {'array, ' * bool(table.widths)}booktabs and graphicx.",
