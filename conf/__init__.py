@@ -33,7 +33,8 @@ def _distance_name(*, _root_: DictConfig) -> str:
     if not _root_.distance:
         return "Source only"
     name = _class_name(_root_)
-    option = HydraConfig.get().runtime.choices["distance"] if HydraConfig.initialized() else name
+    choices = HydraConfig.get().runtime.choices if HydraConfig.initialized() else {}
+    option = choices.get("distance", name)
     return name if _root_.distance._target_.lower() == f"mrd.{option}" else option
 
 
@@ -45,10 +46,16 @@ def _changes(*unsaid: str) -> str:
     return "".join(f", {change}" for change in changes if change.split("=")[0] not in unsaid)
 
 
+def _budget_file(*, _root_: DictConfig) -> str:
+    """For a task's defaults list, where the root holds the options chosen so far."""
+    groups = "budget/values@by_name", "budget/values", "budget"
+    return next(filter(None, map(_root_.get, groups)), "cpu")
+
+
 def _per_budget(smoke: Any, cpu: Any, paper: Any, *, _root_: DictConfig) -> Any:
     """For users' configs: ${per_budget:a,b,c} is a at smoke, c at paper, and else b."""
     return _node({"smoke": smoke, "paper": paper}.get(_root_.budget.name, cpu))
 
 
-for resolver in (_tuned, _tuned_bandwidth, _distance_name, _changes, _per_budget):
+for resolver in (_tuned, _tuned_bandwidth, _distance_name, _changes, _budget_file, _per_budget):
     OmegaConf.register_new_resolver(resolver.__name__.lstrip("_"), resolver, replace=True)

@@ -2,8 +2,7 @@ defaults:
   - _self_
   - distance: mrd
   - task: toy # each task chooses its default dataset
-  - optional budget/values: cpu # a task reads budget/<task>/<this>.yaml, where there is one
-  - budget: cpu
+  - budget: cpu # after the task, so that its values win
   - experiment: null
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none

@@ -2,7 +2,7 @@
 # Its values are in <task>/paper.yaml.
 # The published protocol.
 defaults:
-  - override /budget/values: paper
+  - /budget/values: paper
 
 budget:
   name: paper

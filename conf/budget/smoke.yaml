@@ -2,7 +2,7 @@
 # Its values are in <task>/smoke.yaml.
 # Seconds, on generated data, with no network.
 defaults:
-  - override /budget/values: smoke
+  - /budget/values: smoke
 
 budget:
   name: smoke

@@ -1,7 +1,7 @@
 # @package _global_
 defaults:
   - _self_
-  - optional /budget/dsprites: ${budget/values}
+  - optional /budget/dsprites: ${budget_file:}
 
 dataset:
   _target_: mrd.datasets.dsprites.transfer

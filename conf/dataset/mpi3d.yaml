@@ -1,7 +1,7 @@
 # @package _global_
 defaults:
   - _self_
-  - optional /budget/mpi3d: ${budget/values}
+  - optional /budget/mpi3d: ${budget_file:}
 
 dataset:
   _target_: mrd.datasets.mpi3d.transfer

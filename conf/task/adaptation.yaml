@@ -2,7 +2,7 @@
 defaults:
   - /dataset: office31
   - _self_
-  - optional /budget/adaptation: ${budget/values}
+  - optional /budget/adaptation: ${budget_file:}
 
 task:
   _target_: mrd.tasks.adaptation.Adaptation

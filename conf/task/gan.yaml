@@ -2,7 +2,7 @@
 defaults:
   - /dataset: mnist
   - _self_
-  - optional /budget/gan: ${budget/values}
+  - optional /budget/gan: ${budget_file:}
 
 task:
   _target_: mrd.tasks.gan.ImageGeneration

@@ -2,7 +2,7 @@
 defaults:
   - /dataset: dsprites
   - _self_
-  - optional /budget/regression: ${budget/values}
+  - optional /budget/regression: ${budget_file:}
   - override /distance: rsd
 
 task:

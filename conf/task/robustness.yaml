@@ -2,7 +2,7 @@
 defaults:
   - /dataset: gaussians
   - _self_
-  - optional /budget/robustness: ${budget/values}
+  - optional /budget/robustness: ${budget_file:}
   - override /distance: none # any other distance gets a panel of its own
 
 task:

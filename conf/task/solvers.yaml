@@ -3,7 +3,7 @@ defaults:
   - /dataset: gaussians
   - /distance/kernel@task.kernel: linear
   - _self_
-  - optional /budget/solvers: ${budget/values}
+  - optional /budget/solvers: ${budget_file:}
   - override /distance: none # any other distance is timed too
 
 task:

@@ -3,7 +3,7 @@ defaults:
   - /dataset: bbcsport
   - /vectors: spacy
   - _self_
-  - optional /budget/text: ${budget/values}
+  - optional /budget/text: ${budget_file:}
 
 task:
   _target_: mrd.tasks.text.TextClustering

@@ -2,7 +2,7 @@
 defaults:
   - /dataset: spiral
   - _self_
-  - optional /budget/toy: ${budget/values}
+  - optional /budget/toy: ${budget_file:}
 
 task:
   _target_: mrd.tasks.toy.Transformation

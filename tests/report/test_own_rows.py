@@ -106,8 +106,18 @@ def test_every_other_table_takes_a_users_distance(mrd_command, table, name, opti
     mrd_command(*own, *options.split())
     after, _ = table(name, *PUBLISHED)
     assert any("(yours" in cell for line in after for cell in line)
-    assert all(line in [one[: len(line)] for one in after] for line in before)
+    kept = [[line[after[0].index(column)] for column in before[0]] for line in after]
+    assert all(line in kept for line in before)
     assert len({*map(len, after)}) == 1
+
+
+def test_at_the_papers_budget_the_printed_algorithm_is_the_main_row(mrd_command, table):
+    rows = "+row/table1=mrd,mrd_as_printed"
+    assert (
+        len(mrd_command("experiment=table1", rows, "budget=paper", "dataset=bbcsport", "seed=0"))
+        == 1
+    )
+    assert ["DDSC-MRD", "ours", "1.000"] in [line[:3] for line in table("table1")[0]]
 
 
 def test_notes_are_true_of_the_rows(mrd_command, table):

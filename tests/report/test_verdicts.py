@@ -229,3 +229,10 @@ def test_another_archive_is_a_change_of_data():
     for run in runs:
         run.provenance["data"] = dict.fromkeys(run.provenance["data"], "0")
     assert "another bbc-fulltext.zip" in judged("table1", runs)["Changes from the paper"]
+
+
+def test_the_printed_algorithm_in_the_main_row_does_not_test_our_recipe():
+    printed = (run for run in published("table1") if run.row == table1.AS_PRINTED)
+    runs = [run._replace(row="DDSC-MRD") for run in printed]
+    assert verdict("table1", runs, "as printed") == "not reproduced"
+    assert verdict("table1", runs, "our recipe") == "not tested"

@@ -1,3 +1,6 @@
+import re
+from importlib import resources
+
 import pytest
 import yaml
 
@@ -55,6 +58,23 @@ def test_a_users_budget(mrd_command, write_config, text, name, width):
     config = mrd_command(*OWN, "budget=medium", "distance=mmd")[0]["config"]
     assert config["budget"] == {"name": name}
     assert (config["task"]["steps"], config["task"]["width"]) == (2, width)
+
+
+def test_a_users_budget_for_one_task(options, write_config):
+    write_config("budget/medium", "name: medium")
+    write_config("budget/gan/medium", "# @package _global_\ndefaults: [paper]\ntask: {steps: 2}")
+    gan, toy = (options(*OWN, "budget=medium", f"task={task}")["task"] for task in ("gan", "toy"))
+    assert (gan["steps"], gan["width"], toy["steps"]) == (2, 64, 6000)
+
+
+def test_a_users_main_config_that_lists_the_budget_first(mrd_command, write_config):
+    main = (resources.files("mrd.conf") / "config.yaml").read_text()
+    budget = re.search(r"  - budget: .*\n", main)[0]
+    write_config(
+        "mine", main.replace(budget, "").replace("  - distance:", f"{budget}  - distance:")
+    )
+    (record,) = mrd_command(*OWN, "--config-name", "mine", "task=text", "budget=smoke")
+    assert record["folder"].name == "bbcsport-mrd-seed0-d68fdafcc2cd"
 
 
 def test_a_budget_without_the_header_is_not_ignored(mrd_command, write_config, caplog):

@@ -10,3 +10,5 @@ tuned:
     reduction: sum
   MMD:
     scale: 1.0
+
+as_printed: "" # here that row of Table 1 is the same run as DDSC-MRD, so it has the same name

@@ -2,7 +2,7 @@
 defaults:
   - override /distance: mrd
 
-row_name: DDSC-${distance_name:} as printed
+row_name: DDSC-${distance_name:}${oc.select:as_printed,' as printed'}
 
 task:
   words: 16

@@ -49,10 +49,12 @@ def _carry_out(settings: DictConfig, choices: dict[str, str], label: str, in_swe
     # These import torch, which `mrd --help` should not wait for.
     from mrd.runner import execute, plan, staleness
 
-    name = settings.budget.name
-    if name in ("smoke", "paper") and choices.get("budget/values", name) != name:
-        # These two names bring their values along, however they are given.
-        settings = compose("config", [*HydraConfig.get().overrides.task, f"budget/values={name}"])
+    name, hydra = settings.budget.name, HydraConfig.get()
+    read = {option for group, option in choices.items() if group.startswith("budget/")}
+    if name in ("smoke", "paper") and read - {name}:
+        # These two names bring their values along, however and wherever they are given.
+        by_name = f"+budget/values@by_name={name}"
+        settings = compose(hydra.job.config_name, [*hydra.overrides.task, by_name])
     planned = plan.make(settings, choices)
     outdated = settings.dry_run and staleness.reason(planned)
     state = "outdated" if outdated else progress.state(planned.folder)

@@ -7,7 +7,7 @@ from typing import Any
 from mrd.report import cells, evidence, origins
 from mrd.report.cells import Cell, Grid, Row
 from mrd.report.claims import Claim, Protocol
-from mrd.report.evidence import Evidence, Finding
+from mrd.report.evidence import Evidence, Finding, Missing
 from mrd.report.render.table import Score, Table
 from mrd.store.records import Record
 
@@ -180,9 +180,14 @@ def _leads(leaders: list[str], rows: Iterable[str]) -> Callable[[Evidence], Find
     )
 
 
-def _reaches_the_paper(row: str) -> Callable[[Evidence], Finding]:
+def _reaches_the_paper(*, as_printed: bool) -> Callable[[Evidence], Finding]:
     def measure(found: Evidence) -> Finding:
-        findings = {}
+        # At the paper's protocol the main row is the printed algorithm, with its dense graph.
+        main = [run.config["task"] for run in found.grid.firsts if run.row == "DDSC-MRD"]
+        is_dense = bool(main) and all(task["tau"] is None for task in main)
+        if is_dense and not as_printed:
+            raise Missing("no run has our recipe")
+        row, findings = AS_PRINTED if as_printed and not is_dense else "DDSC-MRD", {}
         for metric, quoted in zip(METRICS, PAPER["DDSC-MRD"][-1], strict=True):
             score = evidence.mean(_averages(found, [row], metric)[row].values())
             findings[metric.upper()] = Finding(f"{score:.3f}", score.above(quoted - TOLERANCE))
@@ -239,8 +244,8 @@ CLAIMS = tuple(
     for text, measure in {
         "DDSC beats the other clustering methods": _leads(_DDSC, PAPER),
         "it is DDSC's best distance": _leads(["DDSC-MRD"], _DDSC),
-        "Algorithm 3 scores 0.728 / 0.740, as printed": _reaches_the_paper(AS_PRINTED),
-        "DDSC can score that, with our recipe": _reaches_the_paper("DDSC-MRD"),
+        "Algorithm 3 scores 0.728 / 0.740, as printed": _reaches_the_paper(as_printed=True),
+        "DDSC can score that, with our recipe": _reaches_the_paper(as_printed=False),
         "it costs less than Wasserstein": mrd_is_cheaper,
     }.items()
 )

@@ -2,7 +2,7 @@
 defaults:
   - /dataset: gaussians
   - _self_
-  - optional /budget/separation: ${budget/values}
+  - optional /budget/separation: ${budget_file:}
 
 task:
   _target_: my_tasks.Separation

@@ -1,0 +1,2 @@
+# @package _global_
+# Choosing this makes each task read budget/<task>/extended.yaml, in budgets built on extended too.

@@ -1,0 +1,2 @@
+# @package _global_
+# Choosing this makes each task read budget/<task>/paper.yaml, in budgets built on paper too.

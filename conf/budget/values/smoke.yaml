@@ -1,0 +1,2 @@
+# @package _global_
+# Choosing this makes each task read budget/<task>/smoke.yaml, in budgets built on smoke too.
