@@ -20,7 +20,9 @@ install: $(READY) ## build .venv with the tested versions
 $(READY): pyproject.toml constraints.txt
 	@echo "Installing into .venv; the first time takes a few minutes."
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable ".[dev]"
+	@# On every core, where pip uses one. Like pip, pass over files meant for another Python.
+	@$(BIN)/python -W ignore -m compileall -qq -j 0 .venv/lib || true
 	touch $@
 
 help: ## list the targets
@@ -64,7 +66,7 @@ bench: $(READY) ## speed and memory, as ratios to peers; ARGS names the parts
 test: $(READY) ## the tests, which need no data and no network
 	$(PYTEST) -m "not slow" $(ARGS)
 
-test-slow: $(READY) ## the slow ones: whole sweeps, launchers and killed processes
+test-slow: $(READY) ## the slow ones: whole sweeps and reports, launchers, and killed runs
 	$(PYTEST) -m slow $(ARGS)
 
 lint: $(READY) ## ruff, mypy and the layers of imports

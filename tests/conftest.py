@@ -1,14 +1,18 @@
-import copy
 import gc
 import http.server
+import io
 import json
+import pickle
 import socket
 import sys
 import threading
-from functools import partial
+from functools import cache, partial
 
+import omegaconf
 import pytest
-import yaml
+from matplotlib.figure import Figure
+from omegaconf import OmegaConf
+from PIL import Image
 
 from mrd.commands import report as report_cli
 from mrd.commands import run as cli
@@ -30,21 +34,27 @@ def pytest_collection_finish():
 @pytest.fixture(autouse=True, scope="session")
 def each_config_is_parsed_once():
     """Hydra parses some thirty YAML files twice for every command, which outlasts most runs."""
-    load, parsed = yaml.load, {}
+    load, parse = OmegaConf.load, cache(omegaconf.grammar_parser.parse)
+    frozen = cache(lambda text: pickle.dumps(load(io.StringIO(text))))  # the quickest deep copy
 
-    def remembered(stream, Loader):
-        text = stream.read() if hasattr(stream, "read") else stream
-        if (key := (text, Loader.__name__)) not in parsed:
-            parsed[key] = load(text, Loader)
-        return copy.deepcopy(parsed[key])
+    def remembered(file):
+        return pickle.loads(frozen(file.read())) if hasattr(file, "read") else load(file)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(yaml, "load", remembered)
+        patch.setattr(OmegaConf, "load", remembered)
+        for module in (omegaconf.base, omegaconf._utils):
+            patch.setattr(module, "parse", parse)
         yield
 
 
 @pytest.fixture
-def learn(mrd_command, learning_seed):
+def blank_pictures(monkeypatch):
+    """For tests that never look at them: drawing a figure outlasts a short run."""
+    monkeypatch.setattr(Figure, "savefig", lambda _, path, **__: Image.new("L", (1, 1)).save(path))
+
+
+@pytest.fixture
+def learn(mrd_command, learning_seed, blank_pictures):
     """Runs `mrd` at the seed under trial, and returns that run's record."""
     return lambda *options: mrd_command(*" ".join(options).split(), f"seed={learning_seed}")[-1]
 

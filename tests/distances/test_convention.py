@@ -162,6 +162,7 @@ def test_the_coefficients_attain_the_value(family, kernel):
         )
 
 
+@pytest.mark.slow
 def test_the_library_loads_no_experiment_dependency():
     program = "import sys; from mrd import *; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()

@@ -7,12 +7,20 @@ from scipy.spatial.distance import cdist
 import mrd
 from mrd._core import geometry
 
+SLOW_TO_CHECK = {"exact-fixed", "exact-multi", "exact-polynomial"}
+
 
 def relative_error(actual, expected):
     return float((actual - expected).norm() / expected.norm().clamp_min(1e-300))
 
 
-@each("distance", DISTANCES)
+@pytest.mark.parametrize(
+    "distance",
+    [
+        pytest.param(d, id=name, marks=[pytest.mark.slow] * (name in SLOW_TO_CHECK))
+        for name, d in DISTANCES.items()
+    ],
+)
 @pytest.mark.parametrize(("n", "m", "dim"), [(4, 3, 2), (2, 2, 5)])
 def test_gradcheck_in_batches(distance, n, m, dim):
     x, y = cloud(2, n, dim).requires_grad_(), (cloud(2, m, dim, seed=1) + 0.3).requires_grad_()

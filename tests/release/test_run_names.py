@@ -11,6 +11,8 @@ from omegaconf import open_dict
 from mrd.runner import execute, identity, plan
 from mrd.store import records
 
+pytestmark = pytest.mark.usefixtures("blank_pictures")
+
 RELEASE = Path(__file__).with_name("f426cf5")
 RESULTS = Path(__file__).parents[2] / "results"
 NAMES, SHORT_RUNS = (

@@ -8,6 +8,8 @@ from archives import write_data_folder
 
 from mrd.datasets import planted
 
+pytestmark = pytest.mark.usefixtures("blank_pictures")
+
 ROOT = Path(__file__).parents[2]
 EXAMPLE = ROOT / "docs/examples/own_distance"
 MEAN_GAP = "--config-dir", str(EXAMPLE / "conf"), "task=text", "distance=mean_gap"
@@ -64,6 +66,7 @@ def test_one_run_is_a_marked_row_and_displaces_nothing(mrd_command, table, optio
     assert added[:5] == [row, "ours", "1.000", "1.000", "not run"]
 
 
+@pytest.mark.slow
 def test_it_changes_no_published_verdict(mrd_command, table):
     before, _ = table("claims", *PUBLISHED)
     mrd_command("task=text", "experiment_name=table1")

@@ -98,6 +98,7 @@ def test_a_users_own_table(tmp_path, report_command, capsys):
             report_command(*command, *extra.split())
 
 
+@pytest.mark.slow
 def test_the_whole_report_from_own_and_published_records(tmp_path, report_command):
     add_run(tmp_path, "bbc", 0, 0.123)
     report_command("--outputs", str(tmp_path), "--published", str(RESULTS))
@@ -119,7 +120,7 @@ def test_no_runs(tmp_path, report_command):
 
 
 @pytest.mark.slow
-def test_the_table1_experiment(mrd_command, report_command, tmp_path):
+def test_the_table1_experiment(mrd_command, report_command, tmp_path, blank_pictures):
     assert len(mrd_command("-m", "experiment=table1", "budget=smoke", "seed=0")) == 33
     report_command("table1")
     text = (tmp_path / "outputs/tables/table1.md").read_text()

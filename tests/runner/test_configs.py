@@ -4,6 +4,8 @@ from importlib import resources
 import pytest
 import yaml
 
+pytestmark = pytest.mark.usefixtures("blank_pictures")
+
 TASKS = ["toy", "text", "gan", "adaptation", "regression", "solvers", "robustness"]
 OWN = "--config-dir", "conf"
 

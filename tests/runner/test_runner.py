@@ -13,6 +13,8 @@ import mrd
 from mrd.store import files
 from mrd.tasks.text import distance_cache
 
+pytestmark = pytest.mark.usefixtures("blank_pictures")
+
 SMOKE = ("task=text", "budget=smoke")
 
 

@@ -15,6 +15,8 @@ from mrd.datasets import bbc, dsprites, own_documents, planted
 from mrd.store import files, revisions
 from mrd.tasks.text import cluster_files, documents
 
+pytestmark = pytest.mark.usefixtures("blank_pictures")
+
 TABLE = "task=text", "dataset=table", "dataset.path=my.csv", "dataset.label=topic"
 SPRITES = "task=regression", "budget=smoke", "task.generated=false", "task.steps=3"
 

@@ -15,6 +15,8 @@ from mrd.report import custom
 from mrd.report.render import table
 from mrd.store import progress, records
 
+pytestmark = pytest.mark.usefixtures("blank_pictures")
+
 SWEEP = ("-m", "task=gan,adaptation", "seed=0,1", "distance=mmd", "budget=smoke", "threads=1")
 SWEEP += ("task.steps=4", "checkpoint_seconds=0", "experiment_name=mine")
 TEXT = ("task=text", "budget=smoke")

@@ -80,6 +80,7 @@ def test_shuffled_target_labels_leave_the_weights_unchanged(mrd_command, tmp_pat
 @pytest.mark.parametrize(
     ("choice", "step"), [(("task.conditional=true",), 45), ((*FINE_TUNE, "task.steps=8"), 5)]
 )
+@pytest.mark.slow
 def test_a_resumed_run_ends_with_the_same_weights(mrd_command, caplog, choice, step):
     (unbroken,) = mrd_command(*SMOKE, *choice)
     shutil.move(unbroken["folder"], "unbroken")

@@ -96,6 +96,7 @@ def test_mrd_is_finite_on_a_scalar_critic(spread, gap):
 
 
 @pytest.mark.parametrize("distance", ["none", "mmd", "mrd"])
+@pytest.mark.slow
 def test_a_resumed_run_ends_with_the_same_weights(mrd_command, distance):
     arguments = *SMOKE, f"distance={distance}", "task.steps=6", "task.averaging=0.5"
     (unbroken,) = mrd_command(*arguments)

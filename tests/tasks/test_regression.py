@@ -9,6 +9,7 @@ from mrd.datasets import dsprites
 from mrd.networks.transfer import DomainCritic
 
 SMOKE = "task=regression", "budget=smoke"
+SMALL = *SMOKE, "task.image_size=8"
 DANN = "distance=none", "task.method=dann"
 
 
@@ -75,19 +76,20 @@ def test_it_learns_to_close_the_first_angle_under_rsd(learn):
 
 
 def test_target_labels_never_reach_training(mrd_command, monkeypatch):
-    (honest,) = mrd_command(*SMOKE, "task.steps=5", "task.evaluate_every=2")
+    (honest,) = mrd_command(*SMALL, "task.steps=5", "task.evaluate_every=2")
     honest["folder"] = honest["folder"].rename("honest")
     data = dsprites.generated()
     for split in data.target:
         np.random.default_rng(0).shuffle(split.labels)
     monkeypatch.setattr(dsprites, "generated", lambda *folders: data)
-    (shuffled,) = mrd_command(*SMOKE, "task.steps=5", "task.evaluate_every=2")
+    (shuffled,) = mrd_command(*SMALL, "task.steps=5", "task.evaluate_every=2")
     assert shuffled["metrics"]["mae"] != honest["metrics"]["mae"]
     assert same_weights(honest, shuffled)
 
 
+@pytest.mark.slow
 def test_a_resumed_run_ends_with_the_same_weights(mrd_command):
-    arguments = *SMOKE, *DANN, "task.batch_norm=true", "task.steps=6", "task.evaluate_every=2"
+    arguments = *SMALL, *DANN, "task.batch_norm=true", "task.steps=6", "task.evaluate_every=2"
     (unbroken,) = mrd_command(*arguments)
     unbroken["folder"] = unbroken["folder"].rename("unbroken")
     with killed_at(4):

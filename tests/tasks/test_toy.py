@@ -15,7 +15,11 @@ def test_it_learns_the_spiral(learn, distance):
     trained = learn(f"task=toy budget=smoke distance={distance} task.steps=150")
     assert trained["metrics"]["energy_distance"] < 1
     assert trained["metrics"]["recall"] > 0.45
-    assert (trained["folder"] / "samples.png").stat().st_size > 5000
+
+
+def test_a_run_draws_its_samples(mrd_command):
+    (record,) = mrd_command("task=toy", "budget=smoke", "task.steps=2")
+    assert (record["folder"] / "samples.png").stat().st_size > 5000
 
 
 def test_toy_warns_of_a_distance_that_is_blind_in_the_plane(mrd_command, caplog):
