@@ -37,10 +37,7 @@ def one_by_one(sets, distance, others=None):
 def test_the_compiled_path_equals_the_plain_one(distance, dim):
     sets = documents(11, dim, seed=dim)
     sets.append(sets[0][::-1].copy())
-    found = mrd.pairwise(sets, distance).numpy()
-    assert np.array_equal(found, found.T)
-    for k, x in enumerate(sets):
-        assert found[k : k + 1, k:] == one_by_one([x], distance, sets[k:])
+    assert mrd.pairwise(sets, distance).numpy() == one_by_one(sets, distance)
 
 
 @each("distance", {name: d for name, d in DISTANCES.items() if name not in COMPILED})
