@@ -20,9 +20,7 @@ install: $(READY) ## build .venv with the tested versions
 $(READY): pyproject.toml constraints.txt
 	@echo "Installing into .venv; the first time takes a few minutes."
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable ".[dev]"
-	@# On every core, where pip uses one. Like pip, pass over files meant for another Python.
-	@$(BIN)/python -W ignore -m compileall -qq -j 0 .venv/lib || true
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
 	touch $@
 
 help: ## list the targets

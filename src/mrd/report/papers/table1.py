@@ -180,20 +180,28 @@ def _leads(leaders: list[str], rows: Iterable[str]) -> Callable[[Evidence], Find
     )
 
 
-def _reaches_the_paper(*, as_printed: bool) -> Callable[[Evidence], Finding]:
-    def measure(found: Evidence) -> Finding:
-        # At the paper's protocol the main row is the printed algorithm, with its dense graph.
-        main = [run.config["task"] for run in found.grid.firsts if run.row == "DDSC-MRD"]
-        is_dense = bool(main) and all(task["tau"] is None for task in main)
-        if is_dense and not as_printed:
-            raise Missing("no run has our recipe")
-        row, findings = AS_PRINTED if as_printed and not is_dense else "DDSC-MRD", {}
-        for metric, quoted in zip(METRICS, PAPER["DDSC-MRD"][-1], strict=True):
-            score = evidence.mean(_averages(found, [row], metric)[row].values())
-            findings[metric.upper()] = Finding(f"{score:.3f}", score.above(quoted - TOLERANCE))
-        return evidence.together(findings)
+def _reaches_the_paper(found: Evidence, row: str) -> Finding:
+    findings = {}
+    for metric, quoted in zip(METRICS, PAPER["DDSC-MRD"][-1], strict=True):
+        score = evidence.mean(_averages(found, [row], metric)[row].values())
+        findings[metric.upper()] = Finding(f"{score:.3f}", score.above(quoted - TOLERANCE))
+    return evidence.together(findings)
 
-    return measure
+
+def _main_row_is_as_printed(found: Evidence) -> bool:
+    """As at the paper's protocol, where it has the printed algorithm's dense graph."""
+    taus = {run.config["task"]["tau"] for run in found.grid.firsts if run.row == "DDSC-MRD"}
+    return taus == {None}
+
+
+def _as_printed(found: Evidence) -> Finding:
+    return _reaches_the_paper(found, "DDSC-MRD" if _main_row_is_as_printed(found) else AS_PRINTED)
+
+
+def _with_our_recipe(found: Evidence) -> Finding:
+    if _main_row_is_as_printed(found):
+        raise Missing("no run has our recipe")
+    return _reaches_the_paper(found, "DDSC-MRD")
 
 
 def mrd_is_cheaper(found: Evidence) -> Finding:
@@ -244,8 +252,8 @@ CLAIMS = tuple(
     for text, measure in {
         "DDSC beats the other clustering methods": _leads(_DDSC, PAPER),
         "it is DDSC's best distance": _leads(["DDSC-MRD"], _DDSC),
-        "Algorithm 3 scores 0.728 / 0.740, as printed": _reaches_the_paper(as_printed=True),
-        "DDSC can score that, with our recipe": _reaches_the_paper(as_printed=False),
+        "Algorithm 3 scores 0.728 / 0.740, as printed": _as_printed,
+        "DDSC can score that, with our recipe": _with_our_recipe,
         "it costs less than Wasserstein": mrd_is_cheaper,
     }.items()
 )
