@@ -6,6 +6,13 @@ from typing import Any
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig, OmegaConf
 
+# Slurm's options that would clash with the one by which we ask for each resource.
+_OTHER_WAYS = {
+    "cores": ("cpus_per_gpu",),
+    "gpus": ("gres", "gpus", "gpus_per_task"),
+    "memory_gb": ("mem", "mem_per_cpu", "mem_per_gpu"),
+}
+
 
 def _node(value: Any) -> Any:
     """`--cfg job --resolve` takes no plain list or dictionary from a resolver."""
@@ -57,5 +64,16 @@ def _per_budget(smoke: Any, cpu: Any, paper: Any, *, _root_: DictConfig) -> Any:
     return _node({"smoke": smoke, "paper": paper}.get(_root_.budget.name, cpu))
 
 
-for resolver in (_tuned, _tuned_bandwidth, _distance_name, _changes, _budget_file, _per_budget):
+def _needs(resource: str, *, _root_: DictConfig, _parent_: DictConfig) -> Any:
+    """For Slurm: what the budget needs, unless the user has asked for that in another way."""
+    if resource == "cores" and _root_.get("threads"):
+        return _root_.threads
+    said = [key for key in _OTHER_WAYS[resource] if _parent_.get(key)]
+    said += {*_OTHER_WAYS[resource]} & {*(_parent_.get("additional_parameters") or ())}
+    on_cpu = resource == "gpus" and _root_.get("device") == "cpu"
+    return None if said or on_cpu else OmegaConf.select(_root_, f"needs.{resource}")
+
+
+_OURS = _tuned, _tuned_bandwidth, _distance_name, _changes, _budget_file, _needs
+for resolver in (*_OURS, _per_budget):
     OmegaConf.register_new_resolver(resolver.__name__.lstrip("_"), resolver, replace=True)

@@ -3,6 +3,7 @@ from importlib import resources
 
 import pytest
 import yaml
+from hydra import compose, initialize_config_module
 
 pytestmark = pytest.mark.usefixtures("blank_pictures")
 
@@ -114,3 +115,19 @@ def test_generated_data_is_a_data_set_like_any_other(mrd_command, task, dataset)
     stand_in, named = mrd_command(*run, "task.generated=false", f"dataset={dataset}")
     assert [*named["metrics"].values()][:3] == [*stand_in["metrics"].values()][:3]
     assert "generated" in named["provenance"]["materials"][0]
+
+
+@pytest.mark.parametrize(
+    ("choices", "asked"),
+    [
+        ("task=gan budget=paper", (4, 1, 32)),
+        ("task=gan budget=paper threads=2 device=cpu", (2, None, 32)),
+        ("task=regression budget=paper hydra.launcher.gres=gpu:2", (4, None, 32)),
+        ("task=text budget=paper", (None, None, None)),
+    ],
+)
+def test_slurm_is_asked_for_what_the_budget_needs(choices, asked):
+    with initialize_config_module("mrd.conf", version_base="1.3"):
+        config = compose("config", ["hydra/launcher=slurm", *choices.split()], True)
+    launcher = config.hydra.launcher
+    assert (launcher.cpus_per_task, launcher.gpus_per_node, launcher.mem_gb) == asked

@@ -1,8 +1,14 @@
 import pytest
 import torch
 
+import mrd
+from mrd._core.errors import UserError
 from mrd.networks.backbones import Backbone
 from mrd.training.batches import shuffled_rows
+from mrd.training.compute import Compute
+from mrd.training.loop import LOG_EVERY, Diverged, watch
+from mrd.training.losses import measured
+from mrd.training.sgd import AnnealedSGD
 
 
 def test_each_pass_sees_every_row_once():
@@ -36,8 +42,49 @@ def test_a_missing_gpu_is_named(mrd_command):
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 @pytest.mark.parametrize(
     "choice",
-    ["task=adaptation task.frozen=false task.conditional=true", "task=regression", "task=gan"],
+    [
+        "task=adaptation task.frozen=false task.conditional=true",
+        "task=adaptation task.last_stage.steps=2",
+        "task=regression",
+        "task=gan",
+    ],
 )
 def test_on_cuda(mrd_command, choice):
     (record,) = mrd_command(*choice.split(), "budget=smoke", "device=cuda")
     assert record["provenance"]["hardware"]["device"] == "cuda"
+
+
+def test_the_rate_warms_up_and_cools_down():
+    layer, settings = torch.nn.Linear(1, 1), AnnealedSGD(2, 1, 0, 0, False, 0, 0.2, 0.4)
+    optimiser, rates = settings.build(layer, [torch.nn.Linear(1, 1)]), []
+    for step in range(1, 11):
+        settings.descend(optimiser, layer.bias.sum(), step, 10)
+        rates.append(optimiser.param_groups[0]["lr"])
+    assert rates == pytest.approx([1, 2, 2, 2, 2, 2, 2, 1.5, 1, 0.5])
+
+
+def test_another_device_is_seldom_waited_for():
+    loss = torch.ones((), device="meta")  # which has no value to wait for
+    watch(LOG_EVERY - 1, loss=loss)
+    with pytest.raises(RuntimeError, match="meta"):
+        watch(LOG_EVERY, loss=loss)
+
+
+def test_nan_in_a_batch_is_divergence_and_no_fault_of_the_distance():
+    with pytest.raises(Diverged, match="step 7: NaN or infinity in the features"):
+        measured(mrd.MRD(), torch.ones(2, 2), torch.full((2, 2), torch.nan), 7, "features")
+
+
+@pytest.mark.parametrize(("capability", "rounded"), [((9, 0), "convolutions"), ((7, 0), "nothing")])
+def test_tf32_follows_the_gpu_and_pytorchs_settings(monkeypatch, capability, rounded):
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda device: capability)
+    monkeypatch.setattr(torch.cuda, "get_device_name", lambda device: "Card")
+    text = Compute(torch.device("cuda:1")).describe()
+    assert text == f"cuda:1 (Card) in float32, with TF32 in {rounded}"
+
+
+def test_a_transformer_takes_another_size():
+    encoder, width = Backbone("test_vit", pretrained=False).build(32)
+    assert encoder(torch.rand(2, 3, 32, 32)).shape == (2, width)
+    with pytest.raises(UserError, match="needs a ResNet"):
+        encoder.split_off_last_stage()

@@ -18,3 +18,5 @@ task:
 tuned:
   RSD:
     critic_outputs: 192
+
+needs: { gpus: 1, cores: 4, memory_gb: 32 } # what hydra/launcher=slurm asks for

@@ -14,3 +14,5 @@ task:
 tuned:
   none:
     afn: 0.05
+
+needs: { gpus: 1, cores: 4, memory_gb: 32 } # what hydra/launcher=slurm asks for

@@ -5,4 +5,7 @@ defaults:
 name: mrd
 timeout_min: 240
 max_num_timeout: 20
-cpus_per_task: ${oc.select:threads,null}
+# From the budget's `needs`, if it has any.
+cpus_per_task: ${needs:cores}
+gpus_per_node: ${needs:gpus}
+mem_gb: ${needs:memory_gb}

@@ -135,8 +135,8 @@ def check_positive(value: object, name: str, *, or_zero: bool = False) -> None:
         raise ValueError(f"{name} must be finite and {least}, not {value!r}")
 
 
-def check_share(value: float, name: str) -> None:
-    check_positive(value, name)
+def check_share(value: float, name: str, *, or_zero: bool = False) -> None:
+    check_positive(value, name, or_zero=or_zero)
     if value >= 1:
         raise ValueError(f"{name} must be below 1, not {value!r}")
 

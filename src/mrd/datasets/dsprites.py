@@ -103,12 +103,9 @@ def _domain(
     """A sprite's colours follow from the seed, the style and its factors, so they never change."""
 
     def render(rows: np.ndarray) -> np.ndarray:
-        seeds = ([seed, STYLES.index(style), *latents[row]] for row in rows)
-        images = [
-            draw(masks[row, :, :, None] > 0, style, painting, np.random.default_rng(entropy))
-            for row, entropy in zip(rows, seeds, strict=True)
-        ]
-        return (np.stack(images) * 255 + 0.5).astype(np.uint8)
+        seeds = ([seed, STYLES.index(style), *own] for own in latents[rows].tolist())
+        pairs = zip(masks[rows] > 0, map(np.random.default_rng, seeds), strict=True)
+        return np.stack([draw(mask, style, painting, random) for mask, random in pairs])
 
     labels = (latents / (np.array(GRID) - 1))[:, [1, 3, 4]]
     return factors.split(Split(labels, render), for_testing)
@@ -117,12 +114,21 @@ def _domain(
 def draw(
     mask: np.ndarray, style: str, painting: np.ndarray | None, random: np.random.Generator
 ) -> np.ndarray:
-    """From a (64, 64, 1) mask to RGB in [0, 1]."""
+    """From a (64, 64) mask to RGB bytes. Broadcasting over three channels would be slow."""
     if style == "color":
-        return mask * (0.5 + random.random(3, np.float32) / 2)
+        palette = np.stack([np.zeros(3, np.float32), 0.5 + random.random(3, np.float32) / 2])
+        return _bytes(palette).take(mask, 0)
     if style == "noisy":
-        return np.maximum(mask, random.random((SIDE, SIDE, 3), np.float32))
+        image = _bytes(random.random((SIDE, SIDE, 3), np.float32))
+        image[mask] = 255
+        return image
     assert painting is not None
     top, left = random.integers(np.array(painting.shape[:2]) - SIDE + 1)
-    background = (painting[top : top + SIDE, left : left + SIDE] + random.random(3, np.float32)) / 2
-    return np.where(mask, 1 - background, background)
+    tint = np.tile(random.random(3, np.float32), (SIDE, 1))
+    image = (painting[top : top + SIDE, left : left + SIDE] + tint) / 2
+    image[mask] = 1 - image[mask]
+    return _bytes(image)
+
+
+def _bytes(image: np.ndarray) -> np.ndarray:
+    return (image * 255 + 0.5).astype(np.uint8)

@@ -13,7 +13,7 @@ from tqdm.auto import trange
 
 from mrd._core.errors import UserError
 from mrd.store import files
-from mrd.store.cache import pixels, place
+from mrd.store.cache import array, place
 
 log = logging.getLogger(__name__)
 
@@ -88,4 +88,4 @@ def stream_rows(
             raise UserError(f"{path} cannot be read ({error}).\n{layout}") from error
 
     entry = place(cache, "images", (files.checksum(path), key, shape), rows)
-    return pixels(entry, (len(rows), *shape[1:]), blocks())
+    return array(entry, (len(rows), *shape[1:]), blocks())

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torchvision.transforms.v2.functional import rgb_to_grayscale
 from tqdm.auto import trange
 
@@ -15,7 +15,7 @@ from mrd._core.errors import UserError, as_user_error
 from mrd._core.inputs import check_choice, check_flag
 from mrd.datasets import pictures
 from mrd.datasets.pictures import Picture
-from mrd.store.cache import pixels, place
+from mrd.store.cache import array, place
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +24,7 @@ BLOCK = 1024
 
 
 class ImageSet(NamedTuple):
-    """Both splits are uint8 of shape (images, 1 or 3, size, size)."""
+    """Both splits are uint8, (images, 1 or 3, size, size), and not sorted by class."""
 
     train: Tensor
     test: Tensor
@@ -45,16 +45,23 @@ def to_rgb(images: Tensor) -> Tensor:
     return images.expand(-1, 3, -1, -1)
 
 
-def decoded(images: Sequence[Picture], size: int, cache: Path, key: str) -> Tensor:
-    """Central squares, decoded once into a mapped file. `key` stands for the images' content."""
+def resized(images: Tensor, size: int) -> Tensor:
+    """From bytes to [0, 1], at another size."""
+    return nn.functional.interpolate(images / 255, size, mode="bilinear", antialias=True)
+
+
+def decoded(
+    images: Sequence[Picture], size: int, cache: Path, key: str, *, crop: bool = True
+) -> Tensor:
+    """`pictures.load`, once, into a mapped file. `key` stands for the images' content."""
 
     def blocks() -> Iterator[np.ndarray]:
         log.info("Decoding %d images, once", len(images))
         for start in trange(0, len(images), BLOCK, disable=None, leave=False):
-            yield pictures.load(images[start : start + BLOCK], size, crop=True).numpy()
+            yield pictures.load(images[start : start + BLOCK], size, crop=crop).numpy()
 
-    entry = place(cache, "images", f"{key} {size}")
-    return torch.from_numpy(pixels(entry, (len(images), 3, size, size), blocks()))
+    entry = place(cache, "images", f"{key} {size}" + " squeezed" * (not crop))
+    return torch.from_numpy(array(entry, (len(images), 3, size, size), blocks()))
 
 
 def folder(data: Path, cache: Path, path: str, size: int, greyscale: bool) -> ImageSet:

@@ -39,6 +39,18 @@ class Encoder(nn.Module):
         self.model.reset_classifier(0)
         return classifier
 
+    def split_off_last_stage(self) -> nn.Module:
+        """With the pooling. What remains gives that stage's input."""
+        if not isinstance(self.model, timm.models.ResNet):
+            raise UserError(
+                "task.last_stage needs a ResNet as the backbone. For another, set "
+                "task.last_stage.steps=0."
+            )
+        model: Any = self.model
+        stage = nn.Sequential(model.layer4, model.global_pool)
+        model.layer4 = model.global_pool = nn.Identity()
+        return stage
+
 
 @dataclass(frozen=True)
 class Backbone:
@@ -51,7 +63,7 @@ class Backbone:
     def __post_init__(self) -> None:
         check_flag(self.pretrained, "pretrained")
         if not timm.is_model(str(self.name)):
-            raise ValueError(f"timm has no model {self.name!r}; try one such as resnet50.a1_in1k")
+            raise ValueError(f"timm has no model {self.name!r}; try one such as resnet50.tv_in1k")
         check_weights_path(self.path)
 
     def describe(self) -> str:
@@ -87,14 +99,21 @@ class Backbone:
                 pretrained=bool(weights),
                 num_classes=None if classifier else 0,
                 pretrained_cfg_overlay={"file": str(weights[0])} if weights else None,
+                **self._resizing(image_size),
             )
             encoder = Encoder(model).eval()
             return encoder, _fit_to_size(encoder, image_size)
-        except (SafetensorError, RuntimeError, AssertionError) as error:
+        except (SafetensorError, RuntimeError, AssertionError, TypeError) as error:
             cause = " ".join(str(error).split())[:200]
             raise UserError(
                 f"{self.describe()} does not load, or not for {image_size}-pixel images: {cause}"
             ) from error
+
+    def _resizing(self, image_size: int) -> dict[str, Any]:
+        """A transformer is built for one size, to which timm resamples its positions."""
+        native = timm.get_pretrained_cfg(self.name, allow_unregistered=True)
+        differs = native and native.fixed_input_size and native.input_size[-1] != image_size
+        return {"img_size": image_size} if differs else {}
 
 
 @torch.no_grad()

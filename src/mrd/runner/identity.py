@@ -13,7 +13,17 @@ from mrd.store import files, revisions
 # A setting called `path` names a user's file or folder. This setting lists any others that do.
 INPUTS = "inputs"
 # Options that leave a run's name alone at these values, which they have when they are not set.
-NEUTRAL = {"mrd.MultiGaussian": {"variances": [0.25, 0.5, 1, 2, 4]}}
+NEUTRAL: dict[str, dict[str, Any]] = {
+    "mrd.MultiGaussian": {"variances": [0.25, 0.5, 1, 2, 4]},
+    "mrd.training.sgd.AnnealedSGD": {"warmup": 0, "cooldown": 0},
+    "mrd.tasks.toy.Transformation": {"frequency": 0, "averaging": 0},
+    "mrd.tasks.gan.ImageGeneration": {"cooldown": 0, "held_out": False, "monitor": None},
+    "mrd.tasks.adaptation.Adaptation": {
+        "weight_rule": "clusters",
+        "last_stage": {"_target_": "mrd.tasks.adaptation.LastStage", "steps": 0}
+        | {"evaluate_every": 100, "batch_size": 32, "learning_rate": 0.003},
+    },
+}
 
 Checksum = Callable[[Path], str]
 
@@ -31,7 +41,7 @@ def run_folder(outputs: Path, config: dict[str, Any], checksum: Checksum = files
     in_full = folder(settings)  # as version 0.1.0 named a run that spelt a neutral option out
     for part in [*revisions.parts(settings)]:
         for option, value in NEUTRAL.get(part["_target_"], {}).items():
-            if part.get(option) == value:
+            if option in part and part[option] == value:
                 del part[option]
     return in_full if in_full.exists() else folder(settings)
 

@@ -30,6 +30,7 @@ LIBRARIES = (
 
 
 def describe(outcome: Outcome, plan: Plan) -> dict[str, Any]:
+    compute = outcome.compute
     sources = _by_name([*dict.fromkeys(map(Path.absolute, (*outcome.sources, *plan.sources)))])
     return {
         "version": mrd.__version__,
@@ -37,7 +38,8 @@ def describe(outcome: Outcome, plan: Plan) -> dict[str, Any]:
         "libraries": {"python": platform.python_version()}
         | {name: metadata.version(name) for name in LIBRARIES},
         "hardware": hardware()
-        | {"device": outcome.compute.device.type, "precision": outcome.compute.precision},
+        | {"device": compute.device.type, "precision": compute.precision, "tf32": compute.tf32}
+        | ({"gpu": compute.gpu} if compute.gpu else {}),
         "revisions": plan.revisions,
         "data": {name: plan.snapshot.checksum(path) for name, path in sources.items()},
         "places": {

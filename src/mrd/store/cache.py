@@ -39,14 +39,16 @@ def tensors(entry: Path, make: Callable[[], dict[str, Any]]) -> dict[str, Any]:
     return state
 
 
-def pixels(entry: Path, shape: tuple[int, ...], blocks: Iterable[np.ndarray]) -> np.ndarray:
-    """A uint8 array, mapped from disk. `blocks` is not started if the entry is there."""
-    path = entry.with_suffix(".uint8")
-    if not path.exists() or path.stat().st_size != np.prod(shape):
-        with files.atomic(path) as temporary, temporary.open("wb") as file:
-            file.writelines(block.tobytes() for block in blocks)
-            snapshot.require_unchanged()
-    return np.memmap(path, np.uint8, "c", shape=shape)
+def array(
+    entry: Path, shape: tuple[int, ...], blocks: Iterable[np.ndarray], dtype: str = "uint8"
+) -> np.ndarray:
+    """An array mapped from disk. `blocks` is not started if the entry is there."""
+    with files.exclusive(path := entry.with_suffix(f".{dtype}")):
+        if not path.exists() or path.stat().st_size != np.prod(shape) * np.dtype(dtype).itemsize:
+            with files.atomic(path) as temporary, temporary.open("wb") as file:
+                file.writelines(block.tobytes() for block in blocks)
+                snapshot.require_unchanged()
+    return np.memmap(path, dtype, "c", shape=shape)
 
 
 def while_unchanged(read: Callable[..., Content]) -> Callable[..., Content]:

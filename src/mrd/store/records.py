@@ -51,6 +51,16 @@ def read(folder: Path) -> Record | None:
     return Record(folder, *(fields[key] for key in STORED))
 
 
+def read_finished(path: Path) -> Record:
+    """`path` is a run's folder, or a file in it."""
+    folder = path.parent if path.is_file() else path
+    if (record := read(folder)) is None:
+        raise UserError(
+            f"{path} is no finished run: it has no {RESULT}. Runs are in outputs/runs/<task>/."
+        )
+    return record
+
+
 def enrol(outputs: Path, experiment: str, folder: Path, row: str | None = None) -> None:
     run = folder.relative_to(outputs).as_posix()
     entry = {"format": FORMAT, "run": run, "time": time.time(), "row": row}

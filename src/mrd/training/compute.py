@@ -1,11 +1,15 @@
 """Where a network runs, and in which precision."""
 
-from typing import NamedTuple
+import logging
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from mrd._core.inputs import check_choice
+
+log = logging.getLogger(__name__)
 
 PRECISIONS = ("auto", "float32", "bfloat16")
 
@@ -18,6 +22,33 @@ class Compute(NamedTuple):
     def precision(self) -> str:
         return "bfloat16" if self.bfloat16 else "float32"
 
+    @property
+    def tf32(self) -> list[str]:
+        """The operations whose float32 inputs the GPU rounds to ten bits, by PyTorch's settings."""
+        if self.device.type != "cuda" or torch.cuda.get_device_capability(self.device) < (8, 0):
+            return []
+        backends: Any = torch.backends
+        settings = {"convolutions": backends.cudnn.conv, "matrix products": backends.cuda.matmul}
+        return [name for name, one in settings.items() if one.fp32_precision == "tf32"]
+
+    @property
+    def gpu(self) -> str | None:
+        return torch.cuda.get_device_name(self.device) if self.device.type == "cuda" else None
+
+    def describe(self) -> str:
+        text = f"{self.device}{f' ({self.gpu})' if self.gpu else ''} in {self.precision}"
+        return f"{text}, with TF32 in {' and '.join(self.tf32) or 'nothing'}" if self.gpu else text
+
+    def send(self, tensor: Tensor) -> Tensor:
+        """To the device. From pinned memory, a copy need not wait for the GPU's earlier work."""
+        if self.device.type == "cuda" and tensor.is_cpu:
+            tensor = tensor.pin_memory()
+        return tensor.to(self.device, non_blocking=True)
+
+    def take(self, table: Tensor, rows: np.ndarray) -> Tensor:
+        """Some rows of a table on the CPU, on the device."""
+        return self.send(table.index_select(0, torch.from_numpy(rows)))
+
     def place(self, network: nn.Module) -> None:
         network.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
@@ -25,7 +56,7 @@ class Compute(NamedTuple):
         """The network's output in float32. Weights and losses stay in float32 too."""
         layout = torch.channels_last if inputs.ndim == 4 else torch.preserve_format
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16):
-            return network(inputs.to(self.device, memory_format=layout)).float()
+            return network(self.send(inputs).to(memory_format=layout)).float()
 
 
 def choose_device(name: str) -> torch.device:
@@ -40,7 +71,11 @@ def choose_device(name: str) -> torch.device:
 def choose_compute(device: torch.device, precision: str) -> Compute:
     """ "auto" is bfloat16 where the hardware has it. Emulated, it is many times slower."""
     if precision != "auto":
-        return Compute(device, precision == "bfloat16")
-    if device.type == "cuda":
-        return Compute(device, torch.cuda.is_bf16_supported(including_emulation=False))
-    return Compute(device, bool(torch.cpu.get_capabilities().get("avx512_bf16")))
+        bfloat16 = precision == "bfloat16"
+    elif device.type == "cuda":
+        bfloat16 = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        bfloat16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    compute = Compute(device, bfloat16)
+    log.info("Running on %s", compute.describe())
+    return compute

@@ -7,7 +7,7 @@ generator's state, and on a CPU a resumed run ends with the weights of an unbrok
 import logging
 import time
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import torch
@@ -24,7 +24,15 @@ log = logging.getLogger(__name__)
 
 LOG_EVERY = 50
 
-Parts = Mapping[str, nn.Module | Optimizer]
+
+class Part(Protocol):
+    """What a checkpoint keeps: a network, an optimiser or a schedule."""
+
+    def state_dict(self) -> dict[str, Any]: ...
+    def load_state_dict(self, state: dict[str, Any], /) -> object: ...
+
+
+Parts = Mapping[str, Part]
 
 
 class Diverged(UserError):
@@ -38,6 +46,12 @@ def require_finite(step: int, **tensors: Tensor) -> None:
                 f"Training stopped at step {step}: NaN or infinity in the {name.replace('_', ' ')}."
                 " Try a lower learning rate. The last good checkpoint, if any, is kept."
             )
+
+
+def watch(step: int, **tensors: Tensor) -> None:
+    """`require_finite`, but seldom on a GPU, which it waits for. A NaN stays in the weights."""
+    if step % LOG_EVERY == 0 or all(tensor.is_cpu for tensor in tensors.values()):
+        require_finite(step, **tensors)
 
 
 def resumable(
@@ -68,7 +82,7 @@ def resumable(
             saved = time.monotonic()
 
 
-def _restore(part: nn.Module | Optimizer, state: dict[str, Any]) -> None:
+def _restore(part: Part, state: dict[str, Any]) -> None:
     part.load_state_dict(state)
     if isinstance(part, Optimizer):
         # Files hold tensors row by row, and fused optimisers need each parameter's own layout.

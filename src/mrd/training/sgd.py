@@ -7,12 +7,15 @@ from dataclasses import dataclass
 from torch import Tensor, nn
 from torch.optim import SGD
 
-from mrd._core.inputs import check_flag, check_positive
+from mrd._core.inputs import check_flag, check_positive, check_share
 
 
 @dataclass(frozen=True)
 class AnnealedSGD:
-    """SGD at learning_rate · (1 + decay · step)^−0.75, and a share of that for the backbone."""
+    """SGD at learning_rate · (1 + decay · step)^−0.75, and a share of that for the backbone.
+
+    `schedule` describes the warm-up and the cool-down, which multiply that rate.
+    """
 
     learning_rate: float
     backbone_share: float
@@ -20,6 +23,8 @@ class AnnealedSGD:
     momentum: float
     nesterov: bool
     weight_decay: float
+    warmup: float = 0
+    cooldown: float = 0
 
     def __post_init__(self) -> None:
         check_positive(self.learning_rate, "learning_rate")
@@ -27,6 +32,8 @@ class AnnealedSGD:
         check_positive(self.momentum, "momentum", or_zero=not self.nesterov)
         for name in ("backbone_share", "decay", "weight_decay"):
             check_positive(getattr(self, name), name, or_zero=True)
+        for name in ("warmup", "cooldown"):
+            check_share(getattr(self, name), name, or_zero=True)
 
     def build(self, backbone: nn.Module, heads: Iterable[nn.Module]) -> SGD:
         groups = [
@@ -42,13 +49,21 @@ class AnnealedSGD:
             fused=True,
         )
 
-    def descend(self, optimiser: SGD, loss: Tensor, step: int) -> None:
+    def descend(self, optimiser: SGD, loss: Tensor, step: int, steps: int) -> None:
         rate = self.learning_rate * (1 + self.decay * (step - 1)) ** -0.75
+        rate *= schedule(step, steps, self.warmup, self.cooldown)
         for group in optimiser.param_groups:
             group["lr"] = rate * group["share"]
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()
+
+
+def schedule(step: int, steps: int, warmup: float = 0, cooldown: float = 0) -> float:
+    """1, but for a linear rise over the first share of the steps and a fall over the last."""
+    rise = step / (warmup * steps) if warmup else 1
+    fall = (steps - step + 1) / (cooldown * steps) if cooldown else 1
+    return min(rise, 1, fall)
 
 
 def ramp(progress: float) -> float:
