@@ -14,6 +14,8 @@ task:
   batch_size: 128
   learning_rate: 0.003
   input_gain: 10 # multiplies the first layer's initial weights, for sharper folds
+  frequency: 0 # above 0, adds Fourier features to the input, with this deviation of frequencies
+  averaging: 0 # above 0, scores a running mean of the weights, with this decay
 
 # docs/figures.md says how these were chosen.
 tuned:

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from interruptions import killed_at
 from pytest import approx
 from scipy.stats import energy_distance
 
@@ -49,3 +50,16 @@ def test_scores():
     a, b = np.random.default_rng(0).normal(size=(2, 2000, 1))
     expected = energy_distance(a[:, 0], b[:, 0] + 2) ** 2
     assert sample_scores.energy_distance(a, b + 2) == approx(expected, rel=1e-3)
+
+
+def test_a_resumed_run_ends_with_the_same_points(mrd_command, caplog, blank_pictures):
+    quick = "task=toy", "budget=smoke", "task.steps=6", "task.frequency=1", "task.averaging=0.5"
+    (unbroken,) = mrd_command(*quick)
+    unbroken["folder"].rename("unbroken")
+    with killed_at(4):
+        mrd_command(*quick, "checkpoint_seconds=0")
+    (resumed,) = mrd_command(*quick)
+    assert "Resuming toy after step 3 of 6" in caplog.text
+    assert resumed["metrics"] == unbroken["metrics"]
+    for option in ("task.frequency=0", "task.averaging=0"):
+        assert mrd_command(*quick, option)[-1]["metrics"] != unbroken["metrics"]

@@ -2,25 +2,27 @@
 
 import logging
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from tqdm.auto import trange
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from mrd import plots
 from mrd._core.errors import UserError, as_user_error
-from mrd._core.inputs import check_count, check_positive
+from mrd._core.inputs import check_count, check_positive, check_share
 from mrd.datasets.toy import Target
 from mrd.store import files
 from mrd.store.records import SAMPLES
+from mrd.tasks.toy.network import perceptron
 from mrd.tasks.toy.scores import score
 from mrd.training.job import Job, Outcome
+from mrd.training.loop import LOG_EVERY, Parts, resumable
 
 log = logging.getLogger(__name__)
 
 SCORED_POINTS = 2048
-LOG_EVERY = 50
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ class Transformation:
     batch_size: int
     learning_rate: float
     input_gain: float
+    frequency: float = 0
+    averaging: float = 0
 
     def __post_init__(self) -> None:
         check_count(self.batch_size, "batch_size", least=2)
@@ -41,6 +45,8 @@ class Transformation:
         check_count(self.width, "width")
         check_count(self.steps, "steps")
         check_positive(self.learning_rate, "learning_rate")
+        check_positive(self.frequency, "frequency", or_zero=True)
+        check_share(self.averaging, "averaging", or_zero=True)
 
     def run(self, job: Job) -> Outcome:
         target: Target = job.dataset(job.data)
@@ -48,11 +54,13 @@ class Transformation:
         training = target.draw(self.points, random)
         # The network works at unit scale. One factor for both axes keeps the target's shape.
         centre, scale = training.mean(0), training.var(0).mean() ** 0.5
-        network = _perceptron(self.width, self.input_gain)
-        self._train(network, torch.tensor((training - centre) / scale).float(), job)
+        network = perceptron(self.width, self.input_gain, self.frequency)
+        trained, noise = self._train(
+            network, torch.tensor((training - centre) / scale).float(), job
+        )
 
         with torch.no_grad():
-            generated = network(torch.randn(SCORED_POINTS, 2)).numpy() * scale + centre
+            generated = trained(noise).numpy() * scale + centre
         real = target.draw(SCORED_POINTS, random)
         metrics = score(generated, real, target.reach)
         # What a perfect generator and a shapeless one would score gives the numbers their meaning.
@@ -74,40 +82,46 @@ class Transformation:
         )
         return Outcome(metrics, images=(picture,))
 
-    def _train(self, network: nn.Module, training: Tensor, job: Job) -> None:
+    def _train(self, network: nn.Module, training: Tensor, job: Job) -> tuple[nn.Module, Tensor]:
+        """Returns the network to score, and fresh noise for it."""
         if job.distance is None:
             raise UserError("task=toy needs a distance as its loss, such as distance=mrd.")
         optimiser = torch.optim.Adam(network.parameters(), self.learning_rate, fused=True)
         schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, self.steps)
-        for step in trange(self.steps, desc=type(job.distance).__name__, disable=None, leave=False):
-            real = training[torch.randperm(len(training))[: self.batch_size]]
-            generated = network(torch.randn(self.batch_size, 2))
+        average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(self.averaging))
+        stream = _Stream()
+        parts: Parts = {"network": network, "optimiser": optimiser, "schedule": schedule}
+        for step in resumable(
+            job, "toy", self.steps, {**parts, "average": average, "stream": stream}, {}
+        ):
+            rows = torch.randperm(len(training), generator=stream.generator)[: self.batch_size]
+            generated = network(torch.randn(self.batch_size, 2, generator=stream.generator))
             with as_user_error(
                 f"Training broke down at step {step}; try a lower task.learning_rate"
             ):
-                loss = job.distance(real, generated)
+                loss = job.distance(training[rows], generated)
             optimiser.zero_grad()
             loss.backward()
             optimiser.step()
             schedule.step()
-            if step % LOG_EVERY == 0:
-                job.log({"loss": loss.item()}, step)
-            if step == 0 and loss == 0:
+            if self.averaging:
+                average.update_parameters(network)
+            if step % LOG_EVERY == 1:
+                job.log({"loss": loss.item()}, step - 1)
+            if step == 1 and loss == 0:
                 log.warning("The loss is 0 from the start: this distance cannot see the target.")
+        noise = torch.randn(SCORED_POINTS, 2, generator=stream.generator)
+        return average if self.averaging else network, noise
 
 
-def _perceptron(width: int, input_gain: float) -> nn.Sequential:
-    """The network of appendix A.2."""
-    first = nn.Linear(2, width)
-    with torch.no_grad():
-        first.weight.mul_(input_gain)
-        first.bias.mul_(input_gain)
-    return nn.Sequential(
-        first,
-        nn.Tanh(),
-        nn.Linear(width, width),
-        nn.Tanh(),
-        nn.Linear(width, width),
-        nn.Tanh(),
-        nn.Linear(width, 2),
-    )
+class _Stream:
+    """Goes on from where PyTorch's own generator stands, and can be kept in a checkpoint."""
+
+    def __init__(self) -> None:
+        self.generator = torch.Generator().set_state(torch.get_rng_state())
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"state": self.generator.get_state()}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.generator.set_state(state["state"])
