@@ -1,4 +1,5 @@
 import gzip
+import itertools
 import pickle
 import shutil
 import struct
@@ -95,3 +96,17 @@ def test_a_folder_of_images(mrd_command, tmp_path, caplog):
     assert len(torch.cat(data[:2]).unique()) >= 7
     mrd_command(*QUICK, "dataset=images", "dataset.path=mine")
     assert "Too few samples" in caplog.text
+
+
+def test_the_first_images_of_the_jpeg_copy_are_of_every_class(tmp_path):
+    """Scores take only the first, and the archive goes class by class."""
+    random = np.random.default_rng(0)
+    for split, level, index in itertools.product(("train", "test"), (0, 100, 200), range(12)):
+        (folder := tmp_path / "copy" / split / str(level)).mkdir(parents=True, exist_ok=True)
+        pixels = level + random.integers(20, size=(32, 32, 3), dtype=np.uint8)
+        Image.fromarray(pixels).save(folder / f"{index}.jpg")
+    (tmp_path / "images").mkdir()
+    with tarfile.open(tmp_path / "images" / cifar10.JPEG, "w:xz", preset=0) as archive:
+        archive.add(tmp_path / "copy", ".")
+    for images in cifar10.images(tmp_path, tmp_path)[:2]:
+        assert {*(images[:18].float().mean((1, 2, 3)) // 100).tolist()} == {0, 1, 2}

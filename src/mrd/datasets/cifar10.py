@@ -78,9 +78,10 @@ def _longest_string(pickled: bytes) -> bytes | bytearray:
 def _jpeg_copy(path: Path, cache: Path) -> ImageSet:
     layout = "a tar archive of {train,test}/<class>/<image>."
     found = [Picture(*member) for member in archive_members(path, pictures.is_picture, layout)]
+    found.sort(key=Picture.checksum)  # the archive goes by class, and scores take the first images
     splits = []
     for split in ("train", "test"):
         if not (chosen := [picture for picture in found if split in picture.name.parts]):
             raise UserError(f"{path} has no {split} images. Replace it with {layout}")
-        splits.append(decoded(chosen, 32, cache, f"{files.checksum(path)} {split}"))
+        splits.append(decoded(chosen, 32, cache, f"{files.checksum(path)} {split} mixed"))
     return ImageSet(splits[0], splits[1], (path,), ("CIFAR-10 from a lossy JPEG copy",))

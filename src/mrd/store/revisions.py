@@ -9,7 +9,9 @@ from typing import Any
 
 # When a fix changes the results of a task, a data set, a distance or a kernel, raise its number
 # here, under its `_target_`. Its runs and cached distances are then made again. Absent means 0.
-REVISIONS: dict[str, int] = {}
+REVISIONS: dict[str, int] = {
+    "mrd.datasets.cifar10.images": 1,  # scores on the JPEG copy cover every class
+}
 
 Revisions = Mapping[str, int | str | None]  # by target: our number, or a user's fingerprint
 
