@@ -16,6 +16,7 @@ task:
   batch_size: 32
   learning_rate: 0.001
   generator_share: ${tuned:generator_share,0.2} # of that learning rate
+  cooldown: 0 # the last share of the steps, over which both rates fall to 0
   penalty: 10 # on the critic's gradient
   power: ${tuned:power,2} # 2 squares the distance, as distance.squared does for MMD
   averaging: 0.99 # the decay of a running mean of the generator's weights
@@ -27,6 +28,8 @@ task:
     path: null # a .safetensors file, in place of the download
     image_size: 64 # for a timm model
   samples: 2000 # generated, and at most as many from the test set
+  held_out: false # for choosing settings: score on training images, which training then leaves out
+  monitor: null # a second, cheaper scorer, whose Fréchet distance is noted at every grid
   generated: false # read dataset=discs, whatever dataset is named
 
 row_name: ${tuned:row,Scaled ${distance_name:}}${changes:}

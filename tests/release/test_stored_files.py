@@ -68,7 +68,8 @@ def test_its_caches_are_used(mrd_command, outputs):
     before = sorted(outputs.glob("cache/*/[!.]*"))
     mrd_command("task=text", "budget=smoke", "seed=1")
     mrd_command(*NARROW_GAN, "seed=1")
-    assert sorted(outputs.glob("cache/*/[!.]*")) == before
+    after = sorted(outputs.glob("cache/*/[!.]*"))
+    assert [path for path in after if path.parent.name != "floors"] == before  # it had no floors
 
 
 @pytest.mark.parametrize("path", sorted(RESULTS.glob("*.jsonl")), ids=lambda path: path.stem)

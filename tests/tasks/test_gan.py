@@ -14,11 +14,12 @@ from mrd.commands import sample
 from mrd.datasets import image_sets
 from mrd.networks.gan import NOISE, NORMALISATIONS, Critic, Generator
 from mrd.store import checkpoints
+from mrd.tasks.gan import collapse, sampling
 from mrd.tasks.gan import losses as gan_losses
-from mrd.tasks.gan import sampling
 from mrd.training.compute import Compute
 
 SMOKE = "task=gan", "budget=smoke"
+SCORER = "mrd.tasks.gan.scores.Scorer"
 CPU = Compute(torch.device("cpu"))
 
 
@@ -146,3 +147,58 @@ def test_table2(mrd_command, report_command, tmp_path):
     assert "| MNIST | SMRDGAN, normalisation=spectral |" in text
     assert "| MNIST | SMMDGAN, normalisation=batch |" in text
     assert "| CelebA | SMRDGAN | not run | not run | not run | not run | 25.3 | 2.5 |" in text
+
+
+def test_a_generator_of_one_picture_is_reported_and_marked(
+    mrd_command, report_command, monkeypatch, caplog, capsys, blank_pictures
+):
+    picture = image_sets.generated().train[:1]
+    monkeypatch.setattr(sampling, "draw", lambda _, count, *__: picture.repeat(count, 1, 1, 1))
+    (record,) = mrd_command(*SMOKE, "task.steps=2", "task.grid_every=1", "experiment_name=table2")
+    assert (record["metrics"]["variety"], record["metrics"]["collapsed"]) == (0, 1)
+    assert "Collapse at step 1" in caplog.text
+    report_command("table2")
+    assert "| SMRDGAN, steps=2, grid_every=1 (collapsed: 1 of 1) |" in capsys.readouterr().out
+
+
+def test_what_counts_as_collapse():
+    real, fake = torch.randint(256, (2, 60, 1, 8, 8), generator=torch.Generator().manual_seed(0))
+    assert collapse.check(fake, real, 1, 0.5) == {"variety": approx(1, abs=0.05), "collapsed": 0}
+    assert collapse.check(fake[:6].repeat(10, 1, 1, 1), real, 1, None)["collapsed"]
+    assert collapse.check(fake, real, 1, 0.01)["collapsed"]
+
+
+def test_the_monitor_notes_a_curve_and_changes_no_weight(mrd_command):
+    quick = *SMOKE, "task.steps=4", "task.grid_every=2", "task.averaging=0.5"
+    scorer = "name:test_efficientnet,pretrained:false,path:null,image_size:32"
+    mrd_command(*quick)
+    plain, watched = mrd_command(*quick, f"task.monitor={{_target_:{SCORER},{scorer}}}")
+    metrics = watched["metrics"]
+    assert same_weights(plain, watched)
+    assert metrics["fd_test_resnet"] == plain["metrics"]["fd_test_resnet"]
+    assert metrics["fd_test_efficientnet@2"] != metrics["fd_test_efficientnet@4"]
+    assert metrics["fd_test_efficientnet@4"] == metrics["fd_test_efficientnet"]
+    assert metrics["floor_fd_test_resnet"] < metrics["fd_test_resnet"] / 10
+
+
+def test_held_out_images_replace_the_test_set_and_are_not_trained_on(mrd_command, monkeypatch):
+    quick, data = (*SMOKE, "task.steps=16", "task.held_out=true"), image_sets.generated()
+    (usual,) = mrd_command(*quick)
+    usual["folder"] = usual["folder"].rename("usual")
+    data.train[-51:] //= 2
+    monkeypatch.setattr(image_sets, "generated", lambda *_: data._replace(test=None))
+    (changed,) = mrd_command(*quick)
+    assert same_weights(usual, changed)
+    assert changed["metrics"]["fd_test_resnet"] != usual["metrics"]["fd_test_resnet"]
+
+
+def test_both_rates_cool_down(mrd_command, monkeypatch):
+    step, rates = torch.optim.Adam.step, []
+
+    def watched(optimiser):
+        rates.append(optimiser.param_groups[0]["lr"])
+        step(optimiser)
+
+    monkeypatch.setattr(torch.optim.Adam, "step", watched)
+    mrd_command(*SMOKE, "task.steps=4", "task.cooldown=0.5", "task.learning_rate=0.01")
+    assert rates == approx([0.01, 0.004] * 3 + [0.005, 0.002])

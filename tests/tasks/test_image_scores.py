@@ -4,6 +4,7 @@ import safetensors.torch
 import torch
 from pytest import approx
 from scipy.linalg import sqrtm
+from scipy.spatial import KDTree
 from torch_fidelity.feature_extractor_inceptionv3 import FeatureExtractorInceptionV3
 from torchmetrics.image import FrechetInceptionDistance
 from torchvision.transforms.v2.functional import gaussian_blur
@@ -80,3 +81,12 @@ def test_no_other_pickle_is_opened_as_inception(tmp_path):
         image_scores.Scorer("inception", True, None, 299).load(tmp_path, CPU)
     with pytest.raises(ValueError, match="safetensors"):
         image_scores.Scorer("inception", True, "mine.pth", 299)
+
+
+def test_density_and_coverage_against_scipy():
+    real, fake = np.random.default_rng(0).normal(size=(2, 1200, 2))
+    fake = fake[:700] / 2
+    radii = KDTree(real).query(real, 6)[0][:, -1]
+    counts = KDTree(fake).query_ball_point(real, radii, return_length=True)
+    found = image_scores.density_and_coverage(torch.tensor(real), torch.tensor(fake))
+    assert [*map(float, found)] == approx([counts.sum() / 5 / 700, np.mean(counts > 0)])

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from mrd._core.errors import as_user_error
 from mrd.distances.base import Distance
-from mrd.training.loop import require_finite
+from mrd.training.losses import measured
 
 Critic = Callable[[Tensor], Tensor]
 
@@ -46,10 +45,9 @@ class Scaled:
     ) -> Tensor:
         real = real.detach().requires_grad_()
         on_real, on_fake = critic(real), critic(fake)
-        require_finite(step, critic_outputs=torch.cat([on_real, on_fake]))
         slope = squared_gradients(on_real, real, differentiable=train_critic).mean()
-        with as_user_error("The critic's outputs do not suit this distance"):
-            distance = self.distance(on_real if train_critic else on_real.detach(), on_fake)
+        on_real = on_real if train_critic else on_real.detach()
+        distance = measured(self.distance, on_real, on_fake, step, "critic's outputs")
         return distance**self.power / (1 + self.penalty * slope)
 
 

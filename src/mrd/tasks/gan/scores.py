@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import torch
 from safetensors import SafetensorError
@@ -20,11 +20,12 @@ from tqdm.auto import tqdm
 
 from mrd._core.errors import UserError
 from mrd._core.inputs import check_count
-from mrd.datasets.image_sets import to_rgb
+from mrd.datasets.image_sets import ImageSet, resized, to_rgb
 from mrd.datasets.sources import Source, fetch, unreadable
 from mrd.networks.backbones import Backbone, check_weights_path
 from mrd.store import cache, files
 from mrd.training.compute import Compute
+from mrd.training.job import Job
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +36,7 @@ INCEPTION = Source(
 )
 BATCH_SIZE = 64
 SPLITS, SUBSETS, SUBSET_SIZE = 10, 20, 1000
+NEIGHBOURS = 5
 
 
 class ScoringNetwork(NamedTuple):
@@ -91,9 +93,8 @@ class Scorer:
             compute.place(network)
 
         def extract(images: Tensor) -> tuple[Tensor, Tensor]:
-            size = self.image_size
-            resized = nn.functional.interpolate(images / 255, size, mode="bilinear", antialias=True)
-            return (features := compute.apply(encoder, resized)), classifier(features)
+            pixels = resized(compute.send(images), self.image_size)
+            return (features := compute.apply(encoder, pixels)), classifier(features)
 
         short = re.sub(r"\W", "_", self.name.split(".")[0])
         return ScoringNetwork(
@@ -102,6 +103,35 @@ class Scorer:
             f"{backbone.describe()} at {self.image_size} pixels in {compute.precision}",
             backbone.sources(),
         )
+
+
+class Judge(NamedTuple):
+    """A scoring network with what it makes of one data set."""
+
+    network: ScoringNetwork
+    samples: int
+    real: Tensor  # the test images' features
+    floor: dict[str, float]
+
+    @classmethod
+    def prepare(
+        cls, scorer: Scorer, data: ImageSet, samples: int, job: Job, compute: Compute
+    ) -> Self:
+        network = scorer.load(job.data, compute)
+        real = real_features(network, data.test[:samples], job.cache)
+        return cls(network, samples, real, floor(network, real, data.train[:samples], job.cache))
+
+    def score(self, images: Tensor) -> dict[str, float]:
+        return score(self.network, self.real, images[: self.samples])
+
+    @property
+    def distance_name(self) -> str:
+        return self.network.metric_names[0]
+
+    def covered(self, scores: dict[str, float]) -> float:
+        """The coverage among `scores`, as a share of the floor's."""
+        (name,) = (name for name in scores if name.startswith("coverage"))
+        return scores[name] / best if (best := self.floor[f"floor_{name}"]) else 1.0
 
 
 @torch.no_grad()
@@ -113,10 +143,21 @@ def statistics(network: ScoringNetwork, images: Tensor) -> dict[str, Tensor]:
 
 def real_features(network: ScoringNetwork, images: Tensor, folder: Path) -> Tensor:
     """Cached under a name made of the pixels and the network."""
-    recipe = images.shape, network.description, [*map(files.checksum, network.sources)]
-    entry = cache.place(folder, "features", images.numpy(), recipe)
+    entry = _entry(network, images, folder, "features")
     stored = cache.tensors(entry, lambda: {"features": statistics(network, images)["features"]})
     return stored["features"]
+
+
+def floor(network: ScoringNetwork, real: Tensor, others: Tensor, folder: Path) -> dict[str, float]:
+    """The scores of other real images: those of a perfect generator, at this count of samples."""
+    entry = _entry(network, others, folder, "floors")
+    scores = _compare(network, real, **cache.tensors(entry, lambda: statistics(network, others)))
+    return {f"floor_{name}": value for name, value in scores.items()}
+
+
+def _entry(network: ScoringNetwork, images: Tensor, folder: Path, kind: str) -> Path:
+    recipe = images.shape, network.description, [*map(files.checksum, network.sources)]
+    return cache.place(folder, kind, images.numpy(), recipe)
 
 
 class _Extracted(nn.Identity):
@@ -129,23 +170,49 @@ class _Extracted(nn.Identity):
 
 def score(network: ScoringNetwork, real: Tensor, images: Tensor) -> dict[str, float]:
     """`real` holds features, and `images` bytes."""
-    fake, logits = statistics(network, images).values()
-    fewest, width = min(len(real), len(fake)), real.shape[1]
-    if fewest <= width:
+    if (fewest := min(len(real), len(images))) <= real.shape[1]:
         log.warning(
             "Too few samples: %d images against %d features. The Fréchet distance is then far too "
             "high; compare it only at equal counts, or use the kernel distance.",
-            *(fewest, width),
+            *(fewest, real.shape[1]),
         )
+    return _compare(network, real, **statistics(network, images))
+
+
+def _compare(
+    network: ScoringNetwork, real: Tensor, features: Tensor, logits: Tensor
+) -> dict[str, float]:
+    fewest, extracted = min(len(real), len(features)), _Extracted(real.shape[1])
     with warnings.catch_warnings(), torch.random.fork_rng([]):
         warnings.filterwarnings("ignore", "Metric .* will save all extracted features")
         torch.default_generator.manual_seed(0)
-        frechet = FrechetInceptionDistance(_Extracted(width))
-        kernel = KernelInceptionDistance(_Extracted(width), SUBSETS, min(SUBSET_SIZE, fewest))
+        frechet = FrechetInceptionDistance(extracted)
+        kernel = KernelInceptionDistance(extracted, SUBSETS, min(SUBSET_SIZE, fewest))
         for metric in (frechet, kernel):
             metric.update(real.double(), real=True)
-            metric.update(fake.double(), real=False)
-        inception = InceptionScore(_Extracted(width), splits=min(SPLITS, len(fake)))
+            metric.update(features.double(), real=False)
+        inception = InceptionScore(extracted, splits=min(SPLITS, len(features)))
         inception.update(logits.double())
-        values = frechet.compute(), kernel.compute()[0], inception.compute()[0]
-    return dict(zip(network.metric_names, map(float, values), strict=True))
+        kernel_mean, kernel_spread = kernel.compute()
+        values = [frechet.compute(), kernel_mean, inception.compute()[0], kernel_spread]
+    fd, kd, _ = network.metric_names
+    suffix = "".join(fd.partition("_")[1:])
+    names = *network.metric_names, f"spread_{kd}", f"density{suffix}", f"coverage{suffix}"
+    values += density_and_coverage(real, features)
+    return dict(zip(names, map(float, values), strict=True))
+
+
+def density_and_coverage(real: Tensor, fake: Tensor) -> tuple[Tensor, Tensor]:
+    """Naeem et al. 2020. Each real point has a ball that reaches its fifth neighbour.
+
+    Density is the number of balls that a sample lies in, over five: 1 for the real distribution.
+    Coverage is the share of balls that hold a sample.
+    """
+    real, fake, neighbours = real.double(), fake.double(), min(NEIGHBOURS, len(real) - 1)
+
+    def samples_in_balls(centres: Tensor) -> Tensor:
+        radii = torch.cdist(centres, real).kthvalue(neighbours + 1, keepdim=True).values
+        return (torch.cdist(centres, fake) < radii).sum(1)
+
+    counts = torch.cat([*map(samples_in_balls, real.split(SUBSET_SIZE))])
+    return counts.sum() / (neighbours * len(fake)), (counts > 0).double().mean()

@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -11,20 +11,22 @@ from torch.optim import Adam
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn, update_bn
 
 from mrd._core.errors import UserError
-from mrd._core.inputs import check_choice, check_count, check_positive
+from mrd._core.inputs import check_choice, check_count, check_flag, check_positive, check_share
 from mrd.datasets import image_sets
 from mrd.datasets.image_sets import ImageSet
 from mrd.distances.base import Distance
 from mrd.networks.gan import NOISE, NORMALISATIONS, Critic, Generator
 from mrd.store.records import GRID
-from mrd.tasks.gan import sampling, scores
+from mrd.tasks.gan import collapse, sampling, scores
 from mrd.tasks.gan.losses import GradientPenalty, Scaled
 from mrd.training.batches import shuffled_rows
 from mrd.training.compute import PRECISIONS, Compute, choose_compute
 from mrd.training.job import Job, Outcome
-from mrd.training.loop import LOG_EVERY, require_finite, resumable
+from mrd.training.loop import LOG_EVERY, resumable, watch
+from mrd.training.sgd import schedule
 
 BETAS = (0.5, 0.9)
+MONITORED_SAMPLES = 2000
 
 
 class TrainingState(NamedTuple):
@@ -55,6 +57,9 @@ class ImageGeneration:
     scorer: scores.Scorer
     samples: int
     generated: bool = False  # the runner then hands over generated data
+    cooldown: float = 0
+    held_out: bool = False
+    monitor: scores.Scorer | None = None
 
     def __post_init__(self) -> None:
         for name in ("width", "critic_outputs", "steps", "critic_steps", "power", "grid_every"):
@@ -66,44 +71,67 @@ class ImageGeneration:
         check_positive(self.learning_rate, "learning_rate")
         check_positive(self.generator_share, "generator_share")
         check_positive(self.penalty, "penalty", or_zero=True)
-        check_positive(self.averaging, "averaging", or_zero=True)
-        if self.averaging >= 1:
-            raise ValueError(f"averaging must be below 1, not {self.averaging}")
+        check_share(self.averaging, "averaging", or_zero=True)
+        check_share(self.cooldown, "cooldown", or_zero=True)
+        check_flag(self.held_out, "held_out")
 
     def run(self, job: Job) -> Outcome:
         if job.distance is None and self.critic_outputs != 1:
             raise UserError("distance=none is WGAN-GP, which needs task.critic_outputs=1.")
         data: ImageSet = job.dataset(job.data, job.cache)
+        data = _with_held_out_test(data, self.samples) if self.held_out else data
         compute = choose_compute(job.device, self.precision)
         # Before training, so that a missing scorer costs nothing.
-        network = self.scorer.load(job.data, compute)
-        real = scores.real_features(network, data.test[: self.samples], job.cache)
+        judge = scores.Judge.prepare(self.scorer, data, self.samples, job, compute)
+        monitor, count = None, min(self.samples, MONITORED_SAMPLES)
+        if self.monitor:
+            monitor = scores.Judge.prepare(self.monitor, data, count, job, compute)
+        generator, history = self._train(data.train, monitor, job, compute)
 
         _, channels, size, _ = data.train.shape
-        state, clock = self.new_state(size, channels, compute), {"seconds": 0.0}
-        for step in resumable(job, "gan", self.steps, state._asdict(), clock):
-            start = time.perf_counter()
-            losses = self.step(state, job.distance, data.train, step, job.seed, compute)
-            clock["seconds"] += time.perf_counter() - start
-            if step % LOG_EVERY == 0:
-                job.log(losses, step)
-            if step % self.grid_every == 0:
-                grid = sampling.draw(_settled(state, compute), sampling.GRID_IMAGES, 0, compute)
-                path = job.folder / "grids" / f"{step:06}.png"
-                job.log({"grid": sampling.save_grid(grid, path)}, step)
-
-        generator = _settled(state, compute)
         sampling.save_generator(job.folder, generator, (self.width, size, channels))
         grid = sampling.draw(generator, sampling.GRID_IMAGES, 0, compute)
         fake = sampling.draw(generator, self.samples, job.seed, compute)
+        found = judge.score(fake)
+        metrics = found | judge.floor
+        metrics |= collapse.check(fake, data.train, self.steps, judge.covered(found))
+        metrics |= {"step_seconds": history["seconds"] / self.steps, "real_images": len(judge.real)}
+        if monitor:
+            last = monitor.score(fake)[name := monitor.distance_name]
+            curve = history["monitored"] | {self.steps: last}
+            metrics.setdefault(name, last)
+            metrics.setdefault(f"floor_{name}", monitor.floor[f"floor_{name}"])
+            metrics |= {f"{name}@{step}": value for step, value in curve.items()}
+        networks = [one.network for one in (judge, monitor) if one]
         return Outcome(
-            scores.score(network, real, fake)
-            | {"step_seconds": clock["seconds"] / self.steps, "real_images": len(real)},
-            sources=(*data.files, *network.sources),
-            materials=(*data.materials, f"scored with {network.description}"),
+            metrics,
+            sources=(*data.files, *(path for network in networks for path in network.sources)),
+            materials=(*data.materials, *(f"scored with {one.description}" for one in networks)),
             images=(sampling.save_grid(grid, job.folder / GRID),),
             compute=compute,
         )
+
+    def _train(
+        self, images: Tensor, monitor: scores.Judge | None, job: Job, compute: Compute
+    ) -> tuple[nn.Module, dict[str, Any]]:
+        """The monitor's scores are only noted, and steer nothing."""
+        state = self.new_state(images.shape[2], images.shape[1], compute)
+        history: dict[str, Any] = {"seconds": 0.0, "monitored": {}}
+        for step in resumable(job, "gan", self.steps, state._asdict(), history):
+            start = time.perf_counter()
+            losses = self.step(state, job.distance, images, step, job.seed, compute)
+            if step % LOG_EVERY == 0:
+                job.log({name: loss.item() for name, loss in losses.items()}, step)
+            history["seconds"] += time.perf_counter() - start
+            if step % self.grid_every == 0:
+                generator = _settled(state, compute)
+                grid = sampling.draw(generator, sampling.GRID_IMAGES, 0, compute)
+                job.log(
+                    {"grid": sampling.save_grid(grid, job.folder / f"grids/{step:06}.png")}, step
+                )
+                if step < self.steps:
+                    history["monitored"] |= _look_at(generator, images, monitor, step, job, compute)
+        return _settled(state, compute), history
 
     def new_state(self, size: int, channels: int, compute: Compute) -> TrainingState:
         generator = Generator(self.width, size, channels)
@@ -129,7 +157,7 @@ class ImageGeneration:
         step: int,
         seed: int,
         compute: Compute,
-    ) -> dict[str, float]:
+    ) -> dict[str, Tensor]:
         """Several updates of the critic, then one of the generator."""
         objective = (
             GradientPenalty(self.penalty)
@@ -137,24 +165,52 @@ class ImageGeneration:
             else Scaled(distance, self.power, self.penalty)
         )
         critic = partial(compute.apply, state.critic)
+        rate = self.learning_rate * schedule(step, self.steps, cooldown=self.cooldown)
 
         def batches(turn: int) -> tuple[Tensor, Tensor]:
             number = (step - 1) * (self.critic_steps + 1) + turn + 1
             rows = shuffled_rows(len(images), self.batch_size, number, seed)
             fake = compute.apply(state.generator, torch.randn(len(rows), NOISE))
-            return image_sets.to_signed(images[rows].to(compute.device)), fake
+            return image_sets.to_signed(compute.take(images, rows)), fake
 
         for turn in range(self.critic_steps):
             with torch.no_grad():
                 real, fake = batches(turn)
             critic_loss = objective.for_critic(critic, real, fake, step)
-            require_finite(step, critic_loss=critic_loss)
-            _descend(state.critic, state.critic_optimiser, critic_loss)
+            watch(step, critic_loss=critic_loss)
+            _descend(state.critic, state.critic_optimiser, critic_loss, rate)
         generator_loss = objective.for_generator(critic, *batches(self.critic_steps), step)
-        require_finite(step, generator_loss=generator_loss)
-        _descend(state.generator, state.generator_optimiser, generator_loss)
+        watch(step, generator_loss=generator_loss)
+        _descend(
+            state.generator, state.generator_optimiser, generator_loss, rate * self.generator_share
+        )
         state.average.update_parameters(state.generator)
-        return {"critic_loss": critic_loss.item(), "generator_loss": generator_loss.item()}
+        return {"critic_loss": critic_loss.detach(), "generator_loss": generator_loss.detach()}
+
+
+def _look_at(
+    generator: nn.Module,
+    real: Tensor,
+    monitor: scores.Judge | None,
+    step: int,
+    job: Job,
+    compute: Compute,
+) -> dict[int, float]:
+    """Warns of a collapse, and returns the monitor's distance under the step."""
+    fake = sampling.draw(
+        generator, monitor.samples if monitor else collapse.IMAGES, job.seed, compute
+    )
+    found = monitor.score(fake) if monitor else {}
+    signs = collapse.check(fake, real, step, monitor.covered(found) if monitor else None)
+    job.log({f"monitor/{name}": value for name, value in (found | signs).items()}, step)
+    return {step: found[monitor.distance_name]} if monitor else {}
+
+
+def _with_held_out_test(data: ImageSet, samples: int) -> ImageSet:
+    """The last training images, up to a fifth of them, take the test set's place."""
+    if (count := min(samples, len(data.train) // 5)) < 2:
+        raise UserError("task.held_out needs at least ten training images.")
+    return data._replace(train=data.train[:-count], test=data.train[-count:])
 
 
 def _settled(state: TrainingState, compute: Compute) -> nn.Module:
@@ -164,7 +220,8 @@ def _settled(state: TrainingState, compute: Compute) -> nn.Module:
     return state.average.module
 
 
-def _descend(network: nn.Module, optimiser: Adam, loss: Tensor) -> None:
+def _descend(network: nn.Module, optimiser: Adam, loss: Tensor, rate: float) -> None:
+    optimiser.param_groups[0]["lr"] = rate
     optimiser.zero_grad()
     loss.backward(inputs=[*network.parameters()])
     optimiser.step()
