@@ -9,12 +9,12 @@ task:
   reads: two domains of images
   backbone:
     _target_: mrd.networks.backbones.Backbone
-    name: resnet50.a1_in1k # any timm model
+    name: resnet50.tv_in1k # any timm model
     pretrained: true
     path: null # a .safetensors file, in place of the download
   frozen: true # train on cached features, and leave the backbone alone
   image_size: 224
-  precision: auto # auto: bfloat16 where the hardware has it
+  precision: float32 # or bfloat16; auto: that where the hardware has it
   bottleneck: 256
   steps: 300
   evaluate_every: 25 # also how often pseudo-labels are renewed
@@ -29,9 +29,19 @@ task:
     weight_decay: 0.0005
   # One network is trained for each weight on the distance, and one is chosen without target labels.
   weights: [0.0625, 0.25, 1, 4, 16]
+  # It is the one that agrees best with k-means on the target. classes: started from the source's
+  # class means. clusters: started at random, and compared by AMI.
+  weight_rule: classes
   ramp: true # raise the weight from 0 over the first half of training
   conditional: false # compare only images of one (predicted) class; for distances with a kernel
   balancing_rounds: 5 # move pseudo-labels towards equal classes; 0 for a very uneven target
+  # With frozen features: go on from the chosen network, and train a ResNet's last stage too.
+  last_stage:
+    _target_: mrd.tasks.adaptation.LastStage
+    steps: 0
+    evaluate_every: 100
+    batch_size: 32
+    learning_rate: 0.003 # in the optimiser above, so the stage gets backbone_share of it
   generated: false # read dataset=patches, whatever dataset is named
 
 tuned:

@@ -6,7 +6,7 @@ from importlib import import_module
 from mrd._core.errors import UserError
 from mrd.runner.provenance import hardware
 
-PARTS = ("pairs", "nearest", "exact", "losses", "scale", "gan")
+PARTS = ("pairs", "nearest", "exact", "losses", "scale", "gan", "batches")
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="make bench", description=__doc__)

@@ -1,5 +1,6 @@
 import csv
 import shutil
+import sys
 import tarfile
 
 import numpy as np
@@ -8,12 +9,16 @@ import pytest
 import torch
 from interruptions import killed_at, same_weights
 from pytest import approx
+from torchvision.transforms import v2
 
-from mrd.datasets import domains
-from mrd.tasks.adaptation import weight_search, without_labels
+from mrd.commands import predict as predict_cli
+from mrd.datasets import domains, pictures
+from mrd.store import checkpoints
+from mrd.tasks.adaptation import features, predict, weight_search, without_labels
 
 SMOKE = "task=adaptation", "budget=smoke"
 FOLDERS = *SMOKE, "task.generated=false", "dataset=folders", "dataset.source=s", "dataset.target=t"
+LAST_STAGE = "task.last_stage.steps=4", "task.last_stage.learning_rate=0.05"
 FINE_TUNE = "task.frozen=false", "task.image_size=16", "task.weights=[0.1]"
 
 
@@ -35,6 +40,10 @@ def patches(tmp_path):
 def predictions(record):
     with (record["folder"] / "predictions.csv").open(encoding="utf-8") as file:
         return list(csv.DictReader(file))
+
+
+def confidences(record):
+    return [float(row["confidence"]) for row in predictions(record)]
 
 
 @pytest.mark.parametrize(
@@ -65,7 +74,13 @@ def test_it_learns_from_frozen_features(learn, distance):
     assert not metrics["collapsed"]
 
 
-@pytest.mark.parametrize("choice", [("task.conditional=true",), (*FINE_TUNE, "task.steps=8")])
+@pytest.mark.parametrize(
+    "choice",
+    [
+        ("task.conditional=true", "task.weight_rule=classes", *LAST_STAGE),
+        (*FINE_TUNE, "task.steps=8"),
+    ],
+)
 def test_shuffled_target_labels_leave_the_weights_unchanged(mrd_command, tmp_path, patches, choice):
     honest = mrd_command(*FOLDERS, *choice)[-1]
     random = np.random.default_rng(0)
@@ -78,7 +93,12 @@ def test_shuffled_target_labels_leave_the_weights_unchanged(mrd_command, tmp_pat
 
 
 @pytest.mark.parametrize(
-    ("choice", "step"), [(("task.conditional=true",), 45), ((*FINE_TUNE, "task.steps=8"), 5)]
+    ("choice", "step"),
+    [
+        (("task.conditional=true",), 45),
+        (("task.steps=2", *LAST_STAGE), 7),
+        ((*FINE_TUNE, "task.steps=8"), 5),
+    ],
 )
 @pytest.mark.slow
 def test_a_resumed_run_ends_with_the_same_weights(mrd_command, caplog, choice, step):
@@ -153,8 +173,8 @@ def test_what_counts_as_collapse(counts, rank, collapsed):
 
 
 def test_effective_rank_counts_equal_directions():
-    features = torch.cat([torch.eye(5)[:3], -torch.eye(5)[:3]]) + 7
-    assert without_labels.effective_rank(features) == approx(3)
+    points = torch.cat([torch.eye(5)[:3], -torch.eye(5)[:3]]) + 7
+    assert without_labels.effective_rank(points) == approx(3)
     assert without_labels.effective_rank(torch.ones(4, 2)) == 0
 
 
@@ -169,3 +189,85 @@ def test_table3(mrd_command, report_command, tmp_path):
     assert row.endswith(f"| {mean:.3f} |")
     assert "| MMD | ours | not run |" in text
     assert "| paper | 0.919 |" in text
+
+
+def test_agreement_by_class_sees_swapped_classes_and_survives_a_missing_one():
+    means, labels = 4 * torch.eye(3), torch.arange(40) % 2
+    target = (
+        means[labels] + 0.5 + torch.randn(40, 3, generator=torch.Generator().manual_seed(0)) / 9
+    )
+    by_class = without_labels.structure(target, 3, 0, means)
+    assert (by_class.agreement(labels), by_class.agreement(1 - labels)) == (1, 0)
+    assert without_labels.structure(target, 2, 0).agreement(1 - labels) == approx(1)
+    torch.testing.assert_close(without_labels.class_means(target, labels)[1], target[1::2].mean(0))
+
+
+def test_the_last_stage_starts_from_the_frozen_network_and_then_moves(mrd_command):
+    quick = *SMOKE, "task.weights=[0.1]", "task.weight_rule=classes"
+    (frozen,) = mrd_command(*quick)
+    still = mrd_command(*quick, *LAST_STAGE, "task.last_stage.learning_rate=1e-9")[-1]
+    moved = mrd_command(*quick, *LAST_STAGE)[-1]
+    assert confidences(still) == approx(confidences(frozen), abs=2e-3)
+    assert confidences(moved) != approx(confidences(frozen), abs=2e-3)
+    assert still["metrics"]["last_stage_change"] < 1e-6 < moved["metrics"]["last_stage_change"]
+
+
+def test_augmentation_is_torchvisions():
+    images = torch.randint(256, (20, 3, 9, 9), dtype=torch.uint8)
+    peer = v2.Compose([v2.RandomCrop(6), v2.RandomHorizontalFlip()])
+    torch.manual_seed(0)
+    expected = torch.stack([*map(peer, images / 255)])
+    torch.manual_seed(0)
+    assert torch.equal(features.augmented(images, 6), expected)
+
+
+def test_fine_tuning_decodes_nothing_once_the_cache_is_there(mrd_command, monkeypatch):
+    mrd_command(*SMOKE, *FINE_TUNE, "task.steps=1")
+    monkeypatch.delattr(pictures, "decode")
+    assert len(mrd_command(*SMOKE, *FINE_TUNE, "task.steps=2")) == 2
+
+
+@pytest.fixture
+def predict_command(monkeypatch):
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["mrd-predict", *map(str, arguments)])
+        predict_cli.main()
+
+    return run
+
+
+@pytest.mark.parametrize("choice", [(), LAST_STAGE, FINE_TUNE])
+def test_new_images_get_the_runs_labels_even_one_class_alone(
+    mrd_command, predict_command, tmp_path, patches, choice
+):
+    (record,) = mrd_command(*FOLDERS, "task.weights=[0.1]", "task.steps=10", *choice)
+    shutil.rmtree(tmp_path / "outputs/cache")
+    predict_command(record["folder"], "t/red", "--out", "new/predictions.csv")
+    alone = predictions({"folder": tmp_path / "new"})
+    then = [row for row in predictions(record) if row["label"] == "red"]
+    assert len(alone) == 24
+    for now, row in zip(alone, then, strict=True):
+        assert (f"red/{now['image']}", now["prediction"]) == (row["image"], row["prediction"])
+        assert float(now["confidence"]) == approx(float(row["confidence"]), abs=2e-3)
+    (one,) = predict(record["folder"], ["t/red/0.png"])
+    assert one[:2] == ("t/red/0.png", then[0]["prediction"])
+
+
+def test_what_stops_a_prediction_is_named(mrd_command, predict_command, tmp_path, patches):
+    folder = mrd_command(*FOLDERS, "task.weights=[0.1]", "task.steps=1")[0]["folder"]
+    (tmp_path / "empty").mkdir()
+    (tmp_path / "t/red/0.png").write_text("cut")
+    for run, images, message in (
+        ("s", "t", "no finished run"),
+        (folder, "nowhere", "nothing at .*nowhere"),
+        (folder, "empty", "no images in empty"),
+        (folder, "t", r"red/0\.png is not a readable image"),
+    ):
+        with pytest.raises(SystemExit, match=message):
+            predict_command(run, images)
+    stored = checkpoints.load(folder / checkpoints.MODEL)
+    as_released = {key: stored[key] for key in ("network", "classes")}
+    checkpoints.save(folder / checkpoints.MODEL, as_released)
+    with pytest.raises(SystemExit, match=r"did not keep the target's statistics.* repeat the run"):
+        predict_command(folder, "s")
+    assert not (tmp_path / "predictions.csv").exists()

@@ -1,7 +1,6 @@
 # @package _global_
 task:
   frozen: false
-  precision: float32
   steps: 10000
   evaluate_every: 500
   batch_size: 32
@@ -14,3 +13,5 @@ task:
 tuned:
   any:
     reduction: sum
+
+needs: { gpus: 1, cores: 4, memory_gb: 32 } # what hydra/launcher=slurm asks for

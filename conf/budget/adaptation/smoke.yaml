@@ -4,7 +4,6 @@ task:
     name: test_resnet
     pretrained: false
   image_size: 32
-  precision: float32
   bottleneck: 32
   steps: 30
   evaluate_every: 10
@@ -12,4 +11,5 @@ task:
   optimiser:
     learning_rate: 0.02
   weights: [0.01, 0.1]
+  weight_rule: clusters
   generated: true

@@ -2,45 +2,49 @@
 
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn.utils import get_total_norm
 
-from mrd._core.errors import UserError, as_user_error
+from mrd._core.errors import UserError
 from mrd._core.inputs import check_choice, check_count, check_flag, check_positive
-from mrd.datasets.domains import Domain, Transfer
-from mrd.distances.base import Distance
+from mrd.datasets.domains import Transfer
 from mrd.kernels import ClassConditional
 from mrd.networks.backbones import Backbone
 from mrd.networks.transfer import Classifier
-from mrd.store import checkpoints
-from mrd.tasks.adaptation import features, weight_search, without_labels
+from mrd.tasks.adaptation import model, weight_search, without_labels
+from mrd.tasks.adaptation.features import Extractor, rows_of
+from mrd.tasks.adaptation.training import Side, Training, train
 from mrd.tasks.adaptation.weight_search import Trial
-from mrd.training.batches import Inputs, shuffled_rows
-from mrd.training.compute import PRECISIONS, Compute, choose_compute
+from mrd.tasks.adaptation.without_labels import Standardiser
+from mrd.training.compute import PRECISIONS, choose_compute
 from mrd.training.job import Job, Outcome
-from mrd.training.loop import LOG_EVERY, Diverged, Parts, require_finite, resumable
-from mrd.training.sgd import AnnealedSGD, ramp
+from mrd.training.loop import Diverged
+from mrd.training.sgd import AnnealedSGD
 
 log = logging.getLogger(__name__)
 
-RAMP_RATE = 10
+Score = Callable[[Tensor], float | None]
 
 
-class TrainingData(NamedTuple):
-    """All that training may see. The target's labels are not here."""
+@dataclass(frozen=True)
+class LastStage:
+    """Further training of the chosen network, in which the backbone's last stage takes part."""
 
-    source: Inputs
-    source_labels: Tensor
-    target: Inputs
-    target_structure: without_labels.Structure
-    classes: int
-    width: int  # of the backbone's features
-    distance: Distance | None
-    compute: Compute
+    steps: int = 0
+    evaluate_every: int = 100
+    batch_size: int = 32
+    learning_rate: float = 0.003
+
+    def __post_init__(self) -> None:
+        check_count(self.steps, "last_stage.steps", least=0)
+        check_count(self.evaluate_every, "last_stage.evaluate_every")
+        check_count(self.batch_size, "last_stage.batch_size", least=2)
+        check_positive(self.learning_rate, "last_stage.learning_rate")
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,8 @@ class Adaptation:
     conditional: bool
     balancing_rounds: int
     generated: bool = False  # the runner then hands over generated data
+    weight_rule: str = "clusters"
+    last_stage: LastStage = field(default_factory=LastStage)
 
     def __post_init__(self) -> None:
         for name in ("image_size", "bottleneck", "steps", "evaluate_every"):
@@ -68,6 +74,7 @@ class Adaptation:
         check_count(self.batch_size, "batch_size", least=2)
         check_count(self.balancing_rounds, "balancing_rounds", least=0)
         check_choice(self.precision, "precision", PRECISIONS)
+        check_choice(self.weight_rule, "weight_rule", without_labels.RULES)
         for name in ("frozen", "ramp", "conditional"):
             check_flag(getattr(self, name), name)
         if not isinstance(self.weights, list) or not self.weights:
@@ -75,130 +82,140 @@ class Adaptation:
         for weight in self.weights:
             check_positive(weight, "each of weights", or_zero=True)
 
+    @property
+    def _tunes_last_stage(self) -> bool:
+        return self.frozen and self.last_stage.steps > 0
+
     def run(self, job: Job) -> Outcome:
-        if self.conditional and not hasattr(job.distance, "kernel"):
-            raise UserError("task.conditional needs a distance with a kernel, such as mrd or mmd.")
         data: Transfer = job.dataset(job.data)
-        given = self._training_data(data, job)
+        if self.conditional:
+            job = _by_class(job, len(data.classes))
+        compute = choose_compute(job.device, self.precision)
+        extractor = Extractor(self.backbone, self.image_size, compute, job.cache)
+        if self._tunes_last_stage:
+            extractor.encoder().split_off_last_stage()  # so that a refusal costs nothing
+        features = extractor.features(data.target.pictures)
+        given = self._training(data, extractor, features, job.seed)
         score = partial(weight_search.accuracy, data=data)
+
+        def new_network(backbone: nn.Module) -> Classifier:
+            return Classifier(backbone, features.shape[1], self.bottleneck, len(data.classes))
+
+        trials = self._search(new_network, given, job, score)
+        final = chosen = weight_search.choose(trials)
+        use, moved = "frozen features" if self.frozen else "fine-tuned", dict[str, float]()
+        if self._tunes_last_stage:
+            network = new_network(extractor.encoder().split_off_last_stage())
+            later = _later(job, len(self.weights) * self.steps)
+            given = self._on_activations(given, data, extractor)
+            final, moved = _tune(network, given, chosen, later, score)
+            use = "with its last stage fine-tuned"
+        statistics = Standardiser.of(features) if self.frozen else None
+        model.save(job.folder, final.state, data.classes, statistics, extractor)
+        weight_search.write_predictions(job.folder / "predictions.csv", final, data)
+        return Outcome(
+            weight_search.metrics(final, trials, data) | moved,
+            sources=(*data.files, *self.backbone.sources()),
+            materials=(*data.materials, f"{self.backbone.describe()}, {use}"),
+            compute=compute,
+        )
+
+    def _training(
+        self, data: Transfer, extractor: Extractor, target_features: Tensor, seed: int
+    ) -> Training:
+        target_features, labels = (
+            _standardised(target_features),
+            torch.from_numpy(data.source.labels),
+        )
+        source_features = _standardised(extractor.features(data.source.pictures))
+        by_class = self.weight_rule == "classes"
+        means = without_labels.class_means(source_features, labels) if by_class else None
+        if self.frozen:
+            source, target = rows_of(source_features), rows_of(target_features)
+        else:
+            source, target = (extractor.pixels(one.pictures) for one in (data.source, data.target))
+        return Training(
+            Side(source),
+            labels,
+            Side(target),
+            without_labels.structure(target_features, len(data.classes), seed, means),
+            extractor.compute,
+            self.steps,
+            self.evaluate_every,
+            self.batch_size,
+            self.optimiser,
+            self.ramp,
+            self.conditional,
+            self.balancing_rounds,
+        )
+
+    def _search(
+        self,
+        new_network: Callable[[nn.Module], Classifier],
+        given: Training,
+        job: Job,
+        score: Score,
+    ) -> list[Trial]:
         trials, failure = [], None
-        weights = self.weights if job.distance is not None else [0.0]
-        for index, weight in enumerate(weights):
+        for index, weight in enumerate(self.weights if job.distance is not None else [0.0]):
+            torch.manual_seed(job.seed)  # every weight starts from the same network
+            backbone = nn.Identity() if self.frozen else self.backbone.build(self.image_size)[0]
+            network, later = new_network(backbone), _later(job, index * self.steps)
             try:
-                trials.append(self._train(given, weight, _later(job, index * self.steps), score))
+                trials.append(train(network, given, weight, later, f"weight {weight:g}", score))
             except Diverged as error:
                 log.warning("Weight %g is left out. %s", weight, failure := error)
         if not trials:
             raise Diverged(f"No weight trained. {failure}")
-        chosen = weight_search.choose(trials)
-        checkpoints.save(
-            job.folder / checkpoints.MODEL, {"network": chosen.state, "classes": data.classes}
-        )
-        weight_search.write_predictions(job.folder / "predictions.csv", chosen, data)
-        use = "frozen features" if self.frozen else "fine-tuned"
-        return Outcome(
-            weight_search.metrics(chosen, trials, data),
-            sources=(*data.files, *self.backbone.sources()),
-            materials=(*data.materials, f"{self.backbone.describe()}, {use}"),
-            compute=given.compute,
-        )
+        return trials
 
-    def _training_data(self, data: Transfer, job: Job) -> TrainingData:
-        compute = choose_compute(job.device, self.precision)
-
-        def pretrained(domain: Domain) -> Tensor:
-            return without_labels.standardised(
-                features.frozen(domain.pictures, self.backbone, self.image_size, compute, job.cache)
+    def _on_activations(self, given: Training, data: Transfer, extractor: Extractor) -> Training:
+        """Each domain keeps the statistics of its frozen features, so the head stays fitted."""
+        source, target = (
+            Side(
+                extractor.activations(images),
+                Standardiser.of(extractor.features(images)).to(given.compute.device),
             )
-
-        classes, target_features = len(data.classes), pretrained(data.target)
-        if self.frozen:
-            source, target = map(features.rows_of, (pretrained(data.source), target_features))
-        else:
-            source, target = (
-                features.pixels(domain.pictures, self.image_size)
-                for domain in (data.source, data.target)
-            )
-        distance: Any = job.distance
-        if self.conditional:
-            distance = replace(distance, kernel=ClassConditional(distance.kernel, classes))
-        return TrainingData(
-            source,
-            torch.from_numpy(data.source.labels),
-            target,
-            without_labels.structure(target_features, classes, job.seed),
-            classes,
-            target_features.shape[1],
-            distance,
-            compute,
+            for images in (data.source.pictures, data.target.pictures)
+        )
+        stage = self.last_stage
+        return given._replace(
+            source=source,
+            target=target,
+            steps=stage.steps,
+            evaluate_every=stage.evaluate_every,
+            batch_size=stage.batch_size,
+            optimiser=replace(self.optimiser, learning_rate=stage.learning_rate),
+            ramp=False,
+            fixed_statistics=True,
         )
 
-    def _train(
-        self, given: TrainingData, weight: float, job: Job, score: Callable[[Tensor], float | None]
-    ) -> Trial:
-        """`score` knows the target's labels. Its results are only logged."""
-        torch.manual_seed(job.seed)  # every weight starts from the same network
-        backbone = nn.Identity() if self.frozen else self.backbone.build(self.image_size)[0]
-        network = Classifier(backbone, given.width, self.bottleneck, given.classes)
-        given.compute.place(network)
-        optimiser = self.optimiser.build(backbone, [network.bottleneck, network.head])
-        # Until the first evaluation, every class is equally likely for every target image.
-        guesses = torch.full((given.target.size, given.classes), 1 / given.classes)
-        history: dict[str, Any] = {"guesses": guesses, "predicted": {}}
-        parts: Parts = {"network": network, "optimiser": optimiser}
-        for step in resumable(job, f"weight {weight:g}", self.steps, parts, history):
-            network.train()
-            rows = shuffled_rows(given.source.size, self.batch_size, step, job.seed, 0)
-            source = _encode(network, given.source.for_training(rows), given.compute)
-            labels = given.source_labels[rows].to(source.device)
-            loss = source_loss = nn.functional.cross_entropy(network.head(source), labels)
-            if given.distance is not None:
-                rows = shuffled_rows(given.target.size, self.batch_size, step, job.seed, 1)
-                target = _encode(network, given.target.for_training(rows), given.compute)
-                require_finite(step, source_features=source, target_features=target)
-                if self.conditional:
-                    source = torch.cat([source, nn.functional.one_hot(labels, given.classes)], 1)
-                    target = torch.cat([target, history["guesses"][rows].to(target.device)], 1)
-                share = ramp(RAMP_RATE * step / self.steps) if self.ramp else 1
-                with as_user_error("The features do not suit this distance"):
-                    loss = loss + weight * share * given.distance(source, target)
-            require_finite(step, loss=loss)
-            self.optimiser.descend(optimiser, loss, step)
-            if step % LOG_EVERY == 0:
-                job.log({"loss": loss.item(), "source_loss": source_loss.item()}, step)
-            if step % self.evaluate_every == 0 or step == self.steps:
-                history["features"], logits = self._evaluate(network, given.target, given.compute)
-                require_finite(step, predictions=logits)
-                history["guesses"] = without_labels.pseudo_labels(
-                    logits, given.target_structure.neighbours, self.balancing_rounds
-                )
-                history["logits"], history["predicted"][step] = logits, logits.argmax(1)
-                if (accuracy := score(logits.argmax(1))) is not None:
-                    job.log({"target_accuracy": accuracy}, step)
-        return Trial(
-            weight,
-            {name: tensor.cpu() for name, tensor in network.state_dict().items()},
-            float(history["features"].var(0).sum().sqrt()),
-            without_labels.effective_rank(history["features"]),
-            history["logits"],
-            tuple(history["predicted"].values()),
-            without_labels.agreement(history["logits"].argmax(1), given.target_structure.clusters),
-        )
 
-    @torch.no_grad()
-    def _evaluate(
-        self, network: Classifier, inputs: Inputs, compute: Compute
-    ) -> tuple[Tensor, Tensor]:
-        network.eval()
-        batches = inputs.in_order(1024 if self.frozen else self.batch_size)
-        encoded = torch.cat([_encode(network, batch, compute) for batch in batches])
-        return encoded.cpu(), network.head(encoded).cpu()
+def _tune(
+    network: Classifier, given: Training, chosen: Trial, job: Job, score: Score
+) -> tuple[Trial, dict[str, float]]:
+    """Also returns how far the stage's weights moved, as a share of their norm."""
+    network.load_state_dict(chosen.state, strict=False)
+    before = [weights.detach().clone() for weights in network.backbone.parameters()]
+    final = train(network, given, chosen.weight, job, "last stage", score, chosen)
+    pairs = zip(network.backbone.parameters(), before, strict=True)
+    moved = get_total_norm([now.detach() - then for now, then in pairs]) / get_total_norm(before)
+    return final, {"last_stage_change": float(moved)}
+
+
+def _standardised(features: Tensor) -> Tensor:
+    return Standardiser.of(features)(features)
+
+
+def _by_class(job: Job, classes: int) -> Job:
+    distance: Any = job.distance
+    if not hasattr(distance, "kernel"):
+        raise UserError("task.conditional needs a distance with a kernel, such as mrd or mmd.")
+    return replace(
+        job, distance=replace(distance, kernel=ClassConditional(distance.kernel, classes))
+    )
 
 
 def _later(job: Job, offset: int) -> Job:
-    """W&B's steps must rise, so each weight's curve follows the one before."""
+    """W&B's steps must rise, so each network's curve follows the one before."""
     return replace(job, log=lambda values, step: job.log(values, offset + step))
-
-
-def _encode(network: Classifier, batch: Tensor, compute: Compute) -> Tensor:
-    return network.bottleneck(compute.apply(network.backbone, batch))

@@ -11,6 +11,7 @@ from torchmetrics.functional.classification import multiclass_accuracy
 
 from mrd.datasets.domains import UNLABELLED, Transfer
 from mrd.store import files
+from mrd.tasks.adaptation import model
 
 log = logging.getLogger(__name__)
 
@@ -82,14 +83,9 @@ def metrics(chosen: Trial, trials: Sequence[Trial], data: Transfer) -> dict[str,
 
 
 def write_predictions(path: Path, trial: Trial, data: Transfer) -> None:
-    confidence, predicted = trial.logits.softmax(1).max(1)
+    predictions = model.labelled(data.target.pictures, trial.logits, data.classes)
     rows = [
-        {
-            "image": str(picture.name),
-            "prediction": data.classes[predicted[row]],
-            "confidence": round(float(confidence[row]), 4),
-            "label": "" if label == UNLABELLED else data.classes[label],
-        }
-        for row, (picture, label) in enumerate(zip(*data.target, strict=True))
+        one._asdict() | {"label": "" if label == UNLABELLED else data.classes[label]}
+        for one, label in zip(predictions, data.target.labels, strict=True)
     ]
-    files.write_rows(path, sorted(rows, key=lambda row: str(row["image"])))
+    files.write_rows(path, sorted(rows, key=lambda row: row["image"]))

@@ -1,9 +1,11 @@
 """What adaptation can learn of an unlabelled target: pseudo-labels, and which network to trust."""
 
-from typing import NamedTuple
+import warnings
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
+from scipy.cluster.vq import kmeans2
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_mutual_info_score
 from sklearn.neighbors import NearestNeighbors
@@ -12,14 +14,25 @@ from torch import Tensor, nn
 FEATURE_LENGTH = 16
 NEIGHBOURS = 5
 TEMPERATURE = 0.5
+KMEANS_ROUNDS = 30
+RULES = ("classes", "clusters")
 
 
-def standardised(features: Tensor) -> Tensor:
-    """One domain's features, centred, evened out and of one length."""
-    deviation = features.std(0)
-    # Adding the mean deviation keeps channels that hardly fire from being blown up.
-    evened = (features - features.mean(0)) / (deviation + deviation.mean()).clamp_min(1e-12)
-    return FEATURE_LENGTH * nn.functional.normalize(evened)
+class Standardiser(nn.Module):
+    """Centres features, evens them out and gives them one length, by one domain's statistics."""
+
+    def __init__(self, mean: Tensor, scale: Tensor) -> None:
+        super().__init__()
+        self.mean, self.scale = nn.Buffer(mean), nn.Buffer(scale)
+
+    @classmethod
+    def of(cls, features: Tensor) -> Self:
+        deviation = features.std(0)
+        # Adding the mean deviation keeps channels that hardly fire from being blown up.
+        return cls(features.mean(0), (deviation + deviation.mean()).clamp_min(1e-12))
+
+    def forward(self, features: Tensor) -> Tensor:
+        return FEATURE_LENGTH * nn.functional.normalize((features - self.mean) / self.scale)
 
 
 class Structure(NamedTuple):
@@ -27,13 +40,33 @@ class Structure(NamedTuple):
 
     neighbours: Tensor  # (images, 1 + NEIGHBOURS) row numbers, each image included
     clusters: np.ndarray
+    are_classes: bool  # whether each cluster grew from the source's class of its number
+
+    def agreement(self, predicted: Tensor) -> float:
+        """What chooses a weight. Unlike confidence, it ignores how large the features are."""
+        if self.are_classes:
+            return float((predicted.numpy() == self.clusters).mean())
+        return float(adjusted_mutual_info_score(self.clusters, predicted.numpy()))
 
 
-def structure(features: Tensor, classes: int, seed: int) -> Structure:
+def structure(features: Tensor, classes: int, seed: int, means: Tensor | None = None) -> Structure:
+    """k-means starts from `means`, the source's for each class, or else at random."""
     points = features.numpy()
     search = NearestNeighbors(n_neighbors=min(1 + NEIGHBOURS, len(points))).fit(points)
-    kmeans = KMeans(min(classes, len(points)), n_init=3, random_state=seed % 2**32)
-    return Structure(torch.from_numpy(search.kneighbors(points)[1]), kmeans.fit_predict(points))
+    neighbours = torch.from_numpy(search.kneighbors(points)[1])
+    if means is None:
+        kmeans = KMeans(min(classes, len(points)), n_init=3, random_state=seed % 2**32)
+        return Structure(neighbours, kmeans.fit_predict(points), are_classes=False)
+    with warnings.catch_warnings():
+        # SciPy's leaves an empty cluster where it is, which suits a target that lacks a class.
+        warnings.filterwarnings("ignore", "One of the clusters is empty")
+        clusters = kmeans2(points, means.numpy(), KMEANS_ROUNDS, minit="matrix")[1]
+    return Structure(neighbours, clusters, are_classes=True)
+
+
+def class_means(features: Tensor, labels: Tensor) -> Tensor:
+    members = nn.functional.one_hot(labels).T.to(features.dtype)
+    return members @ features / members.sum(1, keepdim=True)
 
 
 def pseudo_labels(logits: Tensor, neighbours: Tensor, balancing_rounds: int) -> Tensor:
@@ -43,11 +76,6 @@ def pseudo_labels(logits: Tensor, neighbours: Tensor, balancing_rounds: int) -> 
         shares = shares / shares.sum(0)
         shares = shares / shares.sum(1, keepdim=True)
     return nn.functional.normalize(shares.square(), p=1)
-
-
-def agreement(predicted: Tensor, clusters: np.ndarray) -> float:
-    """The rule that chooses a weight. Unlike confidence, it ignores how large the features are."""
-    return float(adjusted_mutual_info_score(clusters, predicted.numpy()))
 
 
 def effective_rank(features: Tensor) -> float:

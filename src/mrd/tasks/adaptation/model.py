@@ -1,0 +1,126 @@
+"""What a finished run keeps of its classifier, and labelling new images with it."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from mrd._core.errors import UserError
+from mrd.datasets import pictures
+from mrd.datasets.pictures import Picture
+from mrd.networks.backbones import WEIGHTS, Backbone
+from mrd.networks.transfer import Classifier
+from mrd.store import checkpoints, files, records
+from mrd.store.records import Record
+from mrd.tasks.adaptation import features
+from mrd.tasks.adaptation.without_labels import Standardiser
+from mrd.training.compute import Compute, choose_device
+
+Place = str | os.PathLike[str]
+
+
+class Prediction(NamedTuple):
+    image: str
+    prediction: str  # the name of one of the source's class folders
+    confidence: float  # the softmax's largest value, which is not calibrated
+
+
+def predict(run: Place, images: Place | Sequence[Place], device: str = "auto") -> list[Prediction]:
+    """Labels images with the classifier of a finished run of task=adaptation.
+
+    They are treated as images of the run's target domain, and each one's label depends on it alone.
+
+    Args:
+        run: the run's folder.
+        images: a folder, whose images at any depth are named relative to it; an image; or a list
+            of images.
+        device: "auto", "cpu", "cuda" or "cuda:1".
+    """
+    record = records.read_finished(Path(run).expanduser())
+    found, compute = _find(images), Compute(choose_device(device))
+    with torch.random.fork_rng([]):  # building a network draws from the caller's generator
+        network, classes = _load(record)
+    compute.place(network)
+    size = record.config["task"]["image_size"]
+    logits = torch.cat([*features.outputs(network, found, size, compute)])
+    return labelled(found, logits, classes)
+
+
+def labelled(images: Sequence[Picture], logits: Tensor, classes: Sequence[str]) -> list[Prediction]:
+    confidences, numbers = logits.softmax(1).max(1)
+    return [
+        Prediction(str(image.name), classes[number], round(confidence, 4))
+        for image, number, confidence in zip(
+            images, numbers.tolist(), confidences.tolist(), strict=True
+        )
+    ]
+
+
+def save(
+    folder: Path,
+    network: dict[str, Tensor],
+    classes: Sequence[str],
+    statistics: Standardiser | None,
+    extractor: features.Extractor,
+) -> None:
+    """A frozen backbone is kept only if the Hub cannot supply it again."""
+    stored: dict[str, Any] = {"network": network, "classes": classes}
+    if statistics is not None:
+        stored["statistics"] = statistics.state_dict()
+        if extractor.backbone.path or not extractor.backbone.pretrained:
+            stored["frozen"] = extractor.encoder().state_dict()
+    checkpoints.save(folder / checkpoints.MODEL, stored)
+
+
+def _find(images: Place | Sequence[Place]) -> list[Picture]:
+    if not isinstance(images, str | os.PathLike):
+        found = [Picture(PurePosixPath(path), Path(path).expanduser()) for path in images]
+    elif (path := Path(images).expanduser()).is_dir():
+        found = pictures.in_folder(path)
+    elif path.exists():
+        found = [Picture(PurePosixPath(path.name), path)]
+    else:
+        raise UserError(f"There is nothing at {path.absolute()}.")
+    if not found:
+        raise UserError(f"There are no images in {images}.")
+    return found
+
+
+def _load(record: Record) -> tuple[nn.Module, list[str]]:
+    """From RGB images in [0, 1] to logits, and the classes' names."""
+    task, path = record.config["task"], record.folder / checkpoints.MODEL
+    if "bottleneck" not in task:
+        raise UserError(
+            f"{record.folder} is a run of task={record.config['names']['task']}. Only those of "
+            "task=adaptation label images."
+        )
+    if not path.exists():
+        raise UserError(f"{path} is missing. Delete the run's folder and repeat its command.")
+    stored, name = checkpoints.load(path), task["backbone"]["name"]
+    if task["frozen"] and "statistics" not in stored:
+        raise UserError(
+            f"{record.folder} did not keep the target's statistics, which its classifier needs. "
+            "Move that folder elsewhere, and repeat the run's command with "
+            f"task.backbone.name={name}."
+        )
+    backbone = Backbone(name, pretrained=task["frozen"] and "frozen" not in stored)
+    if not {*map(files.checksum, backbone.sources())} <= {*record.provenance["data"].values()}:
+        raise UserError(
+            f"The {WEIGHTS} of {name} is not the one that this run was trained on. Move the run's "
+            "folder elsewhere, and repeat its command."
+        )
+    encoder, width = backbone.build(task["image_size"])
+    if "frozen" in stored:
+        encoder.load_state_dict(stored["frozen"])
+    trained: nn.Module
+    fixed, trained = (encoder, nn.Identity()) if task["frozen"] else (nn.Identity(), encoder)
+    if task["frozen"] and task.get("last_stage", {}).get("steps"):
+        trained = encoder.split_off_last_stage()
+    classifier = Classifier(trained, width, task["bottleneck"], len(stored["classes"]))
+    classifier.load_state_dict(stored["network"])
+    standardise = Standardiser(**stored["statistics"]) if task["frozen"] else nn.Identity()
+    layers = fixed, trained, standardise, classifier.bottleneck, classifier.head
+    return nn.Sequential(*layers).eval(), stored["classes"]
