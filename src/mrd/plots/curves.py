@@ -45,14 +45,17 @@ def solvers(sizes: Sequence[int], runs: Sequence[Mapping[str, float]]) -> Figure
     return figure
 
 
-def feature_norms(points: Mapping[str, Sequence[tuple[float, float]]], error: str) -> Figure:
-    """Each method's (norm, error) pairs; several are joined by a line."""
-    figure = Figure(figsize=(6, 3.8), layout="constrained")
-    axes = figure.subplots()
-    for label, pairs in points.items():
-        axes.plot(*zip(*sorted(pairs), strict=True), "o-" if len(pairs) > 1 else "D", label=label)
-    axes.set(xlabel="‖F‖ of a source batch", ylabel=error)
-    axes.legend()
+def feature_norms(panels: Mapping[str, Mapping[str, Sequence[tuple[float, float]]]]) -> Figure:
+    """Each panel has each method's (norm, error) pairs; several are joined by a line."""
+    figure = Figure(figsize=(5 * len(panels), 3.8), layout="constrained")
+    row = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
+    for axes, (title, points) in zip(row, panels.items(), strict=True):
+        for label, pairs in points.items():
+            x, y = np.reshape(sorted(pairs), (-1, 2)).T
+            axes.plot(x, y, "o-" if len(pairs) > 1 else "D", label=label)
+        axes.set(title=title, xlabel="‖F‖ of a source batch")
+    row[0].set(ylabel="Summed target MAE", ylim=(0, None))
+    row[-1].legend()
     return figure
 
 

@@ -12,7 +12,7 @@ Row = Sequence[Cell]
 
 NOT_RUN, NO_SCORE = "not run", "no score"
 # By a metric's name, or by its start where a scorer's name follows.
-_HIGHER = ("ami", "ari", "accuracy", "precision", "recall", "is")
+_HIGHER = ("ami", "ari", "accuracy", "precision", "recall", "is", "coverage")
 _LOWER = ("mae", "fd", "fid", "kd", "kid", "energy", "running", "domain")
 
 

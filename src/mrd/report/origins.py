@@ -75,7 +75,9 @@ def distinct(texts: Iterable[str]) -> str:
 
 
 def task_settings(records: Iterable[Record], keys: Sequence[str]) -> str:
-    return distinct(describe({key: run.config["task"][key] for key in keys}) for run in records)
+    """Older records lack the newer options."""
+    tasks = (run.config["task"] for run in records)
+    return distinct(describe({key: task[key] for key in keys if key in task}) for task in tasks)
 
 
 def distances(records: Iterable[Record]) -> list[str]:

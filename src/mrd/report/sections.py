@@ -12,7 +12,9 @@ from mrd.report.render.table import Table
 from mrd.store import progress, records
 from mrd.store.records import Record
 
-# Runs that may be compared, under the mark that their rows get. The main ones have none.
+YOURS = "yours"
+# Runs that may be compared, under their mark. Published runs at their first budget have none, and
+# at another budget "budget=<name>". The marks of a user's runs start with YOURS.
 Series = dict[str, list[Record]]
 
 
@@ -29,7 +31,7 @@ def arrange(published: list[Record], own: list[Record], budget: str | None = Non
     if not published:
         return {"": at_budget(own, None)} if own else {}
     series: Series = {}
-    for owner, runs in (("", published), ("yours", own)):
+    for owner, runs in (("", published), (YOURS, own)):
         for run in runs:
             name = run.config["budget"]["name"]
             marks = [owner, f"budget={name}" * (name != published[0].config["budget"]["name"])]
@@ -50,7 +52,19 @@ def grid_of(name: str, runs: list[Record]) -> Grid:
 
 
 def build(name: str, series: Series) -> list[Section]:
-    runs = [run._replace(row=marked(run.row, mark)) for mark in series for run in series[mark]]
+    """Each further budget of the published runs has tables of its own, such as table2-extended."""
+    budgets = {mark: runs[0].config["budget"]["name"] for mark, runs in series.items() if runs}
+    apart = {budget for mark, budget in budgets.items() if mark == f"budget={budget}"}
+    tables: dict[str, list[Record]] = {}
+    for mark, budget in budgets.items():
+        ending, said = (f"-{budget}", f"budget={budget}") if budget in apart else ("", "")
+        shown = ", ".join(part for part in mark.split(", ") if part != said)
+        runs = (run._replace(row=marked(run.row, shown)) for run in series[mark])
+        tables.setdefault(ending, []).extend(runs)
+    return [section for ending, runs in tables.items() for section in _sections(name, ending, runs)]
+
+
+def _sections(name: str, ending: str, runs: list[Record]) -> list[Section]:
     if not (grid := grid_of(name, runs)).cells:
         return []
     notes = []
@@ -66,21 +80,23 @@ def build(name: str, series: Series) -> list[Section]:
     sections = []
     for suffix, make in EXPERIMENTS[name].tables.items():
         table, figure = (made, None) if isinstance(made := make(grid), Table) else made
-        sections.append(Section(name + suffix, table._replace(notes=table.notes + notes), figure))
+        table = table._replace(notes=table.notes + notes)
+        sections.append(Section(name + suffix + ending, table, figure))
     return sections
 
 
 def verdicts(found: Mapping[str, Series]) -> Table:
-    """A marked series gets lines of its own, for the claims that it tests."""
+    """A line for each series that tests a claim, or one to say that no published series does."""
     judged = []
     for name, experiment in EXPERIMENTS.items():
         series: Series = {"": [], **found.get(name, {})}
         grids = {mark: grid_of(name, runs) for mark, runs in series.items()}
         for claim in experiment.claims:
-            for mark, grid in grids.items():
-                judgement = claims.judge(claim, grid)
-                if not mark or judgement.verdict != claims.NOT_TESTED:
-                    judged.append((marked(claim.text, mark), name, judgement))
+            lines = {mark: claims.judge(claim, grid) for mark, grid in grids.items()}
+            shown = [mark for mark, line in lines.items() if line.verdict != claims.NOT_TESTED]
+            if all(mark.startswith(YOURS) for mark in shown):
+                shown.insert(0, "")
+            judged += [(marked(claim.text, mark), name, lines[mark]) for mark in shown]
     return claims.table(judged)
 
 

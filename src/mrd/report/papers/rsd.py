@@ -1,6 +1,7 @@
 """The appendix of the RSD paper (Chen et al. 2021): its two tables, and the study of A.2."""
 
 import re
+from collections.abc import Collection, Iterable
 from itertools import permutations
 from statistics import fmean
 
@@ -23,9 +24,7 @@ TRANSFERS = {
 }
 DSPRITES = [arrow for key, arrow in TRANSFERS.items() if key[0] == "dsprites"]
 GEOMETRY = {"mae": "MAE", "first_cosine": "cos θ first", "last_cosine": "cos θ last"}
-VIEWS = {"mae": "ours", "oracle_mae": "ours, oracle"}
-VIEWS |= {f"{way}_statistics_mae": f"ours, {way} statistics" for way in ("running", "domain")}
-ERROR_NOTES = {"mae": "", "domain_statistics_mae": ", with domain statistics"}
+STATISTICS = ("running", "domain")  # the first is that of the authors' code
 
 # Summed MAE on each transfer of DSPRITES, then the average.
 PAPER_TABLE1 = {
@@ -45,43 +44,56 @@ PAPER_TABLE2 = {
 column = cells.data_column(TRANSFERS)
 
 
-def comparable_error(records: list[Record]) -> str:
-    """The statistics matter more than the method, so a comparison takes one kind for all runs."""
-    mixed = len({run.config["task"]["statistics"] for run in records}) > 1
-    return "domain_statistics_mae" if mixed else "mae"
+def under(statistics: str, grid: Grid) -> Grid:
+    """The runs with their metrics under one kind of statistics, and with no others.
+
+    The statistics matter more than the method, so nothing compares one kind with the other.
+    """
+    prefix = f"{statistics}_statistics_"
+
+    def viewed(run: Record) -> Record:
+        plain = run.metrics if run.config["task"]["statistics"] == statistics else {}
+        named = {
+            name.removeprefix(prefix): value
+            for name, value in run.metrics.items()
+            if name.startswith(prefix)
+        }
+        config = run.config | {"task": run.config["task"] | {"statistics": statistics}}
+        return run._replace(config=config, metrics=plain | named)
+
+    return Grid({key: [*map(viewed, cell)] for key, cell in grid.cells.items()})
 
 
 def table1(grid: Grid) -> Table:
     lines, others = [], grid.columns(DSPRITES)[len(DSPRITES) :]
-    for method in grid.rows([*PAPER_TABLE1, "RSD", "MRD"]):
-        row, more = grid.line(method, DSPRITES), grid.line(method, others)
-        main = tuple(cell[0].config["task"]["statistics"] for cell in (*row, *more) if cell)
-        for metric, label in VIEWS.items():
-            if not metric.startswith(main):
-                ours, beside = ([cells.score(one, metric, 2) for one in two] for two in (row, more))
-                average = cells.average(row, metric)
-                lines.append([method * (label == "ours"), label, *ours, average, *beside])
-        if paper := PAPER_TABLE1.get(method):
-            quoted = [*(f"{value:.2f}" for value in paper[:-1]), f"{paper[-1]:.3f}"]
-            lines.append(["", "paper", *quoted, *[""] * len(others)])
-    header = ["Method", "Source", *DSPRITES, "Average", *others]
-    oracle = "Oracle: the best evaluation by target error. BN: batch norm before the regressor."
-    return _table("RSD Table 1. Summed MAE on dSprites", header, lines, grid, oracle)
+    for statistics in STATISTICS:
+        view = under(statistics, grid)
+        for method in grid.rows([*PAPER_TABLE1, "RSD", "MRD"]):
+            row, more = view.line(method, DSPRITES), view.line(method, others)
+            ours, beside = ([cells.score(one, "mae", 2) for one in two] for two in (row, more))
+            averages = (cells.average(row, metric) for metric in ("mae", "source_mae"))
+            lines.append([statistics, method, "ours", *ours, *averages, *beside])
+            if statistics == STATISTICS[0] and (paper := PAPER_TABLE1.get(method)):
+                quoted = [*(f"{value:.2f}" for value in paper[:-1]), f"{paper[-1]:.3f}", ""]
+                lines.append([statistics, "", "paper", *quoted, *[""] * len(others)])
+    header = ["Statistics", "Method", "Source", *DSPRITES, "Average", "On the source", *others]
+    note = "BN: batch norm before the regressor."
+    return _table("RSD Table 1. Summed MAE on dSprites", header, lines, grid, note)
 
 
 def table2(grid: Grid) -> Table:
-    lines = []
+    lines, views = [], [under(statistics, grid) for statistics in STATISTICS]
     for transfer in grid.columns(PAPER_TABLE2):
         quoted = dict(zip(COMPARED, PAPER_TABLE2.get(transfer, ()), strict=False))
         family = (
             "dSprites " if transfer in DSPRITES else "MPI3D " * (transfer in TRANSFERS.values())
         )
         for method in grid.rows(COMPARED):
-            if (cell := grid.cell(method, transfer)) or method in COMPARED:
-                ours = [cells.score(cell, name) for name in (*GEOMETRY, "domain_statistics_mae")]
+            if grid.cell(method, transfer) or method in COMPARED:
+                ours = _both(views, method, transfer, dict.fromkeys(GEOMETRY, 3))
                 theirs = map(str, quoted.get(method, ["", "", ""]))
                 lines.append([family + transfer, method, *ours, *theirs])
-    header = ["Transfer", "Method", *GEOMETRY.values(), "MAE, domain statistics"]
+    header = ["Transfer", "Method", *_headings(GEOMETRY.values())]
     header += [f"Paper's {name}" for name in GEOMETRY.values()]
     note = (
         "Cosines are means over batches of test images. The paper has only MPI3D, whose cells "
@@ -91,19 +103,30 @@ def table2(grid: Grid) -> Table:
 
 
 def norms(grid: Grid) -> tuple[Table, Figure]:
-    metrics = {"feature_norm": 0, "mae": 3, "domain_statistics_mae": 3, "source_mae": 3}
-    lines, error = [], comparable_error(grid.runs)
-    points: dict[str, list[tuple[float, float]]] = {}
-    for (method, transfer), cell in sorted(
-        grid.cells.items(), key=lambda item: (wanted_norm(item[1][0]) or 0, item[0])
-    ):
-        lines.append([transfer, method, *(cells.score(cell, *one) for one in metrics.items())])
-        point = fmean(cells.values(cell, "feature_norm")), fmean(cells.values(cell, error))
-        points.setdefault(f"{_family(cell[0])}, {transfer}", []).append(point)
-    header = ["Transfer", "Method", "‖F‖", "Target MAE", "With domain statistics", "Source MAE"]
+    views = {statistics: under(statistics, grid) for statistics in STATISTICS}
+    order = sorted(grid.cells, key=lambda key: (wanted_norm(grid.cells[key][0]) or 0, key))
+    digits = {"feature_norm": 0, "mae": 3, "source_mae": 3}
+    lines = [[one, row, *_both(views.values(), row, one, digits)] for row, one in order]
+    panels: dict[str, dict[str, list[tuple[float, float]]]] = {}
+    for statistics, view in views.items():
+        points = panels[f"With {statistics} statistics"] = {}
+        for row, transfer in order:
+            cell = view.cell(row, transfer)
+            series = points.setdefault(f"{_family(cell[0])}, {transfer}", [])
+            if lengths := cells.values(cell, "feature_norm"):
+                series.append((fmean(lengths), fmean(cells.values(cell, "mae"))))
+    header = ["Transfer", "Method", *_headings(["‖F‖", "Target MAE", "Source MAE"])]
     note = "‖F‖ is the Frobenius norm of a batch of source features. The appendix has no numbers."
     table = _table("RSD A.2. Error against feature norm", header, lines, grid, note)
-    return table, plots.feature_norms(points, "Summed target MAE" + ERROR_NOTES[error])
+    return table, plots.feature_norms(panels)
+
+
+def _both(views: Iterable[Grid], row: str, transfer: str, digits: dict[str, int]) -> list[str]:
+    return [cells.score(view.cell(row, transfer), *one) for view in views for one in digits.items()]
+
+
+def _headings(names: Collection[str]) -> list[str]:
+    return [f"{name}, {statistics}" for statistics in STATISTICS for name in names]
 
 
 def wanted_norm(run: Record) -> float | None:
@@ -122,9 +145,6 @@ def _family(run: Record) -> str:
 def _table(title: str, header: list[str], lines: list[list[str]], grid: Grid, note: str) -> Table:
     firsts = grid.firsts
     weights = ((_family(run), run.config["task"]["weight"]) for run in firsts)
-    statistics: dict[str, dict[str, None]] = {}
-    for run in firsts:
-        statistics.setdefault(run.config["task"]["statistics"], {})[_family(run)] = None
     notes = [
         f"Ours: the last step, with seeds {origins.seed_lists(grid.cells.values())}.",
         note,
@@ -132,12 +152,10 @@ def _table(title: str, header: list[str], lines: list[list[str]], grid: Grid, no
         "The paper's code takes 10,000 to 20,000 steps at 224 pixels.",
         f"Substitutes: {origins.materials(firsts)}.",
         f"Weights: {origins.distinct(f'{row} {one:g}' for row, one in weights if one) or 'none'}.",
-        *["The schedule and the choice of statistics were settled with the errors on C→N in view."]
+        *["The schedule and the weights were settled with the errors on C→N in view."]
         * any(map(has_tuned_recipe, firsts)),
-        "The backbone's batch norm is evaluated with running statistics, from training, or with "
-        "domain statistics, from the domain's unlabelled images. Unless a row says otherwise: "
-        + "; ".join(f"{way} for {', '.join(names)}" for way, names in statistics.items())
-        + ".",
+        "The backbone's batch norm is evaluated with running statistics, from training, as in the "
+        "authors' code, and with domain statistics, from the domain's unlabelled images.",
     ]
     if collapsed := [
         f"{run.row} on {column(run)}" for run in grid.runs if run.metrics["collapsed"]

@@ -1,7 +1,9 @@
 """The claims of the RSD paper's appendix."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
 from itertools import combinations
 
 from mrd.report import evidence
@@ -14,15 +16,24 @@ CHANGED = 0.1  # the share by which a norm or an error must move
 STAND_INS = ("C→N", "C→S", "N→S")  # for Table 2, where MPI3D is not at hand
 
 
-def _errors(
-    found: Evidence, rows: Sequence[str], transfers: Sequence[str]
-) -> dict[str, evidence.Scores]:
-    runs = [run for row in rows for transfer in transfers for run in found.cell(row, transfer)]
-    return found.scores(rows, transfers, rsd.comparable_error(runs))
+def _both_ways(measure: Callable[[Evidence], Finding], found: Evidence) -> Finding:
+    """The verdict is under the statistics of the authors' code. The other kind stands beside it."""
+    running, domain = (Evidence(rsd.under(way, found.grid)) for way in rsd.STATISTICS)
+    running.used = found.used
+    text, agrees = measure(running)
+    with suppress(Missing):  # older records have some metrics under one kind only
+        other = measure(domain)
+        outcome = {True: "holds", False: "fails", None: "is open"}[other.agrees]
+        text += f". With domain statistics it {outcome}: {other.measurement}"
+    return Finding(f"with running statistics, {text}", agrees)
+
+
+def _claim(text: str, measure: Callable[[Evidence], Finding], protocol: Protocol) -> Claim:
+    return Claim(f"RSD: {text}", partial(_both_ways, measure), protocol)
 
 
 def batch_norm_harms(found: Evidence) -> Finding:
-    errors = _errors(found, [*rsd.PAPER_TABLE1], rsd.DSPRITES)
+    errors = found.scores(rsd.PAPER_TABLE1, rsd.DSPRITES, "mae")
     return evidence.together(
         {
             name: evidence.leads(
@@ -39,7 +50,7 @@ def _table2_transfers(found: Evidence) -> Sequence[str]:
 
 
 def rsd_leads(found: Evidence) -> Finding:
-    errors = _errors(found, rsd.COMPARED, _table2_transfers(found))
+    errors = found.scores(rsd.COMPARED, _table2_transfers(found), "mae")
     return evidence.leads(["RSD"], errors, lower=True)
 
 
@@ -70,7 +81,7 @@ def norm_matters(found: Evidence) -> Finding:
     rows = [row for row in found.grid.rows() if row.startswith("Equation 8")]
     if len(rows) < 2:
         raise Missing("fewer than two norms were run")
-    errors = _errors(found, rows, _shared_transfers(found, rows))
+    errors = found.scores(rows, _shared_transfers(found, rows), "mae")
     pairs = [*combinations(rows, 2)]
     confidence = 1 - (1 - evidence.CONFIDENCE) / len(pairs)  # as any one pair would do
     means = sorted((evidence.mean(one.values()) for one in errors.values()), key=lambda x: x.mean)
@@ -84,8 +95,6 @@ def adaptation_moves_the_norm(found: Evidence) -> Finding:
     rows = ("Source only", "DANN", "AFN")
     norms = found.scores(rows, _shared_transfers(found, rows), "feature_norm")
     text = ", ".join(f"{row} {evidence.mean(one.values()):.0f}" for row, one in norms.items())
-    if rsd.comparable_error(found.used) != "mae":
-        return Finding(f"{text}; but under unlike batch-norm statistics", None)
     moved = (_moves(norms, row, rows[0], evidence.CONFIDENCE) for row in rows[1:])
     return Finding(text, evidence.all_of(moved))
 
@@ -118,12 +127,13 @@ PROTOCOL = Protocol(
     data={"dataset.train": None},
     weights={"task.backbone.name": "resnet18.tv_in1k", "task.backbone.pretrained": True}
     | {"task.backbone.path": None},
-    recipe={"task.batch_size": 36, "task.statistics": "running", "task.precision": "float32"}
+    recipe={"task.batch_size": 36, "task.precision": "float32"}
     | {"task.optimiser.learning_rate": 0.1, "task.optimiser.backbone_share": 0.1}
     | {"task.optimiser.decay": 0.0001, "task.optimiser.weight_decay": 0.001}
+    | {"task.optimiser.warmup": 0, "task.optimiser.cooldown": 0}
     | {"task.optimiser.momentum": 0.9, "task.optimiser.nesterov": True, "task.weight": _weight},
     substitutes=_substitutes,
-    tuned=lambda run: ["the schedule and the statistics, on C→N"] * rsd.has_tuned_recipe(run),
+    tuned=lambda run: ["the schedule and the weights, on C→N"] * rsd.has_tuned_recipe(run),
 )
 _ON_MPI3D = PROTOCOL._replace(
     substitutes=lambda run: (
@@ -134,14 +144,12 @@ _OF_NORMS = PROTOCOL._replace(
     budget={**PROTOCOL.budget, "task.steps": 10000},
     recipe={**PROTOCOL.recipe, "task.feature_norm_weight": 0.05},
 )
-TABLE1 = (
-    Claim("RSD: batch norm before the regressor raises the error", batch_norm_harms, PROTOCOL),
-)
+TABLE1 = (_claim("batch norm before the regressor raises the error", batch_norm_harms, PROTOCOL),)
 TABLE2 = (
-    Claim("RSD: its error is below geodesic's and source only's", rsd_leads, _ON_MPI3D),
-    Claim("RSD: it closes the first angle, geodesic the last", angles_differ, _ON_MPI3D),
+    _claim("its error is below geodesic's and source only's", rsd_leads, _ON_MPI3D),
+    _claim("it closes the first angle, geodesic the last", angles_differ, _ON_MPI3D),
 )
 NORMS = (
-    Claim("RSD: the error depends on the features' norm", norm_matters, _OF_NORMS),
-    Claim("RSD: DANN and AFN change that norm", adaptation_moves_the_norm, PROTOCOL),
+    _claim("the error depends on the features' norm", norm_matters, _OF_NORMS),
+    _claim("DANN and AFN change that norm", adaptation_moves_the_norm, PROTOCOL),
 )
