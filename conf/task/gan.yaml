@@ -7,20 +7,20 @@ defaults:
 task:
   _target_: mrd.tasks.gan.ImageGeneration
   reads: images to imitate
-  width: 16 # of both networks' narrowest layer
+  width: 32 # of both networks' narrowest layer
   normalisation: ${tuned:normalisation,batch} # in the critic: none, spectral or batch
   critic_outputs: ${tuned:critic_outputs,1}
-  precision: auto # auto: bfloat16 where the hardware has it
-  steps: 3500 # of the generator
-  critic_steps: 1 # for each of the generator's
+  precision: float32 # or bfloat16; auto: that where the hardware has it
+  steps: 1000 # of the generator
+  critic_steps: 5 # for each of the generator's
   batch_size: 32
-  learning_rate: 0.001
-  generator_share: ${tuned:generator_share,0.2} # of that learning rate
-  cooldown: 0 # the last share of the steps, over which both rates fall to 0
+  learning_rate: ${tuned:learning_rate,0.0005}
+  generator_share: ${tuned:generator_share,1.0} # of that learning rate
+  cooldown: 0.5 # the last share of the steps, over which both rates fall to 0
   penalty: 10 # on the critic's gradient
   power: ${tuned:power,2} # 2 squares the distance, as distance.squared does for MMD
   averaging: 0.99 # the decay of a running mean of the generator's weights
-  grid_every: 700
+  grid_every: 250
   scorer:
     _target_: mrd.tasks.image_scores.Scorer
     name: resnet18.a1_in1k # or any timm model
@@ -41,6 +41,7 @@ tuned:
   none:
     row: WGAN-GP
     normalisation: none
+    learning_rate: 0.0015
     generator_share: 1.0
   MRD:
     row: SMRDGAN

@@ -1,12 +1,11 @@
 # @package _global_
 task:
   width: 64
-  precision: float32
   steps: 10000
-  critic_steps: 5
   batch_size: 128
   learning_rate: 0.0001
   generator_share: 1.0
+  cooldown: 0
   power: 1
   averaging: 0
   grid_every: 500

@@ -1,10 +1,11 @@
 # @package _global_
 task:
   width: 8
-  precision: float32
   steps: 40
+  critic_steps: 1
   batch_size: 16
   learning_rate: 0.005
+  cooldown: 0
   averaging: 0
   grid_every: 20
   scorer:

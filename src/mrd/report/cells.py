@@ -99,9 +99,10 @@ def average(row: Row, metric: str, digits: int = 3) -> str:
     sign = (kind in _HIGHER) - (kind in _LOWER)
     if not sign:
         return mean_and_deviation(means, digits)
-    # Only like competes with like: one budget, one data set, one kind of batch-norm statistics.
+    # Like competes with like: one budget, data set, backbone and kind of batch-norm statistics.
     statistics = config["task"].get("statistics") if kind == "mae" else kind
-    contest = config["budget"]["name"], is_generated(row[0][0]), str(config["dataset"]), statistics
+    data, backbone = str(config["dataset"]), str(config["task"].get("backbone"))
+    contest = config["budget"]["name"], is_generated(row[0][0]), data, backbone, statistics
     return Score(mean_and_deviation(means, digits), sign * round(fmean(means), digits), contest)
 
 

@@ -93,7 +93,8 @@ PROTOCOL = Protocol(
     # The paper gives no length of training, so this floor is our own.
     budget={"task.width": 255, "task.steps": lambda run: max(6000, run.config["task"]["steps"])},
     data={"task.points": 1024},
-    recipe={"task.input_gain": 1, "distance.weights": [0.5, 0.5], "distance.reduction": "sum"},
+    recipe={"task.input_gain": 1, "task.frequency": 0, "task.averaging": 0}
+    | {"distance.weights": [0.5, 0.5], "distance.reduction": "sum"},
     tuned=lambda run: [
         "all options, by these scores on the spiral at another seed, mostly with MRD"
     ],

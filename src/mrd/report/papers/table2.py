@@ -150,8 +150,10 @@ def smrdgan_leads(datasets: Sequence[str], found: Evidence) -> Finding:
     return evidence.together(findings)
 
 
-def _has_our_recipe(run: Record) -> bool:
-    return (run.config["task"]["generator_share"], run.config["task"]["power"]) != (1, 1)
+def _tuned(run: Record) -> list[str]:
+    """The rates were chosen on held-out training images, but the square goes back further."""
+    is_squared = run.config["task"]["power"] == 2 and run.row == "SMRDGAN"
+    return ["MRD's power, by FD on MNIST's test set"] * is_squared
 
 
 PROTOCOL = Protocol(
@@ -167,7 +169,7 @@ PROTOCOL = Protocol(
     substitutes=lambda run: {
         text: "data" for text in run.provenance["materials"] if "JPEG" in text
     },
-    tuned=lambda run: ["the rates and the power, by FD on the test set"] * _has_our_recipe(run),
+    tuned=_tuned,
 )
 *_PUBLIC, _FACES = DATASETS.values()
 CLAIMS = (

@@ -5,7 +5,7 @@ from statistics import fmean
 from mrd.report import cells, evidence, origins
 from mrd.report.cells import Grid
 from mrd.report.claims import Claim, Protocol
-from mrd.report.evidence import Evidence, Finding
+from mrd.report.evidence import Evidence, Finding, Missing
 from mrd.report.render.table import Table
 from mrd.store.records import Record
 
@@ -27,6 +27,9 @@ PAPER = {
     "MMD": (0.8765, 0.7042, 0.8588, 0.6960, 0.9800, 0.9974, 0.8521),
     "MRD": (0.9187, 0.7395, 0.9102, 0.7498, 0.9870, 1.0000, 0.8842),
 }
+RULES = {"classes": "started from the source's class means", "clusters": "by AMI"}
+FINE_TUNED = ("Source only", "MMD", "MRD")
+BASELINE_GAP = 0.02  # the most by which our source only may miss the paper's
 
 column = cells.data_column(TRANSFERS)
 
@@ -57,23 +60,47 @@ def _notes(grid: Grid) -> list[str]:
     protocols = origins.task_settings(firsts, ("steps", "batch_size", "weights"))
     collapsed = sum(cells.values(grid.runs, "collapsed"))
     frozen = any(run.config["task"]["frozen"] for run in firsts)
+    rules = origins.distinct(RULES[_rule(run)] for run in firsts)
+    tuned = origins.distinct(text for run in firsts for text in _tuned(run))
     return [
         f"Ours: the last step; mean ± standard deviation over seeds {seeds}. Each run keeps the "
-        "weight whose predictions agree best (AMI) with k-means on the target's pretrained "
-        "features, which takes no target label.",
+        "weight whose predictions agree best with k-means on the target's pretrained features "
+        f"({rules}), which takes no target label.",
         "Oracle: that weight's best evaluation by target accuracy, as in the paper's framework.",
-        f"Substitute: {origins.materials(firsts)}. The paper fine-tunes torchvision's ResNet-50.",
+        f"Materials: {origins.materials(firsts)}. The paper fine-tunes all of resnet50.tv_in1k.",
         f"Training: {protocols}. Collapsed runs among these results: {collapsed}.",
-        *["Frozen features are standardised within each domain, for source only too."] * frozen,
-        *["The shared recipe was developed with the target labels of A→W and W→A in view."]
-        * any(map(_has_tuned_recipe, firsts)),
+        *_last_stage_notes([run for run in grid.runs if _tunes_last_stage(run)]),
+        *["Pretrained features are standardised within each domain, for source only too."] * frozen,
+        *[f"Developed with the target's labels in view: {tuned}."] * bool(tuned),
         *origins.distances(firsts),
     ]
 
 
-def _has_tuned_recipe(run: Record) -> bool:
-    is_real = column(run) in ("A→W", "W→A") and not cells.is_generated(run)
-    return is_real and run.config["task"]["frozen"]
+def _last_stage_notes(runs: list[Record]) -> list[str]:
+    if not runs:
+        return []
+    settings = origins.distinct(origins.describe(run.config["task"]["last_stage"]) for run in runs)
+    moves = cells.values(runs, "last_stage_change")
+    return [f"Then {settings}, which moved its weights by {min(moves):.1%} to {max(moves):.1%}."]
+
+
+def _rule(run: Record) -> str:
+    return run.config["task"].get("weight_rule", "clusters")
+
+
+def _tunes_last_stage(run: Record) -> bool:
+    return "last_stage_change" in run.metrics
+
+
+def _tuned(run: Record) -> list[str]:
+    if column(run) not in TRANSFERS.values() or cells.is_generated(run):
+        return []
+    shared = column(run) in ("A→W", "W→A") and run.config["task"]["frozen"]
+    choices = {
+        "the shared recipe, on A→W and W→A": shared,
+        "the rule for the weight, on all six transfers at another seed": _rule(run) == "classes",
+    }
+    return [text for text, applies in choices.items() if applies]
 
 
 def by_weight(grid: Grid) -> Table:
@@ -105,22 +132,42 @@ def mrd_leads(found: Evidence) -> Finding:
     return evidence.leads(["MRD"], found.scores(PAPER, [*TRANSFERS.values()], "accuracy"))
 
 
+def mrd_leads_when_fine_tuned(found: Evidence) -> Finding:
+    scores = found.scores(FINE_TUNED, [*TRANSFERS.values()], "accuracy")
+    if any(run.config["task"]["frozen"] and not _tunes_last_stage(run) for run in found.used):
+        raise Missing("these runs train no part of the backbone")
+    text, agrees = evidence.leads(["MRD"], scores)
+    ours, theirs = fmean(scores["Source only"].values()), PAPER["Source only"][-1]
+    text += f"; source only has {ours:.3f}, and {theirs:.3f} in the paper"
+    return Finding(text, agrees if abs(ours - theirs) <= BASELINE_GAP else None)
+
+
 def _substitutes(run: Record) -> dict[str, str]:
     target, count = run.config["dataset"]["target"], run.metrics["target_images"]
-    return {} if count == IMAGES[target] else {f"{count} images of {target}": "data"}
+    found = {} if count == IMAGES[target] else {f"{count} images of {target}": "data"}
+    if run.config["task"]["frozen"]:
+        found["features standardised within each domain"] = "recipe"
+    if _tunes_last_stage(run):
+        found["a last stage with fixed batch norm and no augmentation"] = "recipe"
+    return found
 
 
 PROTOCOL = Protocol(
-    budget={"task.frozen": False, "task.steps": 10000, "task.image_size": 224},
+    budget={"task.frozen": False, "task.steps": 10000, "task.image_size": 224}
+    | {"task.last_stage.steps": 0},
     weights={"task.backbone.name": "resnet50.tv_in1k", "task.backbone.pretrained": True}
     | {"task.backbone.path": None},
     recipe={"task.batch_size": 32, "task.bottleneck": 256, "task.ramp": False}
     | {"task.conditional": False, "task.precision": "float32", "task.optimiser.momentum": 0.9}
     | {"task.optimiser.learning_rate": 0.003, "task.optimiser.decay": 0.0003}
     | {"task.optimiser.backbone_share": 0.1, "task.optimiser.weight_decay": 0.0005}
+    | {"task.optimiser.warmup": 0, "task.optimiser.cooldown": 0}
     | {"task.optimiser.nesterov": False, "distance.kernel": "MultiGaussian"}
     | {"distance.solver": "search", "distance.reduction": "sum", "distance.weights": [0.5, 0.5]},
     substitutes=_substitutes,
-    tuned=lambda run: ["the shared recipe, on A→W and W→A"] * _has_tuned_recipe(run),
+    tuned=_tuned,
 )
-CLAIMS = (Claim("MRD: it adapts best on Office-31", mrd_leads, PROTOCOL),)
+CLAIMS = (
+    Claim("MRD: it adapts best on Office-31", mrd_leads, PROTOCOL),
+    Claim("MRD: it beats MMD and source only when fine-tuned", mrd_leads_when_fine_tuned, PROTOCOL),
+)
