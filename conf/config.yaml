@@ -61,8 +61,8 @@ hydra:
       distance/kernel=  gaussian, linear, polynomial, multi_gaussian
       budget=           cpu (the default), smoke (seconds, on generated data), extended, paper
       experiment=       table1, table1-choices, table2, table2-normalisation, table2-celeba,
-                        table3, figure1, figure2, robustness, rsd-table1, rsd-table2,
-                        rsd-table2-mpi3d, rsd-norms, smoke
+                        table3, table3-dinov2, figure1, figure2, robustness, rsd-table1,
+                        rsd-table2, rsd-table2-mpi3d, rsd-norms, smoke
       hydra/launcher=   joblib (this machine's cores), slurm
 
       Set any option with key=value, such as task.tau=20 or distance.kernel.scale=2.

@@ -27,6 +27,8 @@ task:
     momentum: 0.9
     nesterov: false
     weight_decay: 0.0005
+    warmup: 0 # the first share of the steps, over which the rate rises from 0
+    cooldown: 0 # the last share, over which it falls to 0
   # One network is trained for each weight on the distance, and one is chosen without target labels.
   weights: [0.0625, 0.25, 1, 4, 16]
   # It is the one that agrees best with k-means on the target. classes: started from the source's

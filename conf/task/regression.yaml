@@ -26,6 +26,8 @@ task:
     momentum: 0.9
     nesterov: true
     weight_decay: 0.001
+    warmup: 0 # the first share of the steps, over which the rate rises from 0
+    cooldown: 0 # the last share, over which it falls to 0
   method: distance # with distance=none this is source only, and dann and afn are possible
   weight: ${tuned:weight,${tuned:${task.method},0.003}} # on the distance, or DANN's or AFN's loss
   batch_norm: false # before the regressor

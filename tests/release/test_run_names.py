@@ -1,6 +1,7 @@
 """The settings that gave a run its name and its result in release f426cf5 still do."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -18,6 +19,15 @@ RESULTS = Path(__file__).parents[2] / "results"
 NAMES, SHORT_RUNS = (
     json.loads((RELEASE / name).read_text()) for name in ("names.json", "short-runs.json")
 )
+# The manual lists the options that give 0.1.0's runs where a default has changed since.
+EARLIER_DEFAULTS = {
+    (task, budget): options
+    for task, budget, options in re.findall(
+        r"^\| `task=(\w+) budget=(\w+)` \| `(.*)` \|$",
+        (RESULTS.parent / "docs/running.md").read_text(encoding="utf-8"),
+        flags=re.MULTILINE,
+    )
+}
 
 
 def test_every_published_records_settings_give_its_name():
@@ -30,7 +40,11 @@ def test_every_published_records_settings_give_its_name():
 @pytest.mark.slow
 def test_commands_keep_their_run_names():
     def name(command):
-        settings = compose("config", command.split(), return_hydra_config=True)
+        options = command.split()
+        for (task, budget), earlier in EARLIER_DEFAULTS.items():
+            if {f"task={task}", f"budget={budget}"} <= {*options}:
+                options = earlier.split() + options
+        settings = compose("config", options, return_hydra_config=True)
         HydraConfig.instance().set_config(settings)
         choices = dict(settings.hydra.runtime.choices)
         with open_dict(settings := settings.copy()):
@@ -58,7 +72,8 @@ def test_each_experiment_asks_for_its_published_runs_in_their_rows(mrd_command, 
         asked[planned.folder.name] = planned.row
 
     monkeypatch.setattr(execute, "execute", note)
-    for experiment in [path.stem] + ["table2-normalisation"] * (path.stem == "table2"):
+    extras = {"table2": ["table2-normalisation"], "table3": ["table3-dinov2"]}
+    for experiment in [path.stem, *extras.get(path.stem, [])]:
         mrd_command("-m", f"experiment={experiment}", "seed=0")
     runs = (run for run in records.read_bundle(path) if run.config["seed"] == 0)
     assert asked == {run.folder.name: run.row for run in runs}

@@ -6,6 +6,7 @@ finished, and one stopped after three of its six steps.
 
 import importlib
 import json
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -75,6 +76,7 @@ def test_its_caches_are_used(mrd_command, outputs):
 @pytest.mark.parametrize("path", sorted(RESULTS.glob("*.jsonl")), ids=lambda path: path.stem)
 def test_its_bundles_which_state_no_rows_get_them(tmp_path, path):
     lines = [json.loads(line) for line in path.read_text().splitlines()]
+    lines = [line for line in lines if "DINOv2" not in line["row"]]  # it had no such rows
     rows = [line.pop("row") for line in lines]
     (tmp_path / path.name).write_text("\n".join(map(json.dumps, lines)))
     assert [run.row for run in records.read_bundle(tmp_path / path.name)] == rows
@@ -84,6 +86,19 @@ def test_its_enrolments_fill_a_papers_table(report_command, outputs, capsys):
     (outputs / "experiments/mine").rename(outputs / "experiments/figure2")
     report_command("figure2", "--outputs", str(outputs), "--published", str(RESULTS))
     assert "| spiral | MMD (yours, budget=smoke) | 0." in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("task", "table"), [("gan", "table2"), ("adaptation", "table3"), ("regression", "rsd-table1")]
+)
+def test_its_runs_on_images_fill_their_tables(
+    report_command, outputs, capsys, blank_pictures, task, table
+):
+    record = next(run for run in records.finished(outputs, None) if run.folder.parent.name == task)
+    records.enrol(outputs, table, record.folder)
+    report_command(table, "--outputs", str(outputs))
+    shown = map(float, re.findall(r"\| (\d+\.\d+)", capsys.readouterr().out))
+    assert pytest.approx(next(iter(record.metrics.values())), abs=0.005) in [*shown]
 
 
 def test_every_target_in_its_records_still_builds(outputs):

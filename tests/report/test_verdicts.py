@@ -20,7 +20,7 @@ NOISE = (0.002, -0.003, 0.001)
 
 
 def published(name):
-    return records.read_bundle(RESULTS / f"{name}.jsonl")
+    return sections.arrange(records.read_bundle(RESULTS / f"{name}.jsonl"), [])[""]
 
 
 def judged(name, runs, claim=""):
@@ -92,6 +92,7 @@ def test_a_budgets_name_is_not_its_protocol():
     runs = rescored(published("table3"), "accuracy", {"MMD": 0.8, "MRD": 0.9})
     for run in runs:
         run.config["budget"]["name"] = "paper"
+        run.config["task"]["backbone"]["name"] = "resnet50.a1_in1k"
     line = judged("table3", runs)
     assert line["Verdict"] == "reproduced with changes"
     for change in (
@@ -106,7 +107,7 @@ def test_a_budgets_name_is_not_its_protocol():
 def at_the_papers_protocol():
     runs = rescored(published("table3"), "accuracy", {"MMD": 0.8, "MRD": 0.9})
     with initialize_config_module("mrd.conf", version_base="1.3"):
-        options = ["task=adaptation", "budget=paper", "task.backbone.name=resnet50.tv_in1k"]
+        options = ["task=adaptation", "budget=paper", "task.weight_rule=clusters"]
         paper = OmegaConf.to_container(compose("config", options), resolve=True)
     for run in runs:
         run.config["task"] = paper["task"]
@@ -147,14 +148,15 @@ def test_a_clear_lead_does_not_count_if(spoil, monkeypatch):
 def test_table2_needs_every_data_set_and_a_lead_on_each():
     runs = rescored(published("table2"), "fd_resnet18", {"WGAN-GP": 20, "SMRDGAN": 10})
     cifar = [run for run in runs if run.config["names"]["dataset"] == "cifar10"]
-    assert verdict("table2", cifar) == verdict("table2", runs) == "not tested"
+    assert verdict("table2", cifar) == verdict("table2", runs, "CelebA") == "not tested"
+    assert verdict("table2", runs) == "reproduced with changes"
     faces = copy.deepcopy(cifar)
     for run in faces:
         run.config["names"]["dataset"] = "celeba"
-    assert verdict("table2", runs + faces) == "reproduced with changes"
-    for run in faces:
+    for run in cifar:
         run.metrics["fd_resnet18"] += 11 * (run.row == "SMRDGAN")
     assert verdict("table2", runs + faces) == "not reproduced"
+    assert verdict("table2", runs + faces, "CelebA") == "reproduced with changes"
 
 
 WITH_BN = {"Source only with BN": 0.6, "DANN with BN": 0.6}
@@ -175,14 +177,14 @@ WITH_BN = {"Source only with BN": 0.6, "DANN with BN": 0.6}
         (
             "rsd-table1",
             "",
-            "domain_statistics_mae",
+            "running_statistics_mae",
             {"DANN": 0.4, **WITH_BN},
             {"DANN": 0.8, **WITH_BN},
         ),
         (
             "rsd-table2",
             "error",
-            "domain_statistics_mae",
+            "running_statistics_mae",
             {"": 0.6, "RSD": 0.4},
             {"": 0.4, "RSD": 0.6},
         ),
@@ -193,7 +195,13 @@ WITH_BN = {"Source only with BN": 0.6, "DANN with BN": 0.6}
             {"": 0.1, "Geodesic": 0.2},
             {"": 0.2, "Geodesic": 0.1},
         ),
-        ("rsd-norms", "depends", "mae", {"": 1, "Equation 8, R = 25": 2}, {"": 1}),
+        (
+            "rsd-norms",
+            "depends",
+            "running_statistics_mae",
+            {"": 1, "Equation 8, R = 25": 2},
+            {"": 1},
+        ),
         ("rsd-norms", "AFN", "feature_norm", {"": 90, "Source only": 50}, {"": 50, "AFN": 90}),
     ],
 )
@@ -215,11 +223,44 @@ def test_each_claim_points_the_right_way(name, claim, metric, agreeing, disagree
     assert scored(disagreeing) == "not reproduced"
 
 
-def test_regression_methods_are_compared_under_one_kind_of_statistics():
-    runs = rescored(published("rsd-table2"), "mae", {"Source only": 0.9, "RSD": 0.5})
-    runs = rescored(runs, "domain_statistics_mae", {"Source only": 0.4, "RSD": 0.5})
-    assert {run.config["task"]["statistics"] for run in runs} == {"running", "domain"}
-    assert verdict("rsd-table2", runs) == "not reproduced"
+@pytest.mark.parametrize(
+    ("running", "domain", "expected", "beside"),
+    [(0.4, 0.6, "reproduced with changes", "fails"), (0.6, 0.4, "not reproduced", "holds")],
+)
+def test_regression_methods_are_compared_under_one_kind_of_statistics(
+    running, domain, expected, beside
+):
+    runs = rescored(published("rsd-table2"), "mae", {"Source only": 0.9, "RSD": 0.1})
+    runs = rescored(runs, "running_statistics_mae", {"Source only": 0.5, "RSD": running})
+    runs = rescored(runs, "domain_statistics_mae", {"Source only": 0.5, "RSD": domain})
+    line = judged("rsd-table2", runs)
+    assert line["Verdict"] == expected
+    assert f"With domain statistics it {beside}" in line["Our measurement"]
+
+
+@pytest.mark.parametrize(
+    ("baseline", "expected"), [(0.82, "reproduced with changes"), (0.7, "inconclusive")]
+)
+def test_fine_tuning_is_judged_at_its_own_budget_and_needs_the_papers_baseline(baseline, expected):
+    frozen = published("table3")
+    assert verdict("table3", frozen, "fine-tuned") == "not tested"
+    tuned = rescored(frozen, "accuracy", {"Source only": baseline, "MRD": 0.9})
+    for run in tuned:
+        run.config["budget"]["name"] = "extended"
+        run.config["task"]["last_stage"]["steps"] = 9
+        run.metrics["last_stage_change"] = 0.01
+    series = sections.arrange(frozen + tuned, [])
+    lines = sections.verdicts({"table3": series}).data
+    (line,) = (one for one in lines if "fine-tuned" in one["Paper and claim"])
+    assert (line["Verdict"], line["Paper and claim"][-17:]) == (expected, "(budget=extended)")
+    assert "last_stage.steps=9" in line["Changes from the paper"]
+    tables = {section.name: section.table for section in sections.build("table3", series)}
+    assert tables["table3"] == sections.build("table3", {"": frozen})[0].table
+    assert tables["table3-extended"].rows[0][:3] == [
+        "Source only",
+        "ours",
+        f"{baseline:.3f} ± 0.003",
+    ]
 
 
 def test_another_archive_is_a_change_of_data():

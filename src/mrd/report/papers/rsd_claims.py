@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import partial
 from itertools import combinations
 
@@ -18,14 +17,21 @@ STAND_INS = ("C→N", "C→S", "N→S")  # for Table 2, where MPI3D is not at ha
 
 def _both_ways(measure: Callable[[Evidence], Finding], found: Evidence) -> Finding:
     """The verdict is under the statistics of the authors' code. The other kind stands beside it."""
-    running, domain = (Evidence(rsd.under(way, found.grid)) for way in rsd.STATISTICS)
-    running.used = found.used
-    text, agrees = measure(running)
-    with suppress(Missing):  # older records have some metrics under one kind only
-        other = measure(domain)
+    findings: dict[str, Finding] = {}
+    for statistics in rsd.STATISTICS:
+        view = Evidence(rsd.under(statistics, found.grid))
+        try:
+            findings[statistics] = measure(view)
+        except Missing:  # older records have some metrics under one kind only
+            if statistics == rsd.STATISTICS[-1] and not findings:
+                raise
+        else:
+            found.used = found.used or view.used
+    (first, (text, agrees)), *others = findings.items()
+    for statistics, other in others:
         outcome = {True: "holds", False: "fails", None: "is open"}[other.agrees]
-        text += f". With domain statistics it {outcome}: {other.measurement}"
-    return Finding(f"with running statistics, {text}", agrees)
+        text += f". With {statistics} statistics it {outcome}: {other.measurement}"
+    return Finding(f"with {first} statistics, {text}", agrees)
 
 
 def _claim(text: str, measure: Callable[[Evidence], Finding], protocol: Protocol) -> Claim:
@@ -127,7 +133,7 @@ PROTOCOL = Protocol(
     data={"dataset.train": None},
     weights={"task.backbone.name": "resnet18.tv_in1k", "task.backbone.pretrained": True}
     | {"task.backbone.path": None},
-    recipe={"task.batch_size": 36, "task.precision": "float32"}
+    recipe={"task.batch_size": 36, "task.statistics": "running", "task.precision": "float32"}
     | {"task.optimiser.learning_rate": 0.1, "task.optimiser.backbone_share": 0.1}
     | {"task.optimiser.decay": 0.0001, "task.optimiser.weight_decay": 0.001}
     | {"task.optimiser.warmup": 0, "task.optimiser.cooldown": 0}

@@ -99,6 +99,7 @@ def _tuned(run: Record) -> list[str]:
     choices = {
         "the shared recipe, on A→W and W→A": shared,
         "the rule for the weight, on all six transfers at another seed": _rule(run) == "classes",
+        "the DINOv2 rows' kernel widths and weights, likewise": ", DINOv2" in run.row,
     }
     return [text for text, applies in choices.items() if applies]
 
