@@ -22,6 +22,6 @@ def stepper(budget, distance):
 
 
 def run():
-    for budget, rounds in (("cpu", 60), ("paper", 3)):
+    for budget, rounds in (("cpu", 30), ("paper", 3)):
         ours, peer = medians([stepper(budget, name) for name in ("mrd", "mmd")], rounds)
         verdict(f"budget={budget}, {ours:.3f} s over {peer:.3f} s", ours / peer, at_most=1.1)

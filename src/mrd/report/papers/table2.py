@@ -119,12 +119,12 @@ def _notes(grid: Grid) -> list[str]:
         for run in firsts
     )
     return [
-        f"Ours: the last step, on {against}; mean ± standard deviation over seeds {seeds}.",
+        f"Ours: the last step, on {against}, with seeds {seeds}. ± is the deviation over seeds.",
         "FD and KD are FID's and KID's formulas on the named network's features; lower is better. "
         "Scores of different networks cannot be compared.",
         *[
-            f"In square brackets is KD's deviation over subsets of 1,000 images. {FLOOR} are "
-            "training images in the samples' place, which no generator can be expected to beat."
+            f"In square brackets is KD's deviation over subsets of 1,000 images. The floor, "
+            f"{FLOOR}, has training images in the samples' place."
         ]
         * any("variety" in run.metrics for run in firsts),
         *_late_rise(grid.runs),

@@ -8,7 +8,7 @@ from torch import Tensor
 log = logging.getLogger(__name__)
 
 IMAGES = 256
-LEAST_VARIETY, LEAST_COVERAGE = 0.25, 0.02
+LEAST_VARIETY, LEAST_COVERAGE = 0.25, 0.05
 
 
 def variety(fake: Tensor, real: Tensor) -> float:
