@@ -45,6 +45,7 @@ def test_the_frechet_distance_against_scipy():
     a, b = np.cov(real.T), np.cov(fake.T)
     gap = np.sum((real.mean(0) - fake.mean(0)) ** 2)
     assert found["f"] == approx(gap + np.trace(a + b - 2 * sqrtm(a @ b).real))
+    assert "spread_k" not in found  # 200 points have only one subset
 
 
 def test_real_features_are_cached(judge, tmp_path):

@@ -199,7 +199,10 @@ def _compare(
     suffix = "".join(fd.partition("_")[1:])
     names = *network.metric_names, f"spread_{kd}", f"density{suffix}", f"coverage{suffix}"
     values += density_and_coverage(real, features)
-    return dict(zip(names, map(float, values), strict=True))
+    found = dict(zip(names, map(float, values), strict=True))
+    if fewest <= SUBSET_SIZE:  # every subset is then the whole, and the spread a false 0
+        del found[f"spread_{kd}"]
+    return found
 
 
 def density_and_coverage(real: Tensor, fake: Tensor) -> tuple[Tensor, Tensor]:
