@@ -179,5 +179,7 @@ def test_latex_has_a_caption_a_label_and_our_best_in_bold(tmp_path, report_comma
     bold = {line.split(" &")[0]: line.count("textbf") for line in text.splitlines() if "bf" in line}
     assert bold == {"DDSC-MRD": 6, "DDSC-Wasserstein": 2}
     text = (tmp_path / "tables/table2.tex").read_text(encoding="utf-8")
-    assert r"MNIST & WGAN-GP & \textbf{7.04} & \textbf{0.0169} & 2.70" in text
-    assert r"CIFAR-10 & SMRDGAN & \textbf{150.57} & \textbf{0.4107} & \textbf{7.54}" in text
+    assert r"MNIST & WGAN-GP & \textbf{7.56} & \textbf{0.0221 {[}0.0011{]}} & 2.96" in text
+    assert (
+        r"SMRDGAN & \textbf{107.31} & \textbf{0.2327 {[}0.0063{]}} & \textbf{15.37} & 1.69" in text
+    )

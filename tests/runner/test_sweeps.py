@@ -76,7 +76,7 @@ def test_a_sweep_killed_again_and_again_ends_as_an_unbroken_one(tmp_path, unbrok
 def test_truncated_checkpoints_and_caches_are_made_again(tmp_path, unbroken):
     processes.finish(processes.start(tmp_path, *SWEEP, signal_at=(signal.SIGKILL, 30)))
     stored = list(tmp_path.glob("outputs/**/[!.]*.safetensors"))
-    assert {"checkpoints", "features"} == {path.parent.name for path in stored}
+    assert {"checkpoints", "features", "floors"} == {path.parent.name for path in stored}
     for path in stored:
         path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     assert processes.finish(processes.start(tmp_path, *SWEEP)) == 0

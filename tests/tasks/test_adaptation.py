@@ -6,9 +6,11 @@ import tarfile
 import numpy as np
 import problems
 import pytest
+import timm
 import torch
 from interruptions import killed_at, same_weights
 from pytest import approx
+from safetensors.torch import save_file
 from torchvision.transforms import v2
 
 from mrd.commands import predict as predict_cli
@@ -236,11 +238,16 @@ def predict_command(monkeypatch):
     return run
 
 
-@pytest.mark.parametrize("choice", [(), LAST_STAGE, FINE_TUNE])
+@pytest.mark.parametrize(
+    "choice", [(), (*LAST_STAGE, "task.backbone.path=w.safetensors"), FINE_TUNE]
+)
 def test_new_images_get_the_runs_labels_even_one_class_alone(
     mrd_command, predict_command, tmp_path, patches, choice
 ):
+    torch.manual_seed(1)
+    save_file(timm.create_model("test_resnet").state_dict(), "w.safetensors")
     (record,) = mrd_command(*FOLDERS, "task.weights=[0.1]", "task.steps=10", *choice)
+    (tmp_path / "w.safetensors").unlink()
     shutil.rmtree(tmp_path / "outputs/cache")
     predict_command(record["folder"], "t/red", "--out", "new/predictions.csv")
     alone = predictions({"folder": tmp_path / "new"})

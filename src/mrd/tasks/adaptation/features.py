@@ -31,9 +31,7 @@ class Extractor(NamedTuple):
     folder: Path
 
     def encoder(self) -> Encoder:
-        with torch.random.fork_rng([]):
-            torch.default_generator.manual_seed(0)  # random weights must not depend on the run
-            encoder, _ = self.backbone.build(self.size)
+        encoder, _ = pretrained(self.backbone, self.size)
         self.compute.place(encoder)
         return encoder
 
@@ -82,6 +80,12 @@ class Extractor(NamedTuple):
         weights = [files.checksum(path) for path in self.backbone.sources()]
         recipe = self.backbone.name, weights, self.size, self.compute.precision
         return cache.place(self.folder, kind, (*recipe, [*map(Picture.checksum, images)]))
+
+
+def pretrained(backbone: Backbone, size: int) -> tuple[Encoder, int]:
+    with torch.random.fork_rng([]):
+        torch.default_generator.manual_seed(0)  # random weights must not depend on the run
+        return backbone.build(size)
 
 
 @torch.no_grad()

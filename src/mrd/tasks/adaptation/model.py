@@ -66,11 +66,11 @@ def save(
     statistics: Standardiser | None,
     extractor: features.Extractor,
 ) -> None:
-    """A frozen backbone is kept only if the Hub cannot supply it again."""
+    """A frozen backbone is kept only if it came from a file, which may move."""
     stored: dict[str, Any] = {"network": network, "classes": classes}
     if statistics is not None:
         stored["statistics"] = statistics.state_dict()
-        if extractor.backbone.path or not extractor.backbone.pretrained:
+        if extractor.backbone.path:
             stored["frozen"] = extractor.encoder().state_dict()
     checkpoints.save(folder / checkpoints.MODEL, stored)
 
@@ -106,13 +106,14 @@ def _load(record: Record) -> tuple[nn.Module, list[str]]:
             "Move that folder elsewhere, and repeat the run's command with "
             f"task.backbone.name={name}."
         )
-    backbone = Backbone(name, pretrained=task["frozen"] and "frozen" not in stored)
+    is_stored = "frozen" in stored or not task["frozen"]
+    backbone = Backbone(name, pretrained=task["backbone"]["pretrained"] and not is_stored)
     if not {*map(files.checksum, backbone.sources())} <= {*record.provenance["data"].values()}:
         raise UserError(
             f"The {WEIGHTS} of {name} is not the one that this run was trained on. Move the run's "
             "folder elsewhere, and repeat its command."
         )
-    encoder, width = backbone.build(task["image_size"])
+    encoder, width = features.pretrained(backbone, task["image_size"])
     if "frozen" in stored:
         encoder.load_state_dict(stored["frozen"])
     trained: nn.Module
