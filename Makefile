@@ -20,7 +20,9 @@ install: $(READY) ## build .venv with the tested versions
 $(READY): pyproject.toml constraints.txt
 	@echo "Installing into .venv; the first time takes a few minutes."
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable ".[dev]"
+	@# pip would compile on one core. Some packages ship files that are not meant to compile.
+	@$(BIN)/python -W ignore -m compileall -qq -j 0 -x '/tests/' .venv/lib || true
 	touch $@
 
 help: ## list the targets
