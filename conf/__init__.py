@@ -74,6 +74,13 @@ def _needs(resource: str, *, _root_: DictConfig, _parent_: DictConfig) -> Any:
     return None if said or on_cpu else OmegaConf.select(_root_, f"needs.{resource}")
 
 
-_OURS = _tuned, _tuned_bandwidth, _distance_name, _changes, _budget_file, _needs
-for resolver in (*_OURS, _per_budget):
+for resolver in (
+    _tuned,
+    _tuned_bandwidth,
+    _distance_name,
+    _changes,
+    _budget_file,
+    _needs,
+    _per_budget,
+):
     OmegaConf.register_new_resolver(resolver.__name__.lstrip("_"), resolver, replace=True)

@@ -82,18 +82,15 @@ class Adaptation:
         for weight in self.weights:
             check_positive(weight, "each of weights", or_zero=True)
 
-    @property
-    def _tunes_last_stage(self) -> bool:
-        return self.frozen and self.last_stage.steps > 0
-
     def run(self, job: Job) -> Outcome:
         data: Transfer = job.dataset(job.data)
         if self.conditional:
             job = _by_class(job, len(data.classes))
         compute = choose_compute(job.device, self.precision)
         extractor = Extractor(self.backbone, self.image_size, compute, job.cache)
-        if self._tunes_last_stage:
-            extractor.encoder().split_off_last_stage()  # so that a refusal costs nothing
+        stage = None
+        if self.frozen and self.last_stage.steps:
+            stage = extractor.encoder().split_off_last_stage()  # first, so a refusal costs nothing
         features = extractor.features(data.target.pictures)
         given = self._training(data, extractor, features, job.seed)
         score = partial(weight_search.accuracy, data=data)
@@ -104,11 +101,10 @@ class Adaptation:
         trials = self._search(new_network, given, job, score)
         final = chosen = weight_search.choose(trials)
         use, moved = "frozen features" if self.frozen else "fine-tuned", dict[str, float]()
-        if self._tunes_last_stage:
-            network = new_network(extractor.encoder().split_off_last_stage())
+        if stage is not None:
             later = _later(job, len(self.weights) * self.steps)
             given = self._on_activations(given, data, extractor)
-            final, moved = _tune(network, given, chosen, later, score)
+            final, moved = _tune(new_network(stage), given, chosen, later, score)
             use = "with its last stage fine-tuned"
         statistics = Standardiser.of(features) if self.frozen else None
         model.save(job.folder, final.state, data.classes, statistics, extractor)
@@ -123,10 +119,8 @@ class Adaptation:
     def _training(
         self, data: Transfer, extractor: Extractor, target_features: Tensor, seed: int
     ) -> Training:
-        target_features, labels = (
-            _standardised(target_features),
-            torch.from_numpy(data.source.labels),
-        )
+        labels = torch.from_numpy(data.source.labels)
+        target_features = _standardised(target_features)
         source_features = _standardised(extractor.features(data.source.pictures))
         by_class = self.weight_rule == "classes"
         means = without_labels.class_means(source_features, labels) if by_class else None

@@ -62,7 +62,6 @@ def train(
     guesses = torch.full((given.target.inputs.size, classes), 1 / classes)
     guesses = _pseudo_labels(start.logits, given) if start else guesses
     history: dict[str, Any] = {"guesses": guesses, "predicted": {}}
-    one_hot = nn.functional.one_hot(given.source_labels, classes)
     parts: Parts = {"network": network, "optimiser": optimiser}
     for step in resumable(job, name, given.steps, parts, history):
         network.train(not given.fixed_statistics)
@@ -75,7 +74,7 @@ def train(
             batch = given.target.inputs.for_training(others)
             target = _encode(network, given.target, batch, compute)
             if given.conditional:
-                source = torch.cat([source, compute.take(one_hot, rows)], 1)
+                source = torch.cat([source, nn.functional.one_hot(labels, classes)], 1)
                 target = torch.cat([target, compute.take(history["guesses"], others)], 1)
             share = ramp(RAMP_RATE * step / given.steps) if given.ramp else 1
             loss = loss + weight * share * measured(job.distance, source, target, step, "features")

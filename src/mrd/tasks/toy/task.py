@@ -90,10 +90,14 @@ class Transformation:
         schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, self.steps)
         average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(self.averaging))
         stream = _Stream()
-        parts: Parts = {"network": network, "optimiser": optimiser, "schedule": schedule}
-        for step in resumable(
-            job, "toy", self.steps, {**parts, "average": average, "stream": stream}, {}
-        ):
+        parts: Parts = {
+            "network": network,
+            "optimiser": optimiser,
+            "schedule": schedule,
+            "average": average,
+            "stream": stream,
+        }
+        for step in resumable(job, "toy", self.steps, parts, {}):
             rows = torch.randperm(len(training), generator=stream.generator)[: self.batch_size]
             generated = network(torch.randn(self.batch_size, 2, generator=stream.generator))
             with as_user_error(
