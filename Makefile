@@ -13,7 +13,7 @@ EXTRAS := table2-normalisation table2-celeba table3-dinov2 rsd-table2-mpi3d
 # A failed sweep stops neither the others nor the tables, but shows in the exit status.
 sweeps = for name in $(1); do $(RUN) experiment=$$name $(2) $(ARGS) || { [ $$? = 130 ] && exit 130; failed=1; }; done
 
-.PHONY: install help run $(EXPERIMENTS) reproduce report status publish smoke bench test test-slow lint wheel
+.PHONY: install help run $(EXPERIMENTS) reproduce report status publish smoke bench test test-slow lint docs wheel
 
 install: $(READY) ## build .venv with the tested versions
 
@@ -60,7 +60,7 @@ publish: $(READY) ## add the runs of the experiments named in ARGS to results/, 
 smoke: $(READY) ## every task with every distance, on generated data
 	$(BIN)/mrd experiment=smoke "paths.outputs='$(OUTPUTS)/smoke'" $(ARGS)
 
-bench: $(READY) ## speed and memory, as ratios to peers; ARGS names the parts
+bench: $(READY) ## speed and memory, as ratios to peers; ARGS names the parts, or --device cuda
 	$(BIN)/python scripts/bench $(ARGS)
 
 test: $(READY) ## the tests, which need no data and no network
@@ -69,11 +69,15 @@ test: $(READY) ## the tests, which need no data and no network
 test-slow: $(READY) ## the slow ones: whole sweeps and reports, launchers, and killed runs
 	$(PYTEST) -m slow $(ARGS)
 
-lint: $(READY) ## ruff, mypy and the layers of imports
+lint: $(READY) ## ruff, mypy, the layers of imports, and that the API reference is up to date
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+	$(BIN)/python scripts/reference.py --check
+
+docs: $(READY) ## write the API reference from the docstrings
+	$(BIN)/python scripts/reference.py
 
 wheel: $(READY) ## build the wheel into dist/, and try it outside the checkout
 	scripts/check_wheel.sh

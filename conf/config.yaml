@@ -57,7 +57,8 @@ hydra:
       Generated data, which budget=smoke reads: planted (text), discs (gan), patches
       (adaptation), squares (regression).
 
-      distance=         mrd, tightened, simplified, mmd, wasserstein, sinkhorn, rsd, geodesic, none
+      distance=         mrd, tightened, simplified, mmd, wasserstein, sinkhorn, rsd, geodesic,
+                        energy, sliced, none
       distance/kernel=  gaussian, linear, polynomial, multi_gaussian
       budget=           cpu (the default), smoke (seconds, on generated data), extended, paper
       experiment=       table1, table1-choices, table2, table2-normalisation, table2-celeba,

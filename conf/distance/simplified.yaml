@@ -6,3 +6,4 @@ penalty: ${tuned:penalty,0.1}
 weights: ${tuned:weights,[0.5,0.5]}
 reduction: ${tuned:reduction,sum}
 rank_tolerance: 1.0e-12
+precision: float64 # or float32, which is quicker

@@ -13,4 +13,4 @@ hydra:
   sweeper:
     params:
       task: gan,regression,adaptation,toy,text,solvers,robustness
-      distance: mrd,tightened,simplified,mmd,wasserstein,sinkhorn,rsd,geodesic
+      distance: mrd,tightened,simplified,mmd,wasserstein,sinkhorn,rsd,geodesic,energy,sliced

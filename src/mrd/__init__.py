@@ -21,15 +21,19 @@ if TYPE_CHECKING:
     from mrd.clustering.lot import lot_embedding as lot_embedding
     from mrd.distances.base import ConvergenceWarning as ConvergenceWarning
     from mrd.distances.base import Distance as Distance
+    from mrd.distances.base import SlowSolveWarning as SlowSolveWarning
+    from mrd.distances.energy import Energy as Energy
     from mrd.distances.geodesic import Geodesic as Geodesic
     from mrd.distances.mmd import MMD as MMD
     from mrd.distances.mrd import MRD as MRD
     from mrd.distances.rsd import RSD as RSD
     from mrd.distances.simplified import SimplifiedMRD as SimplifiedMRD
     from mrd.distances.sinkhorn import Sinkhorn as Sinkhorn
+    from mrd.distances.sliced import SlicedWasserstein as SlicedWasserstein
     from mrd.distances.solution import Solution as Solution
     from mrd.distances.subspace import principal_angles as principal_angles
     from mrd.distances.tightened import TightenedMRD as TightenedMRD
+    from mrd.distances.transport import TransportSolution as TransportSolution
     from mrd.distances.wasserstein import Wasserstein as Wasserstein
     from mrd.kernels import ClassConditional as ClassConditional
     from mrd.kernels import Gaussian as Gaussian
@@ -48,6 +52,7 @@ _MODULES = {
     "D2": "clustering.d2",
     "DDSC": "clustering.ddsc",
     "Distance": "distances.base",
+    "Energy": "distances.energy",
     "Gaussian": "kernels",
     "Geodesic": "distances.geodesic",
     "Kernel": "kernels",
@@ -61,8 +66,11 @@ _MODULES = {
     "RSD": "distances.rsd",
     "SimplifiedMRD": "distances.simplified",
     "Sinkhorn": "distances.sinkhorn",
+    "SlicedWasserstein": "distances.sliced",
+    "SlowSolveWarning": "distances.base",
     "Solution": "distances.solution",
     "TightenedMRD": "distances.tightened",
+    "TransportSolution": "distances.transport",
     "Wasserstein": "distances.wasserstein",
     "WeightedSet": "_core.inputs",
     "kernel_entry_noise_bound": "bounds",

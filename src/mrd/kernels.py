@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from mrd._core import bandwidths, geometry
 from mrd._core.derivatives import root
-from mrd._core.geometry import FARTHEST_SQUARE, centred, euclidean, mean_distance, pooled_variance
 from mrd._core.inputs import (
     Masses,
     Points,
@@ -21,12 +21,18 @@ from mrd._core.inputs import (
     check_flag,
     check_positive,
 )
+from mrd._core.transforms import can_read, refused
 
-BANDWIDTH_RULES = ("mean", "pooled")
+BANDWIDTH_RULES = ("mean", "median", "pooled")
+# In float32, the exponent of a point this many squared bandwidths from the origin errs by 0.01.
+FARTHEST_IN_FLOAT32 = 1e5
 
 
 class Kernel(ABC):
-    """Base class. Its methods take float64 tensors of shape (batch, points, dim)."""
+    """Base class. A new kernel defines `gram`, and any parameters that it holds get gradients.
+
+    Its methods take tensors of shape (batch, points, dim), in the distance's working precision.
+    """
 
     def __call__(self, x: Points, y: Points) -> Tensor:
         """The matrix k(xᵢ, yⱼ), of shape (..., n, m)."""
@@ -37,6 +43,7 @@ class Kernel(ABC):
     def standardise(
         self, x: Tensor, y: Tensor, masses: Masses | None = None
     ) -> tuple[Tensor, Tensor]:
+        """Both sets as `gram` should see them, such as in units of a bandwidth."""
         return x, y
 
     @abstractmethod
@@ -57,6 +64,23 @@ class Kernel(ABC):
 def check_kernel(kernel: object) -> None:
     if not isinstance(kernel, Kernel):
         raise TypeError(f"kernel must be a kernel such as mrd.Gaussian(), not {kernel!r}")
+
+
+def is_self_contained(kernel: Kernel) -> bool:
+    """Whether it is one of ours, with no tensor among its settings."""
+    if type(kernel) is ClassConditional or type(kernel) is WithWeights:
+        return is_self_contained(kernel.kernel)
+    if type(kernel) is Gaussian or type(kernel) is MultiGaussian:
+        return not isinstance(kernel.bandwidth, Tensor)
+    return type(kernel) is Linear or type(kernel) is Polynomial
+
+
+def is_learnt(kernel: Kernel, x: Tensor, y: Tensor) -> bool:
+    """Whether it holds a tensor that wants a gradient."""
+    if is_self_contained(kernel) or not torch.is_grad_enabled():
+        return False
+    x, y = kernel.standardise(x.detach(), y.detach())
+    return kernel.gram(x[:, :1], y[:, :1]).requires_grad
 
 
 @dataclass(frozen=True)
@@ -81,9 +105,9 @@ class Polynomial(Kernel):
     def gram(self, a: Tensor, b: Tensor) -> Tensor:
         gram = (a @ b.mT + self.offset) ** self.degree
         # The solvers square these entries, and must stay within float64.
-        if float(gram.detach().abs().max()) > 1e100:
-            raise ValueError(f"x and y are too large for {self}: rescale them or lower the degree")
-        return gram
+        largest = gram.detach().abs().amax((1, 2), keepdim=True).double()
+        message = "x and y are too large for a polynomial of this degree: rescale them or lower it"
+        return refused(largest > 1e100, message, gram)
 
 
 @dataclass(frozen=True)
@@ -91,37 +115,50 @@ class Gaussian(Kernel):
     """k(a, b) = exp(−‖a − b‖² / (2σ²)), with σ = scale · bandwidth.
 
     Args:
-        bandwidth: a number, or a rule applied to each pair of sets. "mean" is the mean distance
-            from a point of one set to a point of the other. "pooled" is the standard deviation of
-            both sets together, so that 2σ² is the mean squared distance between two of the points.
-            Where a rule gives 0, all points coincide and σ does not matter.
+        bandwidth: a number, a tensor of one number, which gets a gradient, or a rule applied to
+            each pair of sets. "mean" is the mean distance from a point of one set to a point of
+            the other. "median" is the median of those distances, or their mean if that is 0.
+            "pooled" is the standard deviation of both sets together, so that 2σ² is the mean
+            squared distance between two of the points. Where a rule gives 0, all points coincide
+            and σ does not matter.
         scale: a factor on the bandwidth.
         detach: treat a rule's result as a constant in gradients.
     """
 
-    bandwidth: float | str = "mean"
+    bandwidth: float | Tensor | str = "mean"
     scale: float = 1.0
     detach: bool = False
 
     def __post_init__(self) -> None:
         if isinstance(self.bandwidth, str):
             check_choice(self.bandwidth, "bandwidth, if not a number,", BANDWIDTH_RULES)
-        else:
+        elif not isinstance(self.bandwidth, Tensor):
             check_positive(self.bandwidth, "bandwidth")
+        elif self.bandwidth.numel() != 1:
+            shape = tuple(self.bandwidth.shape)
+            raise ValueError(f"a tensor as bandwidth must hold one number, not shape {shape}")
+        elif can_read(self.bandwidth):
+            check_positive(self.bandwidth.item(), "bandwidth")
         check_positive(self.scale, "scale")
         check_flag(self.detach, "detach")
 
     def standardise(
         self, x: Tensor, y: Tensor, masses: Masses | None = None
     ) -> tuple[Tensor, Tensor]:
-        x, y = centred(x, y)
+        x, y = geometry.centred(x, y, masses)
+        if isinstance(self.bandwidth, Tensor):
+            width = self.bandwidth.reshape(()).to(x.dtype)
+            width = (width.cpu() if x.is_cpu else width) * self.scale
+            return x / width, y / width
         if not isinstance(self.bandwidth, str):
             return x / (self.bandwidth * self.scale), y / (self.bandwidth * self.scale)
         if self.bandwidth == "mean":
-            width = mean_distance(x, y, masses, detach=self.detach)
+            width = bandwidths.mean_distance(x, y, masses, detach=self.detach)
+        elif self.bandwidth == "median":
+            width = bandwidths.median_distance(x, y, masses)
         else:
-            width = root(pooled_variance(x, y, masses))
-            width = width.detach() if self.detach else width
+            width = root(bandwidths.pooled_variance(x, y, masses))
+        width = width.detach() if self.detach else width
         inverse = (width.masked_fill(width == 0, 1.0) * self.scale).reciprocal().view(-1, 1, 1)
         return x * inverse, y * inverse
 
@@ -142,7 +179,7 @@ class MultiGaussian(Gaussian):
     The defaults are the five-kernel mixture of Deep Adaptation Networks (Long et al. 2015).
     """
 
-    bandwidth: float | str = "pooled"
+    bandwidth: float | Tensor | str = "pooled"
     variances: tuple[float, ...] = (0.25, 0.5, 1.0, 2.0, 4.0)
 
     def __post_init__(self) -> None:
@@ -197,10 +234,9 @@ class ClassConditional(Kernel):
 
 @dataclass(frozen=True)
 class WithWeights(Kernel):
-    """k((a, v), (b, w)) = kernel(a, b) · (vw)^power, for points that `attach` has extended."""
+    """k((a, v), (b, w)) = kernel(a, b) · √(vw), for points that `attach` has extended."""
 
     kernel: Kernel
-    power: float
 
     @staticmethod
     def attach(x: Tensor, y: Tensor, masses: Masses) -> tuple[Tensor, Tensor]:
@@ -209,11 +245,11 @@ class WithWeights(Kernel):
     def standardise(
         self, x: Tensor, y: Tensor, masses: Masses | None = None
     ) -> tuple[Tensor, Tensor]:
-        masses = x[..., -1].detach(), y[..., -1].detach()
+        masses = x[..., -1], y[..., -1]
         return self.attach(*self.kernel.standardise(x[..., :-1], y[..., :-1], masses), masses)
 
     def gram(self, a: Tensor, b: Tensor) -> Tensor:
-        v, w = (points[..., -1:].detach() ** self.power for points in (a, b))
+        v, w = (root(points[..., -1:]) for points in (a, b))
         return self.kernel.gram(a[..., :-1], b[..., :-1]) * v * w.mT
 
 
@@ -221,6 +257,11 @@ def _exponent(a: Tensor, b: Tensor) -> Tensor:
     """−½‖aᵢ − bⱼ‖², as one matrix product unless that would lose too many digits."""
     a_norms = a.square().sum(-1, keepdim=True)
     b_norms = a_norms if b is a else b.square().sum(-1, keepdim=True)
-    if float(b_norms.detach().max()) > FARTHEST_SQUARE:
-        return euclidean(a, b).square() * -0.5
+    farthest = b_norms.detach().amax(1, keepdim=True)
+    if can_read(a, b):
+        is_near = float(farthest.max()) <= geometry.FARTHEST_SQUARE
+    elif is_near := a.dtype == torch.float32:  # chosen for speed, so it has a limit instead
+        b_norms = refused(farthest > FARTHEST_IN_FLOAT32, "too far for float32", b_norms)
+    if not is_near:
+        return geometry.squared_distances(a, b) * -0.5
     return torch.baddbmm(a_norms + b_norms.mT, a, b.mT, beta=-0.5)

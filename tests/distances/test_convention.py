@@ -1,16 +1,19 @@
 """What every distance promises, whatever it measures."""
 
+import contextlib
 import dataclasses
+import re
 import subprocess
 import sys
 
 import numpy as np
 import pytest
 import torch
-from helpers import DISTANCES, FAMILIES, KERNELS, cloud, each, joint_gram, pair
+from helpers import DISTANCES, FAMILIES, KERNELS, OPTIONS, cloud, each, joint_gram, pair
 from pytest import approx
 
 import mrd
+from mrd.testing import CHECKS, check_distance
 
 POSITIVE_ON_ITSELF = ("tightened", "simplified")
 VANISHING = {
@@ -18,6 +21,73 @@ VANISHING = {
     for name, distance in DISTANCES.items()
     if not name.startswith(POSITIVE_ON_ITSELF) and name != "sinkhorn"
 }
+
+
+@each("distance", OPTIONS)
+def test_the_whole_convention(distance):
+    check_distance(distance, skip=["compile"])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("mmd-gaussian", "median", "energy", "simplified-linear", "simplified-multi"),
+        *(
+            "tensor",
+            "search-gaussian",
+            "exact-linear",
+            "wasserstein-2",
+            "sinkhorn",
+            "sliced",
+            "rsd",
+        ),
+    ],
+)
+def test_compiling(name):
+    """The default back end is slow to build, so it gets one formula and one solver."""
+    CHECKS["compile"](OPTIONS[name], "inductor" if name in ("energy", "sinkhorn") else "aot_eager")
+
+
+@dataclasses.dataclass(frozen=True)
+class MeanGap(mrd.Distance):
+    def measure(self, x, y):
+        return (x.mean(1) - y.mean(1)).norm(dim=1)
+
+
+@pytest.mark.parametrize(
+    ("measure", "failures"),
+    [
+        (MeanGap().measure, []),
+        (lambda x, y: (x[:, 0] - y[:, 0]).norm(dim=1), ["order"]),
+        (lambda x, y: MeanGap().measure(x, y) * x.norm().item() ** 0, ["vmap"]),
+        (lambda x, y: MeanGap().measure(x, y) * len(x), ["batches", "vmap"]),
+        (lambda x, y: MeanGap().measure(x, y) + x.detach().sum((1, 2)), ["order", "gradients"]),
+    ],
+)
+def test_the_checks_judge_a_users_distance(measure, failures):
+    distance = type("Mine", (MeanGap,), {"measure": staticmethod(measure)})()
+    with pytest.raises(AssertionError) if failures else contextlib.nullcontext() as raised:
+        check_distance(distance, skip=["compile"])
+    assert re.findall(r"^([a-z_]+): ", str(raised.value) if raised else "", re.M) == failures
+
+
+def test_ragged_batches_in_every_form():
+    (a, b), (c, d), distance = pair(), pair(3, 6), mrd.Energy()
+    expected = approx([float(distance(a, b)), float(distance(c, b))])
+    weights = [torch.ones(7), torch.ones(3)]
+    for x in (
+        (a.numpy(), c.tolist()),
+        [mrd.WeightedSet(a, weights[0]), c],
+        mrd.WeightedSet([a, c], weights),
+    ):
+        for y in (b, [b, b], torch.stack([b, b])):
+            assert distance(x, y).tolist() == expected
+    assert distance([a.requires_grad_(), a], b).requires_grad
+    with pytest.raises(ValueError, match="x has 2 sets and y has 3"):
+        distance([a, c], [b, d, b])
+    with pytest.raises(ValueError, match="in pair 1, y contains NaN"):
+        distance([a, c], [b, d * torch.nan])
 
 
 @each("distance", DISTANCES)
@@ -45,16 +115,6 @@ def test_a_set_is_at_zero_from_itself(distance, shape):
         assert float(distance(points, points.flip(0))) == 0
 
 
-@each("distance", DISTANCES)
-def test_types_are_kept(distance):
-    x, y = pair()
-    for dtype in (torch.bfloat16, torch.float32, torch.float64):
-        assert distance(x.to(dtype), y.to(dtype)).dtype == dtype
-    assert distance(x.float().numpy(), y.float().numpy()).dtype == torch.float32
-    assert distance(x.float(), y).dtype == torch.float64
-    assert distance(x.long(), y.long().tolist()) == distance(x.trunc(), y.trunc())
-
-
 def test_awkward_arrays_are_accepted():
     x, y = (points.numpy() for points in pair())
     expected = approx(float(mrd.MMD()(x, y)))
@@ -70,6 +130,8 @@ BAD_SETS = {
     "flat": (np.zeros(3), ValueError, "must have shape"),
     "ragged": ([[1.0, 2.0, 3.0], [1.0]], TypeError, "must be a tensor"),
     "text": ("abc", TypeError, "must be a tensor"),
+    "masked": (np.ma.masked_equal([[1.0, 2.0, 3.0]], 2), ValueError, "has masked entries"),
+    "sparse": (torch.eye(3).to_sparse(), TypeError, "must be a dense tensor"),
     "complex": (np.ones((2, 3), complex), TypeError, "must be real"),
 }
 
@@ -116,7 +178,11 @@ def test_overflow_is_explained(family):
         (mrd.SimplifiedMRD, "penalty", -1),
         (mrd.MMD, "unbiased", "no"),
         (mrd.Gaussian, "bandwidth", 0),
-        (mrd.Gaussian, "bandwidth", "median"),
+        (mrd.Gaussian, "bandwidth", "mode"),
+        (mrd.Gaussian, "bandwidth", torch.ones(2)),
+        (mrd.Gaussian, "bandwidth", torch.tensor(-1.0)),
+        (mrd.MMD, "precision", "float16"),
+        (mrd.SlicedWasserstein, "projections", 0),
         (mrd.Gaussian, "scale", float("nan")),
         (mrd.MultiGaussian, "variances", ()),
         (mrd.Polynomial, "degree", 1.5),

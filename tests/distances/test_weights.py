@@ -4,32 +4,11 @@ import numpy as np
 import ot
 import pytest
 import torch
-from helpers import DISTANCES, cloud, each, pair
+from helpers import OPTIONS, cloud, each, pair
 from pytest import approx
 
 import mrd
 from mrd import WeightedSet
-
-X_COUNTS, Y_COUNTS = torch.tensor([1, 3, 1, 2, 1]), torch.tensor([2, 1, 1, 4])
-OPTIONS = DISTANCES | {
-    "mean": mrd.MRD(mrd.Gaussian(), "search", weights=(0.3, 0.7), reduction="mean"),
-    "linear-mean": mrd.TightenedMRD(reduction="mean"),
-    "unbiased": mrd.MMD(unbiased=True, squared=True),
-    "unbiased-linear": mrd.MMD(mrd.Linear(), unbiased=True, squared=True),
-}
-
-
-@each("distance", OPTIONS)
-def test_a_whole_weight_repeats_the_point(distance):
-    x, y = (cloud(2, n, 12, seed=n).requires_grad_() for n in (5, 4))
-    a, b = torch.stack([X_COUNTS, X_COUNTS.flip(0) + 1]), Y_COUNTS.expand(2, -1)
-    weighted = distance(WeightedSet(x, a), WeightedSet(y, b))
-    repeated = torch.stack(
-        [distance(x[k].repeat_interleave(a[k], 0), y[k].repeat_interleave(b[k], 0)) for k in (0, 1)]
-    )
-    assert weighted.tolist() == approx(repeated.tolist(), rel=3e-6)
-    ours, expected = (torch.autograd.grad(value.sum(), (x, y)) for value in (weighted, repeated))
-    torch.testing.assert_close(ours, expected, rtol=1e-3, atol=1e-4)
 
 
 @each("distance", OPTIONS)
@@ -37,7 +16,7 @@ def test_pairwise_takes_weights(distance):
     random = np.random.default_rng(0)
     sets = [
         WeightedSet(cloud(n, 12, seed=n), random.uniform(0.6, 3, n)) for n in (2, 3, 5, 6, 4)
-    ] + [cloud(5, 12)]
+    ] + [cloud(5, 12), WeightedSet(cloud(3, 12) * torch.tensor([[1], [np.nan], [1]]), [1, 0, 2])]
     expected = [[float(distance(x, y)) for y in sets] for x in sets]
     assert mrd.pairwise(sets, distance).numpy() == approx(np.array(expected), rel=1e-6, abs=1e-6)
 
@@ -61,19 +40,56 @@ def test_large_weighted_sets_go_through_a_low_rank_factor():
     assert 0 < solution.kernel_error < 1e-9
 
 
-@pytest.mark.parametrize("weights", [[1, 2], [1, 0, 1], [1, -1, 1], [1, np.nan, 1], "abc"])
+@pytest.mark.parametrize("weights", [[1, 2], [0, 0, 0], [1, -1, 1], [1, np.nan, 1], "abc"])
 def test_bad_weights_are_named(weights):
     with pytest.raises((ValueError, TypeError), match="y's weights"):
         mrd.MRD()(cloud(3, 2), WeightedSet(cloud(3, 2), weights))
 
 
-def test_rules_that_count_points_need_more_than_one():
-    light = [WeightedSet(cloud(3, 4, seed=seed), [0.1] * 3) for seed in (0, 1)]
-    for distance in (mrd.MMD(mrd.MultiGaussian()), mrd.MMD(unbiased=True)):
-        with pytest.raises(ValueError, match="more than 1"):
-            distance(*light)
-        with pytest.raises(ValueError, match=r"more than 1|one point or less"):
-            mrd.pairwise(light, distance)
+@pytest.mark.parametrize("name", ["unbiased", "unbiased-energy", "mmd-multi", "median"])
+@pytest.mark.parametrize(("count", "total"), [(12, 1), (13, 1), (13, 0.5), (13, 1.01)])
+def test_even_weights_below_1_give_the_unweighted_estimate(name, count, total):
+    distance, plain = OPTIONS[name], pair(count, count)
+    sets = [WeightedSet(points, np.full(count, total / count)) for points in plain]
+    assert float(distance(*sets)) == approx(float(distance(*plain)))
+    assert float(mrd.pairwise(sets, distance)[0, 1]) == approx(float(distance(*plain)))
+
+
+def test_the_pooled_bandwidth_has_numpys_weighted_variance():
+    (x, y), weights = pair(), np.linspace(0.01, 0.9, 12)
+    width = np.cov(torch.cat([x, y]).T, aweights=weights).trace() ** 0.5
+    sets = WeightedSet(x, weights[:7]), WeightedSet(y, weights[7:])
+    assert mrd.MMD(mrd.Gaussian("pooled"))(*sets) == approx(mrd.MMD(mrd.Gaussian(width))(*sets))
+
+
+def test_an_unbiased_estimate_needs_two_points_of_weight():
+    lonely = WeightedSet(cloud(3, 4), [0.7, 0, 0])
+    for distance in (OPTIONS["unbiased"], OPTIONS["unbiased-energy"]):
+        with pytest.raises(ValueError, match="y has one point"):
+            distance(cloud(3, 4), lonely)
+        with pytest.raises(ValueError, match=r"sets\[1\] has one point"):
+            mrd.pairwise([cloud(3, 4), lonely], distance)
+
+
+@pytest.mark.parametrize("place", [0, 7])
+def test_a_far_point_of_next_to_no_weight_changes_nothing(place):
+    (x, y), distance = pair(), OPTIONS["search-gaussian"]
+    far = WeightedSet(np.insert(x.numpy(), place, 1e8, 0), np.insert(np.ones(7), place, 1e-16))
+    values = distance(far, y), distance(y, far), mrd.pairwise([far, y], distance)[0, 1]
+    assert [*map(float, values)] == approx([float(distance(x, y))] * 3)
+
+
+def test_pairwise_passes_gradients_to_weights_and_bandwidths():
+    x, y = pair(3, 2)
+
+    def between(weights, width):
+        return mrd.pairwise([WeightedSet(x, weights), y], mrd.MMD(mrd.Gaussian(width)))[0, 1]
+
+    for inputs in (
+        (x.new_ones(3).requires_grad_(), 2.0),
+        ([1, 2, 3], x.new_ones(()).requires_grad_()),
+    ):
+        assert torch.autograd.gradcheck(between, inputs)
 
 
 def test_a_distance_without_weights_says_so():

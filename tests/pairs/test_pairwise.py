@@ -10,7 +10,7 @@ from helpers import DISTANCES, FAMILIES, KERNELS, cloud, each
 from pytest import approx
 
 import mrd
-from mrd.pairs import batched, blocks
+from mrd.pairs import batched, blocks, collection, matrix
 
 COMPILED = {
     name: d for name, d in DISTANCES.items() if name.startswith(("search", "tight", "simpl", "mmd"))
@@ -147,6 +147,23 @@ def test_working_memory_does_not_grow_with_the_pairs():
 
     peak(2)
     assert peak(3000) < 1.5 * peak(750)
+
+
+def test_a_dear_distance_gets_small_tiles(monkeypatch):
+    monkeypatch.setattr(batched, "from_points", lambda _, xs, ys: torch.ones(len(xs.points)))
+    sets = collection.checked(cloud(100, 20, 3), "sets", distance := mrd.MRD(mrd.Gaussian()))
+    result = torch.zeros(100, 100)
+    result[3:] = torch.nan  # as a run with other tiles may have left it
+    sizes = [len(piece[2]) for piece in matrix.fill(result, distance, sets, sets)]
+    assert max(sizes) <= 100 and result.isfinite().all()
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
+def test_small_sets_on_a_gpu_take_the_compiled_path(monkeypatch):
+    sets = [torch.from_numpy(np.unique(points, axis=0)) for points in documents(9, 50)]
+    monkeypatch.setattr(batched, "from_points", lambda *_: pytest.fail("took the plain path"))
+    result = mrd.pairwise([points.cuda() for points in sets], mrd.MMD())
+    torch.testing.assert_close(result, mrd.pairwise(sets, mrd.MMD()).cuda())
 
 
 def test_progress(capsys):

@@ -51,6 +51,18 @@ def test_another_archive_under_the_same_name(mrd_command, tmp_path, caplog):
     assert mrd_command("task=text") == [second]
 
 
+@pytest.mark.parametrize(("rule", "repeated"), [("pooled", True), ("mean", False)])
+def test_a_run_that_counted_weighted_pairs_wrongly(
+    mrd_command, monkeypatch, caplog, rule, repeated
+):
+    options = "task=text", "budget=smoke", "distance=mmd", f"distance.kernel.bandwidth={rule}"
+    with monkeypatch.context() as patch:
+        patch.setattr(revisions, "of_our_code", lambda _: {})
+        mrd_command(*options)
+    mrd_command(*options)
+    assert ("the code of mrd.WeightedSet has changed" in caplog.text) == repeated
+
+
 def test_a_source_that_its_reader_does_not_declare(mrd_command, tmp_path, monkeypatch):
     declared = bbc.sport
     monkeypatch.setattr(bbc, "sport", lambda data: declared(data))

@@ -1,5 +1,7 @@
 """The exact solver's certificate, and the short stand-ins for large sets."""
 
+import warnings
+
 import numpy as np
 import pytest
 import torch
@@ -8,7 +10,7 @@ from pytest import approx
 
 import mrd
 from mrd.distances import mutual
-from mrd.solvers import newton_system
+from mrd.solvers import interior_point, newton_system, procrustes
 from mrd.tasks.solvers.convex_reference import cvxpy_mrd
 
 
@@ -37,13 +39,40 @@ def test_the_tolerance_is_met(tolerance):
 @pytest.mark.parametrize(
     ("bandwidth", "dim", "shift"), [("mean", 2, 0), (1.0, 2, 1), (0.3, 2, 0), (1.0, 1, 0)]
 )
-def test_ill_conditioned_problems(bandwidth, dim, shift):
+@pytest.mark.parametrize("head_start", [True, False])
+def test_ill_conditioned_problems(bandwidth, dim, shift, head_start, monkeypatch):
+    if not head_start:  # as if it had stalled at once
+        monkeypatch.setattr(procrustes, "FIRST_STEPS", 1)
+        monkeypatch.setattr(interior_point, "SLOWEST_GAIN", 0)
     solution = mrd.MRD(mrd.Gaussian(bandwidth)).solve(
         cloud(128, dim), cloud(128, dim, seed=1) + shift
     )
     assert solution.converged
     assert gap(solution) <= 1e-6
     assert torch.linalg.matrix_norm(solution.x_from_y, 2) <= 1 + 1e-10
+
+
+@pytest.mark.parametrize(("n", "m", "dim"), [(70, 80, 10), (80, 70, 3)])
+def test_the_head_start_alone_reaches_the_interior_point_methods_answer(n, m, dim, monkeypatch):
+    (x, y), distance = pair(n, m, dim), mrd.MRD(mrd.Gaussian())
+    with monkeypatch.context() as patch:
+        patch.setattr(interior_point, "FEWEST_ROWS_FOR_HEAD_START", 1000)
+        other, (_, expected, _) = distance.solve(x, y), value_and_gradients(distance, x, y)
+    monkeypatch.setattr(interior_point, "_step", lambda *_: pytest.fail("it needed help"))
+    solution = distance.solve(x, y)
+    assert gap(solution) <= 1e-6
+    assert solution.lower_bound <= other.value and other.lower_bound <= solution.value
+    assert torch.linalg.matrix_norm(solution.x_from_y, 2) <= 1 + 1e-10
+    assert (value_and_gradients(distance, x, y)[1] - expected).norm() < 2e-3 * expected.norm()
+
+
+def test_a_long_solve_warns_before_it_starts(monkeypatch):
+    monkeypatch.setattr(mutual, "from_gram", lambda *_: pytest.fail("it started"))
+    with (
+        warnings.catch_warnings(action="error"),
+        pytest.raises(mrd.SlowSolveWarning, match="search"),
+    ):
+        mrd.MRD(mrd.Gaussian())(*pair(1000, 1000, 10))
 
 
 def test_stopping_short_is_reported_and_the_bounds_still_hold():

@@ -32,6 +32,19 @@ DISTANCES = {
     "rsd": mrd.RSD(),
     "rsd-penalised": mrd.RSD(mismatch_penalty=0.1),
     "geodesic": mrd.Geodesic(),
+    "energy": mrd.Energy(),
+    "sliced": mrd.SlicedWasserstein(projections=16),
+}
+OPTIONS = DISTANCES | {
+    "mean": mrd.MRD(mrd.Gaussian(), "search", weights=(0.3, 0.7), reduction="mean"),
+    "linear-mean": mrd.TightenedMRD(reduction="mean"),
+    "unbiased": mrd.MMD(unbiased=True, squared=True),
+    "unbiased-linear": mrd.MMD(mrd.Linear(), unbiased=True, squared=True),
+    "unbiased-energy": mrd.Energy(unbiased=True, squared=True),
+    "median": mrd.MMD(mrd.Gaussian("median")),
+    "tensor": mrd.TightenedMRD(mrd.Gaussian(torch.tensor(2.0)), reduction="mean"),
+    "uneven": mrd.SimplifiedMRD(mrd.Gaussian("median"), weights=(0.3, 0.7), reduction="mean"),
+    "unpenalised": mrd.SimplifiedMRD(mrd.Gaussian(), penalty=0),
 }
 
 

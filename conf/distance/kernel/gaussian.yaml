@@ -1,4 +1,4 @@
 _target_: mrd.Gaussian
-bandwidth: ${tuned_bandwidth:Gaussian,mean} # or pooled, or a number
+bandwidth: ${tuned_bandwidth:Gaussian,mean} # or median, pooled, or a number
 scale: ${tuned:scale,1.0}
 detach: ${tuned:detach,false}

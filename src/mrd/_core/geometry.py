@@ -1,34 +1,64 @@
-"""Euclidean quantities of batched float64 point sets, of shape (batch, points, dim)."""
+"""Euclidean quantities of batched point sets, of shape (batch, points, dim)."""
 
 import torch
 from torch import Tensor
 
-from mrd._core.derivatives import wants_gradient, with_gradients
-from mrd._core.inputs import Masses
+from mrd._core.derivatives import root, wants_gradient
+from mrd._core.inputs import Masses, heaviest
+from mrd._core.transforms import can_read, is_eager
 
 BLOCK_ENTRIES = 2**19
+# Away from a CPU's caches, each block is a cost: more launches, or a longer graph to compile.
+LARGER_BLOCKS = 32
 # Expanding ‖a − b‖² errs by about 1e-16 · ‖a‖². Within this many squared bandwidths of the origin,
 # a Gaussian kernel can bear that.
 FARTHEST_SQUARE = 1e3
-# The same error leaves a shared point a tiny squared distance, which a root would magnify. Below
-# this share of the largest squared norm, a squared distance counts as 0.
-SHARED_POINT = 1e-14
 
 
-def centred(x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
+def shared_point(dtype: torch.dtype) -> float:
+    """The share of the squared norms below which an expanded ‖a − b‖² counts as 0.
+
+    Rounding leaves a shared point a tiny squared distance, which a root would magnify.
+    """
+    return 1e-14 if dtype == torch.float64 else 1e-6
+
+
+def centred(x: Tensor, y: Tensor, masses: Masses | None = None) -> tuple[Tensor, Tensor]:
     """Both sets moved to the origin together, so that expanding ‖a − b‖² loses few digits."""
-    origin = x.detach()[:, :1]
+    origin = x.detach()[:, :1] if masses is None else heaviest(x, masses[0])
     return x - origin, y - origin
 
 
+def _from_differences(a: Tensor, b: Tensor) -> Tensor:
+    return torch.cdist(a.detach(), b.detach(), compute_mode="donot_use_mm_for_euclid_dist")
+
+
+def squared_distances(a: Tensor, b: Tensor) -> Tensor:
+    """Accurate however close the points are.
+
+    The values come from differences, and the derivatives from a matrix product, since those of
+    `torch.cdist` take n · m · dim numbers on a GPU and stop at the first order.
+    """
+    exact = _from_differences(a, b).square()
+    if is_eager(a, b) and not wants_gradient(a, b):
+        return exact
+    a, b = centred(a, b)
+    norms = a.square().sum(-1)[..., None] + b.square().sum(-1)[:, None]
+    expanded = torch.baddbmm(norms, a, b.mT, alpha=-2)
+    return exact + (expanded - expanded.detach())
+
+
 def euclidean(a: Tensor, b: Tensor) -> Tensor:
-    """All distances, from differences: accurate however close, with gradient 0 at distance 0."""
-    return torch.cdist(a, b, compute_mode="donot_use_mm_for_euclid_dist")
+    """All distances, with gradient 0 at distance 0."""
+    if is_eager(a, b) and not wants_gradient(a, b):
+        return _from_differences(a, b)
+    return root(squared_distances(a, b))
 
 
-def block_rows(other: Tensor) -> int:
+def block_rows(other: Tensor, *, large: bool = False) -> int:
     """How many rows can face all of `other` in a block of bounded size."""
-    return max(1, BLOCK_ENTRIES // (other.shape[0] * other.shape[1]))
+    entries = BLOCK_ENTRIES * (1 if can_read(other) and not large else LARGER_BLOCKS)
+    return max(1, entries // (other.shape[0] * other.shape[1]))
 
 
 def shares(masses: Masses) -> Masses:
@@ -37,58 +67,24 @@ def shares(masses: Masses) -> Masses:
     return a, b
 
 
+def or_even(masses: Masses | None, x: Tensor, y: Tensor) -> Masses:
+    return masses or (x.new_ones(x.shape[:2]), y.new_ones(y.shape[:2]))
+
+
+def self_pairs(weights: Tensor) -> Tensor:
+    """Of the w² pairs that a point of weight w makes with itself, those that an estimate omits.
+
+    A weight above 1 stands for that many observations, and a lesser one for a single observation.
+    So whole weights act as repeats, and the scale of weights below 1 does not matter.
+    """
+    return torch.minimum(weights, weights.square())
+
+
+def distinct_pairs(weights: Tensor) -> Tensor:
+    """n(n − 1) under weights."""
+    return weights.sum(1).square() - self_pairs(weights).sum(1)
+
+
 def with_root_weights(x: Tensor, y: Tensor, masses: Masses) -> tuple[Tensor, Tensor]:
     """Rows scaled so as to have the second moments of the weighted sets."""
-    return x * masses[0].sqrt()[..., None], y * masses[1].sqrt()[..., None]
-
-
-def pooled_variance(x: Tensor, y: Tensor, masses: Masses | None) -> Tensor:
-    """The sample variance of both sets together, summed over the coordinates."""
-    points = torch.cat([x, y], dim=1)
-    if masses is None:
-        return points.var(dim=1).sum(-1)
-    weights = torch.cat(masses, dim=1)[..., None]
-    total = weights.sum((1, 2))
-    if total.min() <= 1:
-        raise ValueError("the pooled bandwidth needs x's and y's weights to sum to more than 1")
-    mean = (weights * points).sum(1, keepdim=True) / total.view(-1, 1, 1)
-    return (weights * (points - mean).square()).sum((1, 2)) / (total - 1)
-
-
-def mean_distance(x: Tensor, y: Tensor, masses: Masses | None = None, *, detach: bool) -> Tensor:
-    """The mean of ‖xᵢ − yⱼ‖ over centred sets, and its gradient, in bounded memory."""
-    differentiate = not detach and wants_gradient(x, y)
-    share = 1 / (x.shape[1] * y.shape[1]) if masses is None else 1.0
-    masses = masses and shares(masses)
-    with torch.no_grad():
-        y_norms = y.square().sum(-1)[:, None]
-        total, x_gradient, y_gradient = (
-            x.new_zeros(len(x)),
-            torch.zeros_like(x),
-            torch.zeros_like(y),
-        )
-        step = block_rows(y)
-        # Small results kept between large temporaries would fragment the heap, so none is kept.
-        for start in range(0, x.shape[1], step):
-            rows = slice(start, start + step)
-            block = x[:, rows]
-            norms = block.square().sum(-1, keepdim=True) + y_norms
-            squares = torch.baddbmm(norms, block, y.mT, alpha=-2)
-            distances = squares.mul_(
-                squares > SHARED_POINT * norms.amax((1, 2), keepdim=True)
-            ).sqrt_()
-            weights = None if masses is None else masses[0][:, rows, None] * masses[1][:, None]
-            total += (distances if weights is None else distances * weights).sum((1, 2))
-            if differentiate:
-                inverse = distances.reciprocal_().nan_to_num_(posinf=0.0, neginf=0.0)
-                inverse = inverse if weights is None else inverse.mul_(weights)
-                x_gradient[:, rows] += _pull(block, y, inverse, share)
-                y_gradient += _pull(y, block, inverse.mT, share)
-    if not differentiate:
-        return total * share
-    return with_gradients(total * share, (x, y), (x_gradient, y_gradient))
-
-
-def _pull(a: Tensor, b: Tensor, weights: Tensor, factor: float) -> Tensor:
-    """factor · Σⱼ weightsᵢⱼ (aᵢ − bⱼ)."""
-    return torch.baddbmm(a * weights.sum(-1, keepdim=True), weights, b, beta=factor, alpha=-factor)
+    return x * root(masses[0])[..., None], y * root(masses[1])[..., None]

@@ -4,26 +4,32 @@ import math
 from collections.abc import Collection
 from dataclasses import dataclass
 from numbers import Integral, Real
+from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
+from mrd._core.errors import UserError
+from mrd._core.transforms import can_read, is_eager, refused
+
 Points = Tensor | ArrayLike
-# The weights of x's points and of y's: float64, (batch, n) and (batch, m).
+# The weights of x's points and of y's: (batch, n) and (batch, m).
 Masses = tuple[Tensor, Tensor]
 
 
 @dataclass(frozen=True, eq=False)
 class WeightedSet:
-    """Points, (..., n, dim), with positive weights, (..., n), for any distance.
+    """Points, (..., n, dim), with weights of 0 or more, (..., n), for any distance.
 
     A whole weight is the same as repeating the point that many times. So MRD, which grows with the
-    number of points, also grows with the weights. Weights are constants in gradients.
+    number of points, also grows with the weights. A weight of 0 removes its point, whatever the
+    coordinates, so a batch can be padded. Weights get gradients, and those of a removed point and
+    of its weight are 0.
 
     >>> from mrd import Wasserstein
-    >>> float(Wasserstein()(WeightedSet([[0.0], [4.0]], [3, 1]), [[0.0]]))
+    >>> float(Wasserstein()(WeightedSet([[0.0], [4.0], [99.0]], [3, 1, 0]), [[0.0]]))
     1.0
     """
 
@@ -34,52 +40,87 @@ class WeightedSet:
 PointSet = Points | WeightedSet
 
 
-def _as_tensor(values: Points, name: str) -> Tensor:
-    if not isinstance(values, Tensor):
-        try:
+def _as_tensor(values: Any, name: str) -> Tensor:
+    try:
+        if isinstance(values, list | tuple) and values and _holds_arrays(values):
+            values = torch.stack([_as_tensor(part, name) for part in values])  # keeps gradients
+        elif isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
+            raise UserError(
+                f"{name} has masked entries. Fill them, or give their points a weight of 0 in an "
+                "mrd.WeightedSet."
+            )
+        elif not isinstance(values, Tensor):
             # torch refuses arrays that are read-only, big-endian or have negative strides.
             array = np.asarray(values)
             values = torch.from_numpy(np.require(array, array.dtype.newbyteorder("="), ["C", "W"]))
-        except (TypeError, ValueError) as error:
-            raise TypeError(f"{name} must be a tensor or a rectangular array of numbers") from error
+    except UserError:
+        raise
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise TypeError(f"{name} must be a tensor or a rectangular array of numbers") from error
     if values.is_complex():
         raise TypeError(f"{name} must be real, not {values.dtype}")
+    if values.is_nested or values.layout != torch.strided:
+        raise TypeError(f"{name} must be a dense tensor, not a sparse or nested one")
     return values
 
 
-def as_points(points: Points, name: str) -> Tensor:
-    """A finite floating tensor of shape (..., n, dim). Integers become float64."""
+def _holds_arrays(values: list[Any] | tuple[Any, ...]) -> bool:
+    return any(isinstance(part, Tensor | np.ma.MaskedArray) for part in values)
+
+
+def _shaped(points: Points, name: str) -> Tensor:
     points = _as_tensor(points, name)
     if points.ndim < 2:
         raise ValueError(
             f"{name} must have shape (..., points, dim), not {tuple(points.shape)}; "
             f"for points on a line pass {name}[:, None]"
         )
-    if 0 in points.shape[-2:]:
+    if points.shape[-2] == 0 or points.shape[-1] == 0:
         raise ValueError(f"{name} is empty: its shape is {tuple(points.shape)}")
-    if not points.is_floating_point():
-        return points.double()
+    return points if points.is_floating_point() else points.double()
+
+
+def as_points(points: Points, name: str, *, wait: bool = True) -> Tensor:
+    """A finite floating tensor of shape (..., n, dim). Integers become float64.
+
+    Values go unchecked under a transform, and on a GPU unless the caller can `wait` for it.
+    """
+    points = _shaped(points, name)
+    can_look = (wait or points.is_cpu) and is_eager()
     # A finite sum settles the question without a temporary as large as the input.
-    if not math.isfinite(points.detach().sum()) and not points.isfinite().all():
+    if can_look and not math.isfinite(points.detach().sum()) and not points.isfinite().all():
         raise ValueError(f"{name} contains NaN or infinity")
     return points
 
 
-def as_weighted(given: PointSet, name: str) -> tuple[Tensor, Tensor]:
-    """The points, and their float64 weights, which are 1 unless it is a `WeightedSet`."""
+def as_weighted(given: PointSet, name: str, *, wait: bool = True) -> tuple[Tensor, Tensor]:
+    """The points, and their float64 weights, which are 1 unless it is a `WeightedSet`.
+
+    A point of weight 0 becomes a constant copy of the heaviest, so its coordinates do no harm.
+    """
     if not isinstance(given, WeightedSet):
-        points = as_points(given, name)
+        points = as_points(given, name, wait=wait)
         return points, points.new_ones(points.shape[:-1], dtype=torch.float64)
-    points = as_points(given.points, name)
-    weights = _as_tensor(given.weights, f"{name}'s weights").detach().to(points.device).double()
+    points = _shaped(given.points, name)
+    weights = _as_tensor(given.weights, f"{name}'s weights")
     if weights.shape != points.shape[:-1]:
         raise ValueError(
             f"{name}'s weights must have shape {tuple(points.shape[:-1])}, one for each point, "
             f"not {tuple(weights.shape)}"
         )
-    if not (weights.isfinite() & (weights > 0)).all():
-        raise ValueError(f"{name}'s weights must be finite and positive")
-    return points, weights
+    weights = weights.to(points.device, torch.float64, non_blocking=not points.is_cpu)
+    kept = weights > 0
+    bad = ~(weights.isfinite() & (weights >= 0)).all(-1, keepdim=True) | ~kept.any(-1, keepdim=True)
+    message = f"{name}'s weights must be finite and not negative, and in no set all 0"
+    weights = refused(bad, message, weights.where(kept, 0.0), wait=wait)
+    if not (can_read(weights) and kept.all()):
+        points = points.where(kept[..., None], heaviest(points, weights))
+    return as_points(points, name, wait=wait), weights
+
+
+def heaviest(points: Tensor, weights: Tensor) -> Tensor:
+    """Each set's point of greatest weight, as a constant of shape (..., 1, dim)."""
+    return points.detach().take_along_dim(weights.argmax(-1)[..., None, None], -2)
 
 
 def check_comparable(x: Tensor, x_name: str, y: Tensor, y_name: str) -> None:
@@ -94,7 +135,26 @@ def check_comparable(x: Tensor, x_name: str, y: Tensor, y_name: str) -> None:
 
 def as_pair(x: Points, y: Points) -> tuple[Tensor, Tensor, torch.Size, torch.dtype]:
     """Both sets as float64 of shape (batch, points, dim), and the result's shape and type."""
-    x, y = as_points(x, "x"), as_points(y, "y")
+    return _batched(as_points(x, "x"), as_points(y, "y"), torch.float64)
+
+
+def as_weighted_pair(
+    x: PointSet, y: PointSet, working: torch.dtype = torch.float64, *, wait: bool = True
+) -> tuple[Tensor, Tensor, Masses | None, torch.Size, torch.dtype]:
+    """Like `as_pair`, in the `working` type, with the weights if either set has any."""
+    if not isinstance(x, WeightedSet) and not isinstance(y, WeightedSet):
+        x, y = as_points(x, "x", wait=wait), as_points(y, "y", wait=wait)
+        x, y, shape, dtype = _batched(x, y, working)
+        return x, y, None, shape, dtype
+    (x, a), (y, b) = as_weighted(x, "x", wait=wait), as_weighted(y, "y", wait=wait)
+    x, y, shape, dtype = _batched(x, y, working)
+    a, b = (weights.to(working).expand(*shape, -1).reshape(len(x), -1) for weights in (a, b))
+    return x, y, (a, b), shape, dtype
+
+
+def _batched(
+    x: Tensor, y: Tensor, working: torch.dtype
+) -> tuple[Tensor, Tensor, torch.Size, torch.dtype]:
     check_comparable(x, "x", y, "y")
     shape = x.shape[:-2]
     if shape != y.shape[:-2]:
@@ -106,24 +166,11 @@ def as_pair(x: Points, y: Points) -> tuple[Tensor, Tensor, torch.Size, torch.dty
                 "do not broadcast"
             ) from None
         x, y = x.expand(*shape, -1, -1), y.expand(*shape, -1, -1)
-    if 0 in shape:
+    if any(size == 0 for size in shape):
         raise ValueError(f"x and y are an empty batch, of shape {tuple(shape)}")
     dtype = torch.promote_types(x.dtype, y.dtype)
-    x, y = x.double().reshape(-1, *x.shape[-2:]), y.double().reshape(-1, *y.shape[-2:])
+    x, y = x.to(working).reshape(-1, *x.shape[-2:]), y.to(working).reshape(-1, *y.shape[-2:])
     return x, y, shape, dtype
-
-
-def as_weighted_pair(
-    x: PointSet, y: PointSet
-) -> tuple[Tensor, Tensor, Masses | None, torch.Size, torch.dtype]:
-    """Like `as_pair`, with the weights if either set has any."""
-    if not isinstance(x, WeightedSet) and not isinstance(y, WeightedSet):
-        x, y, shape, dtype = as_pair(x, y)
-        return x, y, None, shape, dtype
-    (x, a), (y, b) = as_weighted(x, "x"), as_weighted(y, "y")
-    x, y, shape, dtype = as_pair(x, y)
-    a, b = (weights.expand(*shape, -1).reshape(len(x), -1) for weights in (a, b))
-    return x, y, (a, b), shape, dtype
 
 
 def check_positive(value: object, name: str, *, or_zero: bool = False) -> None:

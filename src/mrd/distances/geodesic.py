@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from torch import Tensor
 
 from mrd._core.derivatives import root
-from mrd._core.geometry import with_root_weights
 from mrd._core.inputs import Masses, check_share
-from mrd.distances.base import Distance
+from mrd.distances.base import Solved
 from mrd.distances.subspace import RANK_TOLERANCE, over_angles
 
 
 @dataclass(frozen=True, kw_only=True)
-class Geodesic(Distance):
+class Geodesic(Solved):
     """sqrt(Σ θᵢ²), over the principal angles θ between the sets' row spaces, in radians.
 
     It is 0 if one subspace contains the other. `principal_angles` describes `rank_tolerance`.
@@ -23,11 +22,8 @@ class Geodesic(Distance):
     def __post_init__(self) -> None:
         check_share(self.rank_tolerance, "rank_tolerance")
 
-    def measure(self, x: Tensor, y: Tensor) -> Tensor:
+    def _solve(self, x: Tensor, y: Tensor, masses: Masses | None) -> tuple[Tensor]:
         squares = over_angles(
-            lambda angles: angles.radians().square().sum(1), x, y, self.rank_tolerance
+            lambda angles: angles.radians().square().sum(1), x, y, self.rank_tolerance, masses
         )
-        return root(squares)
-
-    def measure_weighted(self, x: Tensor, y: Tensor, masses: Masses) -> Tensor:
-        return self.measure(*with_root_weights(x, y, masses))
+        return (root(squares),)

@@ -1,14 +1,19 @@
 """The Mutual Regression Distance (Qiao and Fan 2025, Definitions 3.4 and 3.10)."""
 
+import warnings
 from dataclasses import KW_ONLY, dataclass
 
 from torch import Tensor
 
 from mrd._core.inputs import check_choice, check_count, check_share
+from mrd.distances.base import SlowSolveWarning
 from mrd.distances.mutual import MutualRegression
 from mrd.solvers import interior_point, search
 from mrd.solvers.mutual import MutualFit
 from mrd.solvers.regression import Fit, Regression
+
+# Pairs times the cube of their rank. This much takes the exact solver half a minute or more.
+SLOW_WORK = 5e8
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,15 @@ class MRD(MutualRegression):
         check_choice(self.solver, "solver", ("exact", "search"))
         check_share(self.tolerance, "tolerance")
         check_count(self.max_iterations, "max_iterations")
+
+    def _announce(self, rank: int, pairs: int) -> None:
+        if self.solver == "exact" and pairs * rank**3 >= SLOW_WORK:
+            warnings.warn(
+                f"The exact MRD of sets of rank up to {rank:,} may take minutes. "
+                'MRD(kernel, solver="search") gives an upper bound in a tenth of the time or less.',
+                SlowSolveWarning,
+                stacklevel=2,
+            )
 
     def _fit(self, problem: Regression) -> Fit:
         if self.solver == "search":

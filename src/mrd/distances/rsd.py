@@ -6,15 +6,14 @@ import torch
 from torch import Tensor
 
 from mrd._core.derivatives import root
-from mrd._core.geometry import with_root_weights
 from mrd._core.inputs import Masses, check_positive, check_share
-from mrd.distances.base import Distance
+from mrd.distances.base import Solved
 from mrd.distances.subspace import RANK_TOLERANCE, Angles, over_angles
 from mrd.solvers.svd import TIE
 
 
 @dataclass(frozen=True)
-class RSD(Distance):
+class RSD(Solved):
     """Σ sin θᵢ + γ ‖ |Pₓ| − |Pᵧ| ‖, over the principal angles θ between the sets' row spaces.
 
     With Uₓ and Uᵧ the sets' singular directions as columns, UₓᵀUᵧ = Pₓ diag(cos θ) Pᵧᵀ. The second
@@ -38,11 +37,8 @@ class RSD(Distance):
         check_positive(self.mismatch_penalty, "mismatch_penalty", or_zero=True)
         check_share(self.rank_tolerance, "rank_tolerance")
 
-    def measure(self, x: Tensor, y: Tensor) -> Tensor:
-        return over_angles(self._from_angles, x, y, self.rank_tolerance)
-
-    def measure_weighted(self, x: Tensor, y: Tensor, masses: Masses) -> Tensor:
-        return self.measure(*with_root_weights(x, y, masses))
+    def _solve(self, x: Tensor, y: Tensor, masses: Masses | None) -> tuple[Tensor]:
+        return (over_angles(self._from_angles, x, y, self.rank_tolerance, masses),)
 
     def _from_angles(self, angles: Angles) -> Tensor:
         total = angles.sines.sum(1)

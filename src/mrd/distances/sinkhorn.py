@@ -7,15 +7,19 @@ import torch
 from torch import Tensor
 
 from mrd._core.derivatives import root, wants_gradient, with_gradients
-from mrd._core.geometry import euclidean, shares
+from mrd._core.geometry import or_even, shares
 from mrd._core.inputs import Masses, check_count, check_flag, check_positive
-from mrd.distances.base import ConvergenceWarning, Distance
-from mrd.distances.wasserstein import check_order
+from mrd.distances.base import ConvergenceWarning
+from mrd.distances.transport import Transport, check_order, ground_distances, unit
 from mrd.solvers import entropic
+
+# The range of the largest cost, in units of ε, that the solver can take.
+FLATTEST, SHARPEST = 1e-8, 1e100
+MATRICES_HELD = 10
 
 
 @dataclass(frozen=True)
-class Sinkhorn(Distance):
+class Sinkhorn(Transport):
     """T(x, y)^(1/p), where T = min over P of Σ Pᵢⱼ ‖xᵢ − yⱼ‖ᵖ + ε Σ Pᵢⱼ log(nm Pᵢⱼ).
 
     P ≥ 0 has row sums 1/n and column sums 1/m. The entropy term counts and the cost is not halved.
@@ -26,6 +30,7 @@ class Sinkhorn(Distance):
         p: the order of the ground cost.
         epsilon: ε, as a share of the mean of ‖xᵢ − yⱼ‖ᵖ if `relative`, else in the cost's units.
         debiased: use T(x, y) − ½T(x, x) − ½T(y, y), with one ε, which is 0 for equal sets.
+            `solve` then gives the plan of the first term.
         tolerance: the total error allowed in P's row sums.
         max_iterations: the limit on Newton steps, past which it warns.
     """
@@ -46,40 +51,60 @@ class Sinkhorn(Distance):
         check_positive(self.tolerance, "tolerance")
         check_count(self.max_iterations, "max_iterations")
 
-    def measure(self, x: Tensor, y: Tensor) -> Tensor:
-        return self.measure_weighted(x, y, (x.new_ones(x.shape[:2]), y.new_ones(y.shape[:2])))
-
-    def measure_weighted(self, x: Tensor, y: Tensor, masses: Masses) -> Tensor:
-        if not self.debiased:
-            return self.from_ground(euclidean(x, y), masses)
-        costs, margins = euclidean(x, y) ** self.p, shares(masses)
-        epsilon = self._epsilon(costs, margins)
-        between = self._transport(costs, margins, epsilon)
-        within = sum(
-            self._transport(euclidean(own, own) ** self.p, (margin, margin), epsilon)
-            for own, margin in zip((x, y), margins, strict=True)
-        )
-        return root(between - within / 2, self.p, floor=1e-12 * between.detach())
-
     def from_ground(self, ground: Tensor, masses: Masses) -> Tensor:
         """The distance without debiasing, given ‖xᵢ − yⱼ‖, of shape (batch, n, m)."""
-        costs, margins = ground**self.p, shares(masses)
-        return root(self._transport(costs, margins, self._epsilon(costs, margins)), self.p)
+        return self._on_ground(ground, shares(masses))[0]
 
-    def _epsilon(self, costs: Tensor, margins: Masses) -> Tensor:
-        if not self.relative:
-            return costs.new_full((len(costs),), self.epsilon)
-        mean = (margins[0][:, None] @ costs @ margins[1][..., None]).view(-1)
-        return self.epsilon * mean.masked_fill(mean == 0, 1.0)
+    def _solve(self, x: Tensor, y: Tensor, masses: Masses | None) -> tuple[Tensor, ...]:
+        within = (
+            [ground_distances(own, own, MATRICES_HELD) for own in (x, y)] if self.debiased else []
+        )
+        return self._on_ground(
+            ground_distances(x, y, MATRICES_HELD), shares(or_even(masses, x, y)), *within
+        )
 
-    def _transport(self, costs: Tensor, margins: Masses, epsilon: Tensor) -> Tensor:
-        scaled = costs / epsilon.view(-1, 1, 1)
-        problem = entropic.Transport(scaled.detach(), *margins)
-        value, plan, converged = entropic.solve(problem, self.tolerance, self.max_iterations)
+    def _on_ground(self, ground: Tensor, margins: Masses, *within: Tensor) -> tuple[Tensor, ...]:
+        length = unit(ground)
+        costs, *own_costs = ((one / length.view(-1, 1, 1)) ** self.p for one in (ground, *within))
+        if self.relative:
+            mean = _mean(costs, margins)
+            epsilon = self.epsilon * mean.masked_fill(mean == 0, 1.0)
+        else:
+            epsilon = (self.epsilon / length**self.p).clamp_max(1 / FLATTEST**2)
+        total, plan, converged = self._transport(costs, margins, epsilon)
+        floor = 1e-12 * total.detach() if within else 0.0
+        for own, margin in zip(own_costs, margins, strict=False):
+            bias, _, also = self._transport(own, (margin, margin), epsilon)
+            total, converged = total - bias / 2, converged & also
         if not converged.all():
             message = "Sinkhorn did not converge: raise epsilon or max_iterations."
-            warnings.warn(message, ConvergenceWarning, stacklevel=5)
-        if wants_gradient(scaled):
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        return length * root(total, self.p, floor), plan, converged
+
+    def _transport(self, costs: Tensor, margins: Masses, epsilon: Tensor) -> tuple[Tensor, ...]:
+        scaled = costs / epsilon.view(-1, 1, 1)
+        largest = scaled.detach().amax((1, 2))
+        if not (largest < SHARPEST).all():
+            raise ValueError(
+                f"epsilon={self.epsilon} is nothing beside these costs at p={self.p}: rescale x "
+                "and y, or use relative=True"
+            )
+        problem = entropic.Transport(scaled.detach(), margins[0].detach(), margins[1].detach())
+        value, plan, converged, potential = entropic.solve(
+            problem, self.tolerance, self.max_iterations
+        )
+        if wants_gradient(*margins):
+            slopes = entropic.slopes_in_margins(problem, potential)
+            value = with_gradients(value, (scaled, *margins), (plan, *slopes))
+        elif wants_gradient(scaled):
             value = with_gradients(value, (scaled,), (plan,))
-        # Rounding in the logarithms must not separate sets whose points all coincide.
-        return torch.where(costs.detach().amax((1, 2)) > 0, epsilon * value, 0.0)
+        # Flat costs drown in the rounding of logarithms, and their plan is rows ⊗ columns.
+        return (
+            torch.where(largest < FLATTEST, _mean(costs, margins), epsilon * value),
+            plan,
+            converged,
+        )
+
+
+def _mean(costs: Tensor, margins: Masses) -> Tensor:
+    return (margins[0][:, None] @ costs @ margins[1][..., None]).view(-1)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from mrd._core.inputs import Points, as_pair, check_share
+from mrd._core.geometry import with_root_weights
+from mrd._core.inputs import Masses, Points, as_pair, check_share
 from mrd.solvers.regression import EPS
 from mrd.solvers.svd import svd
 
@@ -43,9 +44,14 @@ def principal_angles(x: Points, y: Points, *, rank_tolerance: float = RANK_TOLER
 
 
 def over_angles(
-    function: Callable[[Angles], Tensor], x: Tensor, y: Tensor, rank_tolerance: float
+    function: Callable[[Angles], Tensor],
+    x: Tensor,
+    y: Tensor,
+    rank_tolerance: float,
+    masses: Masses | None = None,
 ) -> Tensor:
     """Applies `function` to a batch whose ranks may vary, one combination of ranks at a time."""
+    x, y = (x, y) if masses is None else with_root_weights(x, y, masses)
     (_, x_values, x_basis), (_, y_values, y_basis) = svd(x), svd(y)
     spectra = x_values.detach(), y_values.detach()
     kept = [values > rank_tolerance * values[:, :1] for values in spectra]

@@ -3,28 +3,21 @@
 import warnings
 from dataclasses import dataclass
 
-import numpy as np
 import torch
-from ot.lp.emd_wrap import emd_c
 from torch import Tensor
 
-from mrd._core.derivatives import root, with_gradients
-from mrd._core.geometry import euclidean, shares
-from mrd._core.inputs import Masses, check_count, check_positive
-from mrd.distances.base import ConvergenceWarning, Distance
+from mrd._core.derivatives import root, wants_gradient, with_gradients
+from mrd._core.geometry import or_even, shares
+from mrd._core.inputs import Masses, check_count
+from mrd.distances.base import ConvergenceWarning
+from mrd.distances.transport import Transport, check_order, ground_distances
+from mrd.solvers import simplex
 
-_OPTIMAL = 1
-_CRUMB = 1e-15
-
-
-def check_order(p: float) -> None:
-    check_positive(p, "p")
-    if p < 1:
-        raise ValueError(f"p must be at least 1, not {p!r}")
+MATRICES_HELD = 6
 
 
 @dataclass(frozen=True)
-class Wasserstein(Distance):
+class Wasserstein(Transport):
     """(min over P of Σ Pᵢⱼ ‖xᵢ − yⱼ‖ᵖ)^(1/p), for P ≥ 0 with row sums 1/n and column sums 1/m.
 
     The default p = 1 is the earth mover's distance, as in the MRD paper. The plan is always found
@@ -41,31 +34,28 @@ class Wasserstein(Distance):
         check_order(self.p)
         check_count(self.max_iterations, "max_iterations")
 
-    def measure(self, x: Tensor, y: Tensor) -> Tensor:
-        return self.from_ground(euclidean(x, y))
-
-    def measure_weighted(self, x: Tensor, y: Tensor, masses: Masses) -> Tensor:
-        return self.from_ground(euclidean(x, y), masses)
-
     def from_ground(self, ground: Tensor, masses: Masses | None = None) -> Tensor:
         """The distance given ‖xᵢ − yⱼ‖, of shape (batch, n, m)."""
-        costs = ground**self.p
-        batch, n, m = costs.shape
-        # The simplex compares costs with absolute tolerances.
-        scaled = torch.nan_to_num(costs.detach() / costs.detach().amax((1, 2), keepdim=True))
-        rows, columns = np.full((batch, n), 1 / n), np.full((batch, m), 1 / m)
-        if masses is not None:
-            rows, columns = (share.contiguous().cpu().numpy() for share in shares(masses))
-        plans = np.empty(costs.shape)
-        matrices = scaled.contiguous().cpu().numpy()
-        for index, problem in enumerate(zip(rows, columns, matrices, strict=True)):
-            # On small sets, most of the time in `ot.emd` goes to the Python around this call.
-            plans[index], *_, status = emd_c(*problem, self.max_iterations, 1)
-            if status != _OPTIMAL:
-                message = "Wasserstein did not reach the optimum: raise max_iterations."
-                warnings.warn(message, ConvergenceWarning, stacklevel=4)
-        # Rounding leaves crumbs of flow, which a root would magnify.
-        plans[plans < _CRUMB * (n + m) * plans.max((1, 2), keepdims=True)] = 0
-        plan = torch.from_numpy(plans).to(costs.device)
-        value = (plan * costs.detach()).sum((1, 2))
-        return root(with_gradients(value, (costs,), (plan,)), self.p)
+        return self._on_ground(ground, or_even(masses, ground, ground.mT))[0]
+
+    def _solve(self, x: Tensor, y: Tensor, masses: Masses | None) -> tuple[Tensor, ...]:
+        return self._on_ground(ground_distances(x, y, MATRICES_HELD), or_even(masses, x, y))
+
+    def _on_ground(self, ground: Tensor, masses: Masses) -> tuple[Tensor, ...]:
+        margins = shares(masses)
+        lengths, rows, columns = (
+            one.detach().contiguous().cpu().numpy() for one in (ground, *margins)
+        )
+        found = simplex.solve(lengths, rows, columns, self.p, self.max_iterations)
+        if not found.converged.all():
+            message = (
+                "Wasserstein did not reach the optimum: raise max_iterations, or lower p if the "
+                "costs and the weights span too many digits."
+            )
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        plan, *potentials, units, converged = (torch.from_numpy(a).to(ground.device) for a in found)
+        costs = (ground / units.view(-1, 1, 1)).clamp_max(1) ** self.p
+        total = (plan * costs.detach()).sum((1, 2))
+        if wants_gradient(costs, *margins):
+            total = with_gradients(total, (costs, *margins), (plan, *potentials))
+        return units * root(total, self.p), plan, converged

@@ -21,11 +21,12 @@ def from_points(distance: Distance, xs: Sets, ys: Sets) -> Tensor:
     x_sizes, y_sizes = (np.array([*map(len, sets.points)]) for sets in (xs, ys))
     for batch, _, _ in _batches(x_sizes, y_sizes, dim=xs.points[0].shape[1]):
         x, y = (torch.stack([sets.points[k] for k in batch]).double() for sets in (xs, ys))
+        places = torch.from_numpy(batch).to(values.device, non_blocking=True)
         if xs.weighted or ys.weighted:
             a, b = (torch.stack([sets.weights[k] for k in batch]) for sets in (xs, ys))
-            values[torch.from_numpy(batch)] = distance.measure_weighted(x, y, (a, b))
+            values[places] = distance.measure_weighted(x, y, (a, b))
         else:
-            values[torch.from_numpy(batch)] = distance.measure(x, y)
+            values[places] = distance.measure(x, y)
     return values
 
 

@@ -4,6 +4,7 @@ Documents share most of their words. A block keeps each distinct point once, so 
 blocks does a fraction of the arithmetic that their pairs of sets would do one by one.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -45,9 +46,16 @@ class Block(NamedTuple):
 
 
 def split(
-    sets: Sequence[np.ndarray], weights: Sequence[np.ndarray], *, bounded: bool = True
+    sets: Sequence[np.ndarray],
+    weights: Sequence[np.ndarray],
+    *,
+    bounded: bool = True,
+    most_points: float = math.inf,
 ) -> Iterator[Block]:
-    """Small sets share blocks, by default of bounded size. A large set has a block to itself."""
+    """Small sets share blocks, by default of bounded size. A large set has a block to itself.
+
+    `most_points` counts a point once for each set that has it.
+    """
     members: list[int] = []
     words: list[list[int]] = []
     seen: dict[bytes, int] = {}
@@ -69,6 +77,7 @@ def split(
             len(members) == MOST_SETS
             or len(distinct) + len(points) > MOST_POINTS
             or len(members) * len(points) ** 2 > MOST_OWN_ENTRIES
+            or (len(members) + 1) * len(points) > most_points
         )
         if members and (large or (bounded and full)):
             yield finish()

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from mrd._core.inputs import PointSet, WeightedSet, as_weighted, check_comparable
 from mrd.distances.base import Distance
+from mrd.distances.energy import Energy
 from mrd.distances.mmd import MMD
 
 
@@ -28,10 +29,21 @@ class Sets(NamedTuple):
         return Sets(points, weights, self.weighted)
 
     def arrays(self) -> tuple[list[np.ndarray], list[np.ndarray]]:
+        """Without the points of weight 0."""
         # One type, since points are matched by their bytes; NumPy has no bfloat16.
         dtype = torch.promote_types(self.dtype, torch.float32)
         points = [points.detach().to("cpu", dtype).numpy() for points in self.points]
-        return points, [weights.cpu().numpy() for weights in self.weights]
+        weights = [weights.detach().cpu().numpy() for weights in self.weights]
+        for k in range(len(points) if self.weighted else 0):
+            if not (kept := weights[k] > 0).all():
+                points[k], weights[k] = points[k][kept], weights[k][kept]
+        return points, weights
+
+    def on_cpu(self) -> "Sets":
+        """In two transfers, which gradients pass through."""
+        sizes = [*map(len, self.points)]
+        points, weights = (torch.cat(part).cpu().split(sizes) for part in self[:2])
+        return Sets([*points], [*weights], self.weighted)
 
 
 def checked(sets: Iterable[PointSet], name: str, distance: Distance) -> Sets:
@@ -39,19 +51,33 @@ def checked(sets: Iterable[PointSet], name: str, distance: Distance) -> Sets:
         raise TypeError(f"distance must be a distance such as mrd.MRD(), not {distance!r}")
     if not isinstance(sets, Iterable):
         raise TypeError(f"{name} must be a list of point sets, not {type(sets).__name__}")
-    if not (given := list(sets)):
+    if not (given := list(sets.unbind() if isinstance(sets, Tensor) else sets)):
         raise ValueError(f"{name} is empty")
+    result = _parsed(given, name, wait=False)
+    if not result.points[0].is_cpu:
+        # One wait for the device covers all the sets. Weights that are not allowed are NaN by now.
+        if not torch.stack([one.sum() for one in result.points + result.weights]).isfinite().all():
+            _parsed(given, name, wait=True)
+        return result._replace(weighted=any(isinstance(one, WeightedSet) for one in given))
+    if isinstance(distance, MMD | Energy) and distance.unbiased:
+        for index, weights in enumerate(result.weights):
+            if weights.count_nonzero() < 2 and weights.sum() <= 1:
+                raise ValueError(
+                    f"{name}[{index}] has one point, and an unbiased estimate needs two"
+                )
+    explicit = (
+        w for w, one in zip(result.weights, given, strict=True) if isinstance(one, WeightedSet)
+    )
+    return result._replace(weighted=any(w.requires_grad or (w != 1).any() for w in explicit))
+
+
+def _parsed(given: list[PointSet], name: str, wait: bool) -> Sets:
     result = Sets([], [], weighted=False)
     for index, one in enumerate(given):
-        points, weights = as_weighted(one, label := f"{name}[{index}]")
+        points, weights = as_weighted(one, label := f"{name}[{index}]", wait=wait)
         if points.ndim != 2:
             raise ValueError(f"{label} must have shape (points, dim), not {tuple(points.shape)}")
         result.points.append(points)
         result.weights.append(weights)
         check_comparable(result.points[0], f"{name}[0]", points, label)
-        if isinstance(distance, MMD) and distance.unbiased and weights.sum() <= 1:
-            raise ValueError(f"{label} has one point or less, and the unbiased MMD needs two")
-    explicit = (
-        w for w, one in zip(result.weights, given, strict=True) if isinstance(one, WeightedSet)
-    )
-    return result._replace(weighted=any((weights != 1).any() for weights in explicit))
+    return result

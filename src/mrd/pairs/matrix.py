@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Iterable
 from contextlib import closing
+from functools import partial
 
 import torch
 from torch import Tensor
@@ -9,13 +10,16 @@ from torch import Tensor
 from mrd._core import memory
 from mrd._core.derivatives import wants_gradient
 from mrd._core.inputs import PointSet, check_comparable
+from mrd._core.transforms import can_read, uncompiled
 from mrd.distances.base import Distance
+from mrd.kernels import Linear, is_self_contained
 from mrd.pairs import batched, blocks, tiles
 from mrd.pairs.blocks import Block
 from mrd.pairs.collection import Sets, checked
 from mrd.pairs.tiles import Piece
 
 
+@uncompiled
 def pairwise(
     sets: Iterable[PointSet],
     distance: Distance,
@@ -27,8 +31,9 @@ def pairwise(
     """The matrix of distance(sets[i], others[j]), where `others` defaults to `sets`.
 
     The sets may differ in size. MMD, the tightened and simplified MRD and MRD's search take a
-    compiled path for sets of up to 128 points on the CPU, unless a gradient is wanted. Everything
-    else goes to the distance in batches. The paths agree to 1e-6.
+    compiled path for sets of up to 128 points, unless a gradient is wanted. Everything else goes
+    to the distance in batches. The paths agree to 1e-6. Sets that small are quicker on the CPU,
+    so for our own distances they make one trip there from a GPU.
 
     Args:
         sets: N arrays of shape (points, dim), or `WeightedSet`s.
@@ -42,10 +47,28 @@ def pairwise(
     check_comparable(xs.points[0], "sets", ys.points[0], "others")
     shape = len(xs.points), len(ys.points)
     memory.require_matrices(*shape, 1, "mrd.nearest finds each set's neighbours without them.")
-    result = xs.points[0].new_full(shape, torch.nan, dtype=torch.promote_types(xs.dtype, ys.dtype))
+    device = xs.points[0].device
+    if device.type != "cpu" and _is_better_on_cpu(distance, xs, ys):
+        xs, ys = (xs.on_cpu(),) * 2 if xs is ys else (xs.on_cpu(), ys.on_cpu())
+    dtype = torch.promote_types(xs.dtype, ys.dtype)
+    result = xs.points[0].new_full(shape, torch.nan, dtype=dtype)
     for _ in fill(result, distance, xs, ys, threads, progress):
         pass
-    return result
+    return result.to(device)
+
+
+def _is_better_on_cpu(distance: Distance, xs: Sets, ys: Sets) -> bool:
+    """A user's distance or kernel stays where it is, since it may hold tensors there."""
+    is_ours = type(distance).__module__.startswith("mrd.")
+    is_small = max(map(len, xs.points + ys.points)) <= blocks.LARGEST_SMALL_SET
+    return is_ours and is_small and is_self_contained(getattr(distance, "kernel", Linear()))
+
+
+def _wants_gradient(distance: Distance, xs: Sets, ys: Sets) -> bool:
+    kernel = getattr(distance, "kernel", None)
+    bandwidth = getattr(getattr(kernel, "kernel", kernel), "bandwidth", None)
+    learnt = [bandwidth] if isinstance(bandwidth, Tensor) else []
+    return wants_gradient(*xs.points, *ys.points, *xs.weights, *ys.weights, *learnt)
 
 
 def fill(
@@ -58,11 +81,12 @@ def fill(
 ) -> Generator[Piece, None, None]:
     """Fills the tiles of `result` that hold NaN, and yields each one's piece."""
     mirror = xs is ys and distance.symmetric
-    missing = sum(int(rows.isnan().sum()) for rows in result.split(256))
-    total = (missing + int(result.diagonal().isnan().sum())) // 2 if mirror else missing
-    if wants_gradient(*xs.points, *ys.points) or result.device.type != "cpu":
+    if _wants_gradient(distance, xs, ys) or not can_read(result):
+        total = (result.numel() + len(result)) // 2 if mirror else result.numel()
         pieces = _rows_in_turn(distance, xs, ys, mirror)
     else:
+        missing = sum(int(rows.isnan().sum()) for rows in result.split(256))
+        total = (missing + int(result.diagonal().isnan().sum())) // 2 if mirror else missing
         pieces = _tiles_in_parallel(result, distance, xs, ys, mirror, threads)
     with tiles.progress_bar(distance, total, progress) as bar, closing(pieces):
         for piece in pieces:
@@ -72,7 +96,7 @@ def fill(
 
 
 def enter(result: Tensor, piece: Piece, mirror: bool) -> None:
-    i, j, values = piece
+    i, j, values = (part.to(result.device, non_blocking=True) for part in piece)
     result[i, j] = values.to(result.dtype)
     if mirror:
         result[j, i] = values.to(result.dtype)
@@ -90,14 +114,14 @@ def _rows_in_turn(
 def _tiles_in_parallel(
     result: Tensor, distance: Distance, xs: Sets, ys: Sets, mirror: bool, threads: int | None
 ) -> Generator[Piece, None, None]:
-    row_blocks = list(blocks.split(*xs.arrays()))
-    column_blocks = row_blocks if ys is xs else list(blocks.split(*ys.arrays()))
-    # A tile is entered whole, so its first entry tells.
+    split = partial(blocks.split, most_points=tiles.most_points(distance))
+    row_blocks = list(split(*xs.arrays()))
+    column_blocks = row_blocks if ys is xs else list(split(*ys.arrays()))
     work = [
         (rows, columns)
         for index, rows in enumerate(row_blocks)
         for columns in column_blocks[index if mirror else 0 :]
-        if result[rows.members[0], columns.members[0]].isnan()
+        if result[rows.members[:, None], columns.members].isnan().any()
     ]
     # Longest first, so that the threads finish together.
     work.sort(

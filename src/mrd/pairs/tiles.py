@@ -1,5 +1,6 @@
 """The distances between two blocks of sets, by the fastest path that takes them."""
 
+import math
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -12,6 +13,7 @@ from tqdm.auto import tqdm
 
 from mrd._core.inputs import check_count
 from mrd.distances.base import Distance
+from mrd.distances.mrd import MRD
 from mrd.distances.sinkhorn import Sinkhorn
 from mrd.distances.wasserstein import Wasserstein
 from mrd.pairs import batched
@@ -21,6 +23,13 @@ from mrd.pairs.compiled import layout
 
 Piece = tuple[Tensor, Tensor, Tensor]  # rows, columns and their distances
 Work = TypeVar("Work")
+
+
+def most_points(distance: Distance) -> float:
+    """In a block, so that a tile takes about a second. Progress and Ctrl-C come between tiles."""
+    if layout.recipe_for(distance) or type(distance) is Wasserstein:
+        return math.inf
+    return 160 if isinstance(distance, MRD) and distance.solver == "exact" else 800
 
 
 @torch.no_grad()

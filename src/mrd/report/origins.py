@@ -64,7 +64,9 @@ def describe(settings: dict[str, Any]) -> str:
     arguments = ", ".join(
         f"{key}={describe(value) if isinstance(value, dict) else value}"
         for key, value in settings.items()
-        if key not in _UNSAID and not key.startswith("_")
+        if key not in _UNSAID
+        and not key.startswith("_")
+        and (key, value) != ("precision", "float64")
     )
     name = settings.get("_target_", "").rpartition(".")[2]
     return f"{name}({arguments})" if name else arguments

@@ -15,6 +15,8 @@ INPUTS = "inputs"
 # Options that leave a run's name alone at these values, which they have when they are not set.
 NEUTRAL: dict[str, dict[str, Any]] = {
     "mrd.MultiGaussian": {"variances": [0.25, 0.5, 1, 2, 4]},
+    "mrd.MMD": {"precision": "float64"},
+    "mrd.SimplifiedMRD": {"precision": "float64"},
     "mrd.training.sgd.AnnealedSGD": {"warmup": 0, "cooldown": 0},
     "mrd.tasks.toy.Transformation": {"frequency": 0, "averaging": 0},
     "mrd.tasks.gan.ImageGeneration": {"cooldown": 0, "held_out": False, "monitor": None},

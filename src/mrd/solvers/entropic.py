@@ -23,16 +23,21 @@ class Transport(NamedTuple):
         return self._replace(costs=self.costs / factor)
 
 
-def solve(
-    problem: Transport, tolerance: float, max_iterations: int
-) -> tuple[Tensor, Tensor, Tensor]:
-    """The minimum of ⟨P, costs⟩ + KL(P, rows ⊗ columns), the plan P, and which have converged."""
+class Optimum(NamedTuple):
+    value: Tensor  # the minimum of ⟨P, costs⟩ + KL(P, rows ⊗ columns)
+    plan: Tensor  # P
+    converged: Tensor
+    potential: Tensor  # each column of P is in proportion to exp(potential − costs)
+
+
+def solve(problem: Transport, tolerance: float, max_iterations: int) -> Optimum:
     costs, rows, columns = problem
+    if not (rows.all() and columns.all()):
+        return _without_empty_points(problem, tolerance, max_iterations)
     if costs.shape[1] > costs.shape[2]:
-        value, plan, converged = solve(
-            Transport(costs.mT, columns, rows), tolerance, max_iterations
-        )
-        return value, plan.mT, converged
+        turned = solve(Transport(costs.mT, columns, rows), tolerance, max_iterations)
+        potential = rows.log() - (turned.potential[:, None] - costs).logsumexp(2)
+        return turned._replace(plan=turned.plan.mT, potential=potential)
     # Very sharp problems are approached through blunter ones, whose potentials carry over.
     typical = float(costs.mean((1, 2)).max())
     stages = math.ceil(math.log(max(1.0, typical / 25), 4))
@@ -43,7 +48,27 @@ def solve(
         _newton(problem.blunted(4**stage), potential, 1e-3, max_iterations)
         potential = 4 * potential - 3 * rows.log()
     converged = _newton(problem, potential, tolerance, max_iterations)
-    return *_dual(problem, potential), converged
+    return Optimum(*_dual(problem, potential), converged, potential)
+
+
+def slopes_in_margins(problem: Transport, potential: Tensor) -> tuple[Tensor, Tensor]:
+    """The optimum's derivatives in the row sums and the column sums, each up to a constant."""
+    costs, _, columns = problem
+    second = -(potential[..., None] - costs).logsumexp(1)
+    # Found again from the columns, since a light row's own potential may not have settled.
+    return -((second + columns.log())[:, None] - costs).logsumexp(2), second
+
+
+def _without_empty_points(problem: Transport, tolerance: float, max_iterations: int) -> Optimum:
+    plans, potentials = torch.zeros_like(problem.costs), torch.full_like(problem.rows, -torch.inf)
+    found = []
+    for k, (costs, rows, columns) in enumerate(zip(*problem, strict=True)):
+        i, j = rows.nonzero(), columns.nonzero().T
+        part = Transport(costs[i, j][None], rows[i.T], columns[j])
+        found.append(one := solve(part, tolerance, max_iterations))
+        plans[k, i, j], potentials[k, i.T] = one.plan[0], one.potential
+    values, _, converged, _ = zip(*found, strict=True)
+    return Optimum(torch.cat(values), plans, torch.cat(converged), potentials)
 
 
 def _dual(problem: Transport, potential: Tensor) -> tuple[Tensor, Tensor]:

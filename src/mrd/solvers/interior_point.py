@@ -9,20 +9,24 @@ interior-point method (Nesterov–Todd scaling, Mehrotra's corrector) closes the
 
     (K + Λ)S = C,    Z = I − SSᵀ,    ΛZ = μI,    as μ falls to 0.
 
-Both bounds hold at every iterate, however inexact the steps.
+Both bounds hold at every iterate, however inexact the steps. Large problems first try the cheaper
+steps of `procrustes`, which often close the gap alone.
 """
 
+from itertools import islice
 from typing import NamedTuple, TypeVar
 
 import torch
 from torch import Tensor
 
-from mrd.solvers import newton_system
+from mrd.solvers import newton_system, procrustes
 from mrd.solvers.regression import TINY, Fit, Regression, squared_norm
 
 STEP_TO_BOUNDARY = 0.9
 LEAST_CENTRING = 0.03
 SLOW_SYSTEM_STEPS = 10
+FEWEST_ROWS_FOR_HEAD_START = 64
+SLOWEST_GAIN = 0.6  # the share of its gap that the head start may keep over two certificates
 
 
 class _Iterate(NamedTuple):
@@ -43,18 +47,33 @@ def solve(problem: Regression, tolerance: float, max_iterations: int) -> Fit:
     active = is_open().nonzero()[:, 0]
     if len(active) == 0:
         return Fit(best, upper, lower.minimum(upper), ~is_open())
-    rows, part, neglected = _weighty_rows(problem, 0.02 * tolerance * lower)
-    part = _select(part, active)
-    iterate, groups = _start(part), 0
-    for _ in range(max_iterations):
-        bound, factor, ridge, valid = _dual_bound(part, iterate)
+    rows, weighty, neglected = _weighty_rows(problem, 0.02 * tolerance * lower)
+
+    def tighten(part: Regression, feasible: Tensor, root: Tensor) -> tuple[Tensor, ...]:
+        """Takes the active problems' bounds from an S in the ball and a root of Λ, if better."""
+        bound, factor, ridge, valid = _dual_bound(part, root)
         lower[active] = lower[active].maximum((bound - neglected[active]).where(valid, 0.0))
-        feasible = _into_ball(iterate.coefficients)
         residual = part.residual(feasible)
         better = residual < upper[active]
         improved = active[better]
         best[improved] = 0.0
         best[improved[:, None], rows], upper[improved] = feasible[better], residual[better]
+        return factor, ridge, valid
+
+    if len(rows) >= FEWEST_ROWS_FOR_HEAD_START:
+        part, gaps = _select(weighty, active), [torch.inf] * 2
+        for coefficients, root in islice(procrustes.iterates(part), max_iterations):
+            tighten(part, coefficients, root)
+            gaps.append(float((1 - lower / upper).where(is_open(), 0.0).max()))
+            if not is_open().any() or gaps[-1] > SLOWEST_GAIN * gaps[-3]:
+                break
+        if len(active := is_open().nonzero()[:, 0]) == 0:
+            return Fit(best, upper, lower.minimum(upper), ~is_open())
+    part = _select(weighty, active)
+    iterate, groups = _start(part), 0
+    for _ in range(max_iterations):
+        root = iterate.frame * iterate.centre.mT.sqrt()
+        factor, ridge, valid = tighten(part, _into_ball(iterate.coefficients), root)
         keep = valid & is_open()[active]
         if not keep.any():
             break
@@ -100,9 +119,8 @@ def _start(problem: Regression) -> _Iterate:
     return _Iterate(problem.shifted_inverse(1.5 * size) * cross, frame, centre)
 
 
-def _dual_bound(problem: Regression, iterate: _Iterate) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-    """The lower bound at Λ, the Cholesky factor of K + Λ, S(Λ), and whether they are sound."""
-    root = iterate.frame * iterate.centre.mT.sqrt()
+def _dual_bound(problem: Regression, root: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """The bound at Λ = root · rootᵀ, the Cholesky factor of K + Λ, S(Λ), and if it is sound."""
     shifted = torch.baddbmm(problem.scales[..., 0].square().diag_embed(), root, root.mT)
     factor, failed = torch.linalg.cholesky_ex(shifted)
     ridge = torch.cholesky_solve(problem.cross(), factor)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from mrd._core.derivatives import refuse_second_derivatives
+from mrd._core.derivatives import first_order
 from mrd._core.geometry import block_rows
 from mrd.kernels import Kernel
 from mrd.solvers.regression import RANK_CUTOFF
@@ -76,7 +76,6 @@ class _Projection(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor | None, ...]:
-        refuse_second_derivatives()
         points, pivots, triangle, unused = ctx.saved_tensors
         step = block_rows(pivots)
         gradients = []
@@ -86,7 +85,7 @@ class _Projection(torch.autograd.Function):
             with torch.enable_grad():
                 leaf = block.detach().requires_grad_()
                 gradients += torch.autograd.grad(ctx.kernel.gram(leaf, pivots), leaf, weights)
-        return torch.cat(gradients, dim=1), None, None, None, None, None
+        return first_order(torch.cat(gradients, dim=1), points), None, None, None, None, None
 
 
 class Summary(NamedTuple):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from mrd._core.derivatives import wants_gradient, with_gradients
+from mrd._core.derivatives import Formula, along_batch, wants_gradient, with_gradients
 from mrd.solvers.low_rank import Summary, summarise
 from mrd.solvers.regression import GRAM_RESOLUTION, Fit, Regression, from_features
 
@@ -23,14 +23,17 @@ class MutualFit(NamedTuple):
     gradients: tuple[Tensor, ...]  # of `square` in each input; empty if none is wanted
     summaries: tuple[Summary, Summary] | None = None  # the bases that `fits` are in
 
-    def value(self) -> Tensor:
+    def value(self, formula: Formula | None = None) -> Tensor:
         """The root of `square`, differentiable. At 0, where there is a kink, the gradient is 0."""
         value = self.square.masked_fill(self.square <= self.resolution, 0.0).sqrt_()
-        if not self.gradients:
+        inputs, gradients = self.inputs, self.gradients
+        for weight, fit in zip(self.weights, self.fits, strict=True):
+            if isinstance(weight, Tensor) and wants_gradient(weight):
+                inputs, gradients = (*inputs, weight), (*gradients, fit.residual)
+        if not gradients:
             return value
-        return with_gradients(
-            value, self.inputs, self.gradients, (0.5 / value).nan_to_num_(posinf=0.0)
-        )
+        factor = (0.5 / value).nan_to_num_(posinf=0.0)
+        return with_gradients(value, inputs, gradients, factor, formula)
 
     def lower_square(self) -> Tensor:
         first, second = self.fits
@@ -45,9 +48,11 @@ class MutualFit(NamedTuple):
         return target.spread(source.spread(matrix).mT)
 
 
-def on_gram(solve: Callable[..., Fit], gram: Tensor, n: int, weights: Weights) -> MutualFit:
+def on_gram(
+    solve: Callable[..., Fit], gram: Tensor, n: int, weights: Weights, differentiate: bool = False
+) -> MutualFit:
     """`gram` covers x's n points, then y's. `solve(K, C, ‖X‖²)` fits one direction."""
-    differentiate = wants_gradient(gram)
+    differentiate = differentiate or wants_gradient(gram)
     x, y = slice(None, n), slice(n, None)
     with torch.inference_mode():
         diagonal = gram.diagonal(dim1=1, dim2=2)
@@ -62,10 +67,10 @@ def on_gram(solve: Callable[..., Fit], gram: Tensor, n: int, weights: Weights) -
         gradient = torch.empty_like(gram)
         for fit, weight, target, source in zip(fits, weights, (x, y), (y, x), strict=True):
             in_gram, in_cross = gram_gradients(fit)
-            gradient[:, source, source] = _spread(weight, 3) * in_gram
-            gradient[:, source, target] = _spread(weight, 3) * in_cross
-        gradient.diagonal(dim1=1, dim2=2)[:, x].add_(_spread(weights[0], 2))
-        gradient.diagonal(dim1=1, dim2=2)[:, y].add_(_spread(weights[1], 2))
+            gradient[:, source, source] = along_batch(weight, gram) * in_gram
+            gradient[:, source, target] = along_batch(weight, gram) * in_cross
+        gradient.diagonal(dim1=1, dim2=2)[:, x].add_(along_batch(weights[0], diagonal))
+        gradient.diagonal(dim1=1, dim2=2)[:, y].add_(along_batch(weights[1], diagonal))
         return MutualFit(square, resolution, fits, weights, (gram,), (gradient,))
 
 
@@ -127,8 +132,4 @@ def _feature_gradients(
         pulled = fit.adjoint.mT @ source
         in_target += pulled
         in_source += fit.adjoint @ error - fit.coefficients @ pulled
-    return _spread(weight, 3) * in_target, _spread(weight, 3) * in_source
-
-
-def _spread(weight: Weight, ndim: int) -> Weight:
-    return weight.view(-1, *[1] * (ndim - 1)) if isinstance(weight, Tensor) else weight
+    return along_batch(weight, target) * in_target, along_batch(weight, source) * in_source

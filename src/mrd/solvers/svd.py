@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from mrd._core.derivatives import refuse_second_derivatives
+from mrd._core.derivatives import first_order
 
 # Singular values closer than this share of the largest count as equal.
 TIE = 1e-10
@@ -23,15 +23,16 @@ def svd(matrix: Tensor) -> tuple[Tensor, Tensor, Tensor]:
 
 class _SVD(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, matrix: Tensor) -> tuple[Tensor, ...]:
-        factors = tuple(torch.linalg.svd(matrix, full_matrices=False))
-        ctx.save_for_backward(*factors)
-        return factors
+    def forward(matrix: Tensor) -> tuple[Tensor, ...]:
+        return tuple(torch.linalg.svd(matrix, full_matrices=False))
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: tuple[Tensor], output: tuple[Tensor, ...]) -> None:
+        ctx.save_for_backward(*inputs, *output)
 
     @staticmethod
     def backward(ctx: Any, in_left: Tensor, in_values: Tensor, in_right: Tensor) -> Tensor:
-        refuse_second_derivatives()
-        left, values, right = ctx.saved_tensors
+        matrix, left, values, right = ctx.saved_tensors
         row, column = values[:, None], values[..., None]
         tie = TIE * values[:, :1, None]
         coupling = (row**2 - column**2).reciprocal().where((row - column).abs() > tie, 0.0)
@@ -40,4 +41,5 @@ class _SVD(torch.autograd.Function):
         core = coupling * ((left_turn - left_turn.mT) * row + column * (right_turn - right_turn.mT))
         beyond_left = (in_left - left @ left_turn) * inverse.mT
         beyond_right = inverse * (in_right - right_turn.mT @ right)
-        return left @ ((core + in_values.diag_embed()) @ right + beyond_right) + beyond_left @ right
+        within = left @ ((core + in_values.diag_embed()) @ right + beyond_right)
+        return first_order(within + beyond_left @ right, matrix)

@@ -32,7 +32,20 @@ def is_ours(name: str) -> bool:
 
 def of_our_code(config: dict[str, Any]) -> dict[str, int]:
     targets = (part["_target_"] for part in parts(config))
-    return {target: REVISIONS[target] for target in targets if target in REVISIONS}
+    revised = {target: REVISIONS[target] for target in targets if target in REVISIONS}
+    return revised | ({"mrd.WeightedSet": 1} if _counts_pairs_under_weights(config) else {})
+
+
+def _counts_pairs_under_weights(config: dict[str, Any]) -> bool:
+    """Version 0.1.0 took a weight below 1 for part of an observation. Only documents have those."""
+    task = config.get("task", {})
+    is_weighted = (
+        task.get("_target_") == "mrd.tasks.text.TextClustering" and task["weights"] != "none"
+    )
+    return is_weighted and any(
+        part.get("unbiased") or part.get("bandwidth") == "pooled"
+        for part in parts(config["distance"])
+    )
 
 
 def changed(then: Revisions, now: Revisions) -> list[str]:

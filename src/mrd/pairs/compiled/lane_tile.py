@@ -20,6 +20,7 @@ from mrd.pairs.compiled.lanes import (
     exp,
     inlined,
     maximum,
+    minimum,
     spread,
     sqrt,
     where,
@@ -29,6 +30,7 @@ from mrd.solvers.regression import GRAM_RESOLUTION
 SEARCH, TIGHTENED, SIMPLIFIED, BIASED_MMD, UNBIASED_MMD = range(5)
 POLYNOMIAL, FIXED_WIDTH, MEAN_WIDTH, POOLED_WIDTH = range(4)
 WEIGHT, FACTOR = range(2)
+FEWEST_PAIRS = 1e-6  # as a share of all. With fewer distinct pairs, the plain path decides.
 
 
 class Recipe(NamedTuple):
@@ -78,6 +80,16 @@ def _mass(weights: LaneArray, n: int) -> Lanes:
     return total
 
 
+@inlined
+def _omitted(weights: LaneArray, n: int) -> Lanes:
+    """The pairs that an unbiased estimate leaves out, as in `geometry.self_pairs`."""
+    total = spread(0.0)
+    for i in range(n):
+        weight = weights[WEIGHT, i]
+        total += minimum(weight, weight * weight)
+    return total
+
+
 @compiled
 def _rate(
     recipe: Recipe,
@@ -107,7 +119,8 @@ def _rate(
                     for j in range(i):
                         total += weights[WEIGHT, i] * weights[WEIGHT, j] * own[i, j] * own[i, j]
             mass = _mass(a, n) + _mass(b, m)
-            width, valid = sqrt(total / (mass * (mass - 1.0))), mass - 1.0
+            pairs = mass * mass - _omitted(a, n) - _omitted(b, m)
+            width, valid = sqrt(total / pairs), pairs - FEWEST_PAIRS * mass * mass
     width = where(width > 0.0, width, 1.0) * recipe.width
     return where(valid > 0.0, -0.5 / (width * width), math.nan)
 
@@ -192,10 +205,14 @@ def _distance(
         whole = 0.5 * (x_total / (x_mass * x_mass) + y_total / (y_mass * y_mass))
         square = maximum(2.0 * (whole - between / (x_mass * y_mass)), 0.0)
     elif recipe.method == UNBIASED_MMD:
+        x_omitted, y_omitted = _omitted(a, n), _omitted(b, m)
+        x_pairs, y_pairs = x_mass * x_mass - x_omitted, y_mass * y_mass - y_omitted
         whole = 0.5 * (
-            (x_total - x_trace) / (x_mass * (x_mass - 1.0))
-            + (y_total - y_trace) / (y_mass * (y_mass - 1.0))
+            (x_total - x_trace * x_omitted / x_mass) / x_pairs
+            + (y_total - y_trace * y_omitted / y_mass) / y_pairs
         )
+        least = minimum(x_pairs / (x_mass * x_mass), y_pairs / (y_mass * y_mass))
+        rate = where(least > FEWEST_PAIRS, rate, math.nan)
         square = 2.0 * (whole - between / (x_mass * y_mass))
     else:
         first, second = spread(recipe.weights[0]), spread(recipe.weights[1])
@@ -211,7 +228,7 @@ def _distance(
     value = square if recipe.squared else where(GRAM_RESOLUTION * whole > square, 0.0, sqrt(square))
     if recipe.kernel == POLYNOMIAL:
         # Inner products cancel far from the origin, where the plain path has better means.
-        return where(maximum(square, 0.0 - square) > 1e-7 * whole, value, math.nan)
+        value = where(maximum(square, 0.0 - square) > 1e-7 * whole, value, math.nan)
     return where(rate > -math.inf, value, math.nan)
 
 

@@ -33,11 +33,13 @@ def recipe_for(distance: Distance) -> Recipe | None:
     if type(kernel) is Polynomial:
         recipe = recipe._replace(degree=int(kernel.degree), offset=float(kernel.offset))
     elif type(kernel) is Gaussian or type(kernel) is MultiGaussian:
+        if kernel.bandwidth == "median":
+            return None
         if isinstance(kernel.bandwidth, str):
             rule = lane_tile.MEAN_WIDTH if kernel.bandwidth == "mean" else lane_tile.POOLED_WIDTH
             recipe = recipe._replace(kernel=rule, width=float(kernel.scale))
         else:
-            width = float(kernel.bandwidth * kernel.scale)
+            width = abs(float(kernel.bandwidth * kernel.scale))
             recipe = recipe._replace(kernel=lane_tile.FIXED_WIDTH, width=width)
         if isinstance(kernel, MultiGaussian):
             recipe = recipe._replace(variances=np.array(kernel.variances, dtype=np.float64))

@@ -19,6 +19,8 @@ import torch
 
 from mrd._core.inputs import WeightedSet
 from mrd.distances.base import Distance
+from mrd.distances.mmd import MMD
+from mrd.distances.simplified import SimplifiedMRD
 from mrd.pairs import matrix
 from mrd.pairs.collection import checked
 from mrd.pairs.neighbours import Neighbours, nearest
@@ -37,7 +39,13 @@ def digest(one: WeightedSet) -> bytes:
 
 
 def _entry(folder: Path, sets: Sequence[WeightedSet], distance: Distance, *more: object) -> Path:
-    settings = FORMAT, type(distance), cache.beyond_repr(distance) or vars(distance), more
+    # As version 0.1.0 named them, unless it counted the pairs of weighted points wrongly.
+    options = dict(vars(distance))
+    if isinstance(distance, MMD | SimplifiedMRD) and distance.precision == "float64":
+        del options["precision"]
+    if "'pooled'" in repr(options) or getattr(distance, "unbiased", False):
+        more += ("distinct pairs",)
+    settings = FORMAT, type(distance), cache.beyond_repr(distance) or options, more
     return cache.place(folder, "distances", settings, *map(digest, sets))
 
 

@@ -1,0 +1,3 @@
+_target_: mrd.Energy
+unbiased: ${tuned:unbiased,false}
+squared: ${tuned:squared,false}

@@ -1,0 +1,119 @@
+"""Working under torch.compile and torch.func, and on a GPU, where values cannot be looked at."""
+
+import sys
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
+
+import torch
+from torch import Tensor
+from torch.autograd.forward_ad import unpack_dual
+
+from mrd._core.derivatives import along_batch, first_order
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+def is_eager(*tensors: Tensor) -> bool:
+    """Whether PyTorch runs each operation as it comes, with reverse-mode autograd at most."""
+    if torch.compiler.is_compiling() or torch._C._are_functorch_transforms_active():
+        return False
+    return all(unpack_dual(tensor).tangent is None for tensor in tensors)
+
+
+def can_read(*tensors: Tensor) -> bool:
+    """Whether Python can branch on their values, and need not wait for a device to do so."""
+    return tensors[0].is_cpu and is_eager(*tensors)
+
+
+def refused(bad: Tensor, message: str, tensor: Tensor, *, wait: bool = False) -> Tensor:
+    """`tensor`, unless something is `bad`. That raises if it can be seen, and else gives NaN."""
+    if not (is_eager() and (wait or bad.is_cpu)):
+        return tensor + torch.zeros_like(bad, dtype=tensor.dtype).masked_fill(bad, torch.nan)
+    if bad.any():
+        raise ValueError(message)
+    return tensor
+
+
+def uncompiled(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """`torch.compiler.disable`, without the seconds that importing the compiler takes."""
+    disabled = None
+
+    @wraps(function)
+    def call(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
+        nonlocal disabled
+        if disabled is None and "torch._dynamo" in sys.modules:
+            disabled = torch.compiler.disable(function)
+        return (disabled or function)(*arguments, **options)
+
+    return call
+
+
+@uncompiled
+def lifted(solve: Callable[..., tuple[Any, ...]], *inputs: Tensor) -> tuple[Any, ...]:
+    """solve(*inputs), made fit for torch.func although it branches on values.
+
+    Inputs and outputs share a leading batch axis. The first output, of shape (batch,), can be
+    differentiated once, and the others are constants. Those may be given as functions, which
+    only a transform has to call. `solve` must reach tensors through `inputs` alone.
+    """
+    if is_eager(*inputs):
+        return solve(*inputs)
+    deferred: list[bool] = []
+
+    def at_once(*plain: Tensor) -> list[Tensor]:
+        outputs = solve(*plain)
+        deferred[:] = map(callable, outputs)
+        return [output() if callable(output) else output for output in outputs]
+
+    outputs = zip(_Lifted.apply(at_once, *inputs), deferred, strict=False)
+    return tuple(output.detach if was_function else output for output, was_function in outputs)
+
+
+class _Lifted(torch.autograd.Function):
+    """Its outputs are those of `solve`, then the first one's gradient in each input."""
+
+    @staticmethod
+    def forward(solve: Callable[..., list[Tensor]], *inputs: Tensor) -> tuple[Tensor, ...]:
+        if not all(tensor.isfinite().all() for tensor in inputs):
+            raise ValueError("x or y contains NaN, infinity or weights that are not allowed")
+        with torch.inference_mode(False), torch.enable_grad():
+            leaves = [tensor.detach().clone().requires_grad_() for tensor in inputs]
+            outputs = solve(*leaves)
+            gradients = torch.autograd.grad(outputs[0].sum(), leaves, materialize_grads=True)
+        return *(output.detach().clone() for output in outputs), *gradients
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, ...]) -> None:
+        ctx.count, ctx.constants = len(inputs) - 1, len(output) - 1
+        ctx.mark_non_differentiable(*output[1:])
+        ctx.save_for_backward(*inputs[1:], *output[-ctx.count :])
+        ctx.save_for_forward(*inputs[1:], *output[-ctx.count :])
+
+    @staticmethod
+    def backward(ctx: Any, upstream: Tensor, *_: Tensor) -> tuple[Tensor | None, ...]:
+        return None, *(along_batch(upstream, one) * one for one in _Lifted.gradients(ctx))
+
+    @staticmethod
+    def jvp(ctx: Any, _: None, *tangents: Tensor) -> tuple[Tensor | None, ...]:
+        pairs = zip(_Lifted.gradients(ctx), tangents, strict=True)
+        changes = [(gradient * tangent).flatten(1).sum(1) for gradient, tangent in pairs]
+        return torch.stack(changes).sum(0), *[None] * ctx.constants
+
+    @staticmethod
+    def gradients(ctx: Any) -> list[Tensor]:
+        saved = ctx.saved_tensors
+        return [first_order(gradient, *saved[: ctx.count]) for gradient in saved[ctx.count :]]
+
+    @staticmethod
+    def vmap(
+        info: Any, axes: tuple[int | None, ...], solve: Any, *inputs: Tensor
+    ) -> tuple[tuple[Tensor, ...], int]:
+        """The mapped axis joins the batch, so there is one solve."""
+        stacks = (
+            one.expand(info.batch_size, *one.shape) if axis is None else one.movedim(axis, 0)
+            for one, axis in zip(inputs, axes[1:], strict=True)
+        )
+        outputs = _Lifted.apply(solve, *(stack.flatten(0, 1) for stack in stacks))
+        return tuple(output.unflatten(0, (info.batch_size, -1)) for output in outputs), 0

@@ -1,0 +1,51 @@
+"""The energy distance (Székely and Rizzo 2013)."""
+
+from dataclasses import dataclass
+
+from torch import Tensor
+
+from mrd._core.geometry import euclidean
+from mrd._core.inputs import Masses, check_flag
+from mrd.distances import discrepancy
+from mrd.distances.base import Distance
+
+
+@dataclass(frozen=True, kw_only=True)
+class Energy(Distance):
+    """sqrt(max(0, E)), where E = 2 mean ‖xᵢ − yⱼ‖ − mean ‖xᵢ − xⱼ‖ − mean ‖yᵢ − yⱼ‖.
+
+    It is an MMD with no bandwidth to choose. On a line it is SciPy's `energy_distance`, and
+    GeomLoss's "energy" is E / 2.
+
+    Args:
+        unbiased: leave i = j out of the last two means. Each set then needs two points, and E can
+            be negative.
+        squared: return E itself, sign included.
+
+    >>> float(Energy()([[0.0]], [[2.0]]))
+    2.0
+    """
+
+    unbiased: bool = False
+    squared: bool = False
+
+    def __post_init__(self) -> None:
+        check_flag(self.unbiased, "unbiased")
+        check_flag(self.squared, "squared")
+
+    @property
+    def closed_form(self) -> bool:
+        return True
+
+    def measure(self, x: Tensor, y: Tensor) -> Tensor:
+        if self.unbiased:
+            discrepancy.check_sizes(x, y)
+        return self._formula(x, y, None)
+
+    def measure_weighted(self, x: Tensor, y: Tensor, masses: Masses) -> Tensor:
+        return self._formula(x, y, masses)
+
+    def _formula(self, x: Tensor, y: Tensor, masses: Masses | None) -> Tensor:
+        diagonals = (x.new_zeros(()), y.new_zeros(())) if self.unbiased else None
+        found = discrepancy.of(lambda a, b: -euclidean(a, b), x, y, masses, diagonals)
+        return found.value(squared=self.squared, unbiased=self.unbiased)

@@ -1,0 +1,53 @@
+"""What the Wasserstein and Sinkhorn distances share."""
+
+from dataclasses import dataclass
+
+from torch import Tensor
+
+from mrd._core import memory
+from mrd._core.derivatives import wants_gradient
+from mrd._core.geometry import euclidean
+from mrd._core.inputs import PointSet, check_positive
+from mrd.distances.base import Solved
+
+
+@dataclass(frozen=True, eq=False)
+class TransportSolution:
+    """The outcome of optimal transport. Each tensor starts with the inputs' batch shape.
+
+    Attributes:
+        value: the distance, differentiable.
+        plan: (..., n, m), the mass that goes from xᵢ to yⱼ, which sums to 1. It has no gradient.
+        converged: whether the solver reached the optimum, or its tolerance.
+    """
+
+    value: Tensor
+    plan: Tensor
+    converged: Tensor
+
+
+class Transport(Solved):
+    """The base of `Wasserstein` and `Sinkhorn`."""
+
+    def solve(self, x: PointSet, y: PointSet) -> TransportSolution:
+        """The distance with its transport plan."""
+        return TransportSolution(*self._findings(x, y))
+
+
+def check_order(p: float) -> None:
+    check_positive(p, "p")
+    if p < 1:
+        raise ValueError(f"p must be at least 1, not {p!r}")
+
+
+def ground_distances(x: Tensor, y: Tensor, matrices: int) -> Tensor:
+    """Refused at once if there is no room for that many like it, and two for a gradient."""
+    remedy = "SlicedWasserstein, Energy and MMD need no such matrices."
+    memory.require_between(x, y, matrices + 2 * wants_gradient(x, y), remedy)
+    return euclidean(x, y)
+
+
+def unit(lengths: Tensor) -> Tensor:
+    """The longest in each matrix, as a constant. In this unit, no power of a length overflows."""
+    longest = lengths.detach().amax((1, 2))
+    return longest.masked_fill(longest == 0, 1.0)
