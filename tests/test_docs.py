@@ -8,6 +8,11 @@ import sys
 from pathlib import Path
 
 import pytest
+import torch
+from helpers import pair
+
+import mrd
+from mrd.pairs.compiled import layout
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -24,6 +29,36 @@ def test_examples(page):
     test = doctest.DocTestParser().get_doctest(examples(page), {}, page.name, str(page), 0)
     failed, attempted = doctest.DocTestRunner().run(test)
     assert failed == 0 < attempted
+
+
+def test_the_table_of_what_each_distance_supports():
+    page = (ROOT / "docs/distances.md").read_text(encoding="utf-8")
+    section = page.partition("## What each supports")[2].partition("\n## ")[0]
+    rows = dict(re.findall(r"^\| `(.*)` \| (.*) \|$", section, re.MULTILINE))
+    names = {name: getattr(mrd, name) for name in mrd.__all__}
+    classes = {
+        one for one in names.values() if isinstance(one, type) and issubclass(one, mrd.Distance)
+    }
+    assert {type(eval(call, names)) for call in rows} == classes - {mrd.Distance}
+    x, y = pair(3, 2, 4)
+
+    def works(function, *arguments, **options):
+        try:
+            function(*arguments, **options)
+        except (RuntimeError, TypeError):
+            return "no"
+        return "yes"
+
+    for call, stated in rows.items():
+        distance = eval(call, names)
+        solution = distance.solve(x, y) if hasattr(distance, "solve") else None
+        assert stated.split(" | ") == [
+            works(torch.func.hessian(distance), x, y),
+            works(distance, x.to("meta"), y.to("meta")),
+            works(type(distance), precision="float32"),
+            {mrd.Solution: "coefficients", mrd.TransportSolution: "plan"}.get(type(solution), "no"),
+            "yes" if layout.recipe_for(distance) else "no",
+        ], call
 
 
 def test_links():

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import re
+import shutil
 import subprocess
 import sys
 
@@ -46,7 +47,8 @@ def test_the_whole_convention(distance):
 )
 def test_compiling(name):
     """The default back end is slow to build, so it gets one formula and one solver."""
-    CHECKS["compile"](OPTIONS[name], "inductor" if name in ("energy", "sinkhorn") else "aot_eager")
+    builds = name in ("energy", "sinkhorn") and shutil.which("g++")
+    CHECKS["compile"](OPTIONS[name], "inductor" if builds else "aot_eager")
 
 
 @dataclasses.dataclass(frozen=True)
