@@ -20,7 +20,7 @@ class _KnownGradient(torch.autograd.Function):
     def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor | None, ...]:
         if not torch.is_grad_enabled():
             upstream = upstream if ctx.factor is None else upstream * ctx.factor
-            if len(upstream) == 1:  # which broadcasts as it is
+            if upstream.numel() == 1:  # which broadcasts as it is
                 return None, *(upstream * one for one in ctx.gradients)
             return None, *(along_batch(upstream, one) * one for one in ctx.gradients)
         # With create_graph=True, the gradient must itself be a function of the inputs.

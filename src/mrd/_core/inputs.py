@@ -166,11 +166,13 @@ def _batched(
                 "do not broadcast"
             ) from None
         x, y = x.expand(*shape, -1, -1), y.expand(*shape, -1, -1)
-    if any(size == 0 for size in shape):
+    if shape and any(size == 0 for size in shape):
         raise ValueError(f"x and y are an empty batch, of shape {tuple(shape)}")
     dtype = torch.promote_types(x.dtype, y.dtype)
-    x, y = x.to(working).reshape(-1, *x.shape[-2:]), y.to(working).reshape(-1, *y.shape[-2:])
-    return x, y, shape, dtype
+    x, y = x.to(working), y.to(working)
+    if not shape:  # the commonest case, in the cheapest way
+        return x.unsqueeze(0), y.unsqueeze(0), shape, dtype
+    return x.flatten(0, -3), y.flatten(0, -3), shape, dtype
 
 
 def check_positive(value: object, name: str, *, or_zero: bool = False) -> None:

@@ -95,17 +95,18 @@ class SimplifiedMRD(mutual.MutualRegression):
 
     def _fused(self, kernel: Gaussian, x: Tensor, y: Tensor) -> Tensor | None:
         differentiate, n = wants_gradient(x, y), x.shape[1]
-        first, second = map(float, self._direction_weights(n, n, None))
+        first, second = self._direction_weights(n, n, None)
+        weights = float(first), float(second)
         with torch.inference_mode():
             if (joint := joint_gram(kernel, x, y)) is None:
                 return None
+            trace = n * len(kernel.mixture())
             square, in_gram = ridge.solve_both(
-                joint.gram, self.penalty, (first, second), differentiate
+                joint.gram, trace, self.penalty, weights, differentiate
             )
             value = math.sqrt(max(square, 0.0))
-            gradients = in_gram is not None and joint.pull_back(
-                in_gram, (first + second) / (4 * value) if value else 0.0
-            )
+            factor = sum(weights) / (-4 * value) if value else 0.0
+            gradients = () if in_gram is None else joint.pull_back(in_gram, factor)
         result = x.new_full((1,), value)
         return (
             with_gradients(result, (x, y), gradients, None, self._formula) if gradients else result

@@ -33,7 +33,7 @@ class JointGram(NamedTuple):
 
     def pull_back(self, in_gram: Tensor, factor: float = 1.0) -> tuple[Tensor, Tensor]:
         """From a gradient in `gram`, which is overwritten, to factor times those in x and y."""
-        n, count = self.n, len(self.points)
+        n, count = self.n, self.points.shape[0]
         in_exponent = in_gram.mul_(self.slope)
         if isinstance(self.kernel.bandwidth, str) and not self.kernel.detach:
             # Widening the kernel by 1% shrinks every exponent by 2%.
@@ -55,7 +55,7 @@ class JointGram(NamedTuple):
 
 
 def can_fuse(kernel: Kernel, x: Tensor) -> TypeGuard[Gaussian]:
-    if len(x) > 1 or (type(kernel) is not Gaussian and type(kernel) is not MultiGaussian):
+    if x.shape[0] > 1 or (type(kernel) is not Gaussian and type(kernel) is not MultiGaussian):
         return False
     return not isinstance(kernel.bandwidth, Tensor) and kernel.bandwidth != "median"
 
@@ -64,7 +64,7 @@ def joint_gram(kernel: Gaussian, x: Tensor, y: Tensor) -> JointGram | None:
     """None if the points are too many bandwidths apart for distances from inner products."""
     n, distances = x.shape[1], None
     points = torch.cat([x, y], 1)[0].sub_(x[0, 0])
-    count, products = len(points), points @ points.T
+    count, products = points.shape[0], torch.mm(points, points.T)
     norms = products.diagonal().clone()
     squares = torch.add(norms, products, alpha=-2, out=products).add_(norms[:, None])
     largest = float(norms.max())

@@ -21,7 +21,7 @@ from torch import Tensor
 from mrd.solvers.regression import EPS, Regression
 
 MOMENTUM = 0.68
-FIRST_STEPS, STEPS = 20, 8  # before a certificate, which costs about two steps
+FIRST_STEPS, STEPS = 18, 7  # before a certificate, which costs about two steps
 
 # M's eigenvectors and eigenvalues, the new G, and a function that gives the new S.
 Polar = tuple[Tensor, Tensor, Tensor, Callable[[], Tensor]]
@@ -36,12 +36,19 @@ def iterates(problem: Regression) -> Iterator[tuple[Tensor, Tensor]]:
     for step in count(1):
         vectors, values, current, coefficients = polar(cross, gram * slack)
         if step >= FIRST_STEPS and (step - FIRST_STEPS) % STEPS == 0:
-            # In the frame where M is I, so that K's small directions count as much as its large.
-            half = vectors * values.rsqrt()
-            shares, turn = torch.linalg.eigh(half.mT @ (gram * half))
-            yield coefficients(), (half * values) @ turn * (1 - shares).clamp_min(0).sqrt()[:, None]
+            yield coefficients(), _root_of_multiplier(gram, vectors, values, current)
         momentum = min(MOMENTUM, (step - 1) / (step + 2))
         slack, previous = previous.lerp(current, 1 + momentum), current
+
+
+def _root_of_multiplier(gram: Tensor, vectors: Tensor, values: Tensor, slack: Tensor) -> Tensor:
+    # In the frame where M is I, so that K's small directions count as much as its large.
+    half = vectors * values.rsqrt()
+    shares, turn = torch.linalg.eigh(half.mT @ (gram * half))
+    directions = (half * values) @ turn
+    # A direction with slack should have no multiplier. A Newton step along each one sees to that.
+    unused = (directions.mT @ slack).square().sum(2) / directions.square().sum(1)
+    return directions * (1 - shares - unused / 2).clamp_min(0).sqrt()[:, None]
 
 
 def _by_squares(fixed: Tensor, cross: Tensor, pulled: Tensor) -> Polar:

@@ -15,15 +15,15 @@ def solve(problem: Regression, penalty: float) -> Fit:
 
 def solve_gram(gram: Tensor, cross: Tensor, total: Tensor, penalty: float) -> Fit:
     """The same by Cholesky, for a penalty large enough to keep K + λI well conditioned."""
-    coefficients, damped = _twice_solved(gram, cross, penalty)
+    shifted = gram.clone()
+    shifted.diagonal(dim1=1, dim2=2).add_(penalty)
+    coefficients, damped = _twice_solved(shifted, cross)
     residual = total - inner(torch.add(cross, coefficients, alpha=penalty), coefficients)
     return _fit(coefficients, residual, damped.mul_(-2 * penalty))
 
 
-def _twice_solved(gram: Tensor, cross: Tensor, penalty: float) -> tuple[Tensor, Tensor]:
+def _twice_solved(shifted: Tensor, cross: Tensor) -> tuple[Tensor, Tensor]:
     """S, and (K + λI)⁻¹S."""
-    shifted = gram.clone()
-    shifted.diagonal(dim1=1, dim2=2).add_(penalty)
     # LAPACK goes by columns, so the transpose of a symmetric matrix is quicker to hand over.
     factor = torch.linalg.cholesky_ex(shifted.mT).L
     coefficients = torch.cholesky_solve(cross, factor)
@@ -31,36 +31,35 @@ def _twice_solved(gram: Tensor, cross: Tensor, penalty: float) -> tuple[Tensor, 
 
 
 def solve_both(
-    gram: Tensor, penalty: float, weights: tuple[float, float], differentiate: bool
+    gram: Tensor, trace: float, penalty: float, weights: tuple[float, float], differentiate: bool
 ) -> tuple[float, Tensor | None]:
-    """`mutual.on_gram` in the fewest calls, for one pair of sets of one size.
+    """`mutual.on_gram` in the fewest calls, for one pair of sets of one size and one `trace`.
 
-    Returns the weighted sum of both residuals, and its gradient in `gram` over the mean weight.
-    The diagonal of `gram` must be one number, which is taken for a constant.
+    Returns the weighted sum of both residuals, and a matrix whose symmetric part is that of its
+    gradient in `gram`, over minus the mean weight. It takes the diagonal for a constant, and
+    overwrites it.
     """
-    n = len(gram) // 2
-
-    def blocks(matrix: Tensor) -> tuple[Tensor, Tensor]:
-        own = matrix.as_strided((2, n, n), (2 * n * n + n, 2 * n, 1))
-        return own, matrix.as_strided((2, n, n), (2 * n * n - n, 2 * n, 1), n)
-
-    # Item 0 reconstructs y from x. C and S are held as their transposes, which suits LAPACK.
-    own, cross = blocks(gram)
-    cross = cross.flip(0)
-    coefficients, damped = (one.mT for one in _twice_solved(own, cross.mT, penalty))
+    n = gram.shape[0] // 2
+    shape, own_strides, cross_strides = (
+        (2, n, n),
+        (2 * n * n + n, 2 * n, 1),
+        (2 * n * n - n, 2 * n, 1),
+    )
+    gram.diagonal().add_(penalty)
+    # Item 0 reconstructs y from x. Each C comes from the other's block, so as to go by columns.
+    cross = gram.as_strided(shape, cross_strides, n).flip(0).mT
+    coefficients, net = _twice_solved(gram.as_strided(shape, own_strides), cross)
     gains = cross.add_(coefficients, alpha=penalty).mul_(coefficients).sum((1, 2)).tolist()
-    trace = n * float(gram[0, 0])
     square = weights[1] * (trace - gains[0]) + weights[0] * (trace - gains[1])
     if not differentiate:
         return square, None
-    net = torch.add(coefficients, damped, alpha=2 * penalty, out=damped)
+    torch.add(coefficients, net, alpha=2 * penalty, out=net)
     gradient = torch.empty_like(gram)
-    blocks(gradient)[0].copy_(torch.bmm(net.mT, coefficients, out=cross))
-    torch.sub(net.neg_(), coefficients, out=net)
-    gradient[n:, :n], gradient[:n, n:] = net
+    gradient.as_strided(shape, own_strides).baddbmm_(net, coefficients.mT, beta=0, alpha=-1)
+    torch.add(net, coefficients, out=gradient.as_strided(shape, cross_strides, n))
     if weights[0] != weights[1]:
-        gradient[:, :n] *= 2 * weights[1] / sum(weights)
-        gradient[:, n:] *= 2 * weights[0] / sum(weights)
+        gradient[:n] *= 2 * weights[1] / sum(weights)
+        gradient[n:] *= 2 * weights[0] / sum(weights)
     return square, gradient
 
 
