@@ -51,6 +51,14 @@ def test_compiling(name):
     CHECKS["compile"](OPTIONS[name], "inductor" if builds else "aot_eager")
 
 
+@pytest.mark.slow
+def test_compiling_on_ragged_batches():
+    (x, y), distance = pair(), mrd.Energy()
+    compiled = torch.compile(lambda sets: distance(sets, y), backend="eager")
+    for sets in ([x, x[:2]], torch.nested.as_nested_tensor([x, x[:2]], layout=torch.jagged)):
+        torch.testing.assert_close(compiled(sets), distance(sets, y))
+
+
 @dataclasses.dataclass(frozen=True)
 class MeanGap(mrd.Distance):
     def measure(self, x, y):

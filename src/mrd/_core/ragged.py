@@ -21,6 +21,11 @@ def pairs(x: Any, y: Any) -> list[tuple[PointSet, PointSet]] | None:
     return [(xs[k % len(xs)], ys[k % len(ys)]) for k in range(max(len(xs), len(ys)))]
 
 
+def is_nested(given: Any) -> bool:
+    points = given.points if isinstance(given, WeightedSet) else given
+    return isinstance(points, Tensor) and points.is_nested
+
+
 def _is_ragged(given: Any) -> bool:
     if isinstance(given, WeightedSet):
         return _is_ragged(given.points)

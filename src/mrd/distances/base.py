@@ -32,7 +32,8 @@ class Distance(ABC):
         list of sets or a nested tensor gives one value a pair. The work is done in float64 unless
         the distance has a `precision`, and the result has the inputs' floating type and device.
         """
-        if self._has_solver:
+        # The sizes within a nested tensor are values too.
+        if self._has_solver or ragged.is_nested(x) or ragged.is_nested(y):
             return _uncompiled_call(self, x, y)
         return self._call(x, y)
 
