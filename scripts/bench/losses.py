@@ -22,10 +22,10 @@ def emd2(x, y):
 
 def step(loss, x, y):
     value = loss(x, y)
-    gradient = torch.cat(torch.autograd.grad(value, (x, y)))
+    gradient, _ = torch.autograd.grad(value, (x, y))
     if not x.is_cpu:
         torch.accelerator.synchronize()
-    return value.detach(), gradient
+    return value, gradient
 
 
 def contests(width):
@@ -47,7 +47,9 @@ def errors(loss, x, y):
     if getattr(loss, "precision", None) != "float32":
         return ""
     exact = step(replace(loss, precision="float64"), x.double(), y.double())
-    relative = ((a - b).norm() / b.norm() for a, b in zip(step(loss, x, y), exact, strict=True))
+    relative = (
+        ((a - b).norm() / b.norm()).item() for a, b in zip(step(loss, x, y), exact, strict=True)
+    )
     return " (the value errs by {:.0e}, the gradient by {:.0e})".format(*relative)
 
 

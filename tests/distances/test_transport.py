@@ -37,6 +37,8 @@ def test_solutions_have_the_batch_shape_under_vmap_too():
     plans = mrd.Wasserstein().solve(x, y).plan
     assert (plans.shape, plans.dtype) == ((2, 3, 4, 5), torch.float32)
     assert torch.equal(torch.vmap(lambda x: mrd.Wasserstein().solve(x, y).plan)(x), plans)
+    late = torch.vmap(mrd.Wasserstein().measure, (1, None))(x.double(), y.double().expand(2, 5, 2))
+    torch.testing.assert_close(late.T.float(), mrd.Wasserstein()(x, y))
     mapped = torch.vmap(lambda x: mrd.TightenedMRD().solve(x, y).x_from_y)(x)
     torch.testing.assert_close(mapped, mrd.TightenedMRD().solve(x, y).x_from_y)
 

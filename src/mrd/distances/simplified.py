@@ -57,15 +57,14 @@ class SimplifiedMRD(mutual.MutualRegression):
         self, x: Tensor, y: Tensor, masses: Masses | None, outputs: int | None = 1
     ) -> tuple[Any, ...]:
         n, m, weights = x.shape[1], y.shape[1], masses or ()
-        if x.dtype == torch.float32 and not self._bears_float32(max(n, m), masses):
-            return self._lifted(*_in_float64(x, y, *weights), outputs)
-        is_huge = n + m > mutual.MOST_POINTS_FOR_FULL_RANK and type(self.kernel) is not Linear
         if outputs != 1 or not self.closed_form:
             return super()._lifted(*_in_float64(x, y, *weights), outputs)
+        if x.dtype == torch.float32 and not self._bears_float32(max(n, m), masses):
+            return self._lifted(*_in_float64(x, y, *weights))
         if can_read(x, y, *weights) and not is_learnt(self.kernel, x, y):
             return (self._quickly(x, y, *weights),)
-        if is_huge:
-            return super()._lifted(*_in_float64(x, y, *weights), outputs)
+        if n + m > mutual.MOST_POINTS_FOR_FULL_RANK and type(self.kernel) is not Linear:
+            return super()._lifted(*_in_float64(x, y, *weights))  # only a factor can do it
         return (self._formula(x, y, *weights),)
 
     def _bears_float32(self, points: int, masses: Masses | None) -> bool:

@@ -53,7 +53,9 @@ class Wasserstein(Transport):
                 "costs and the weights span too many digits."
             )
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
-        plan, *potentials, units, converged = (torch.from_numpy(a).to(ground.device) for a in found)
+        plan, *potentials, units, _, converged = (
+            torch.from_numpy(a).to(ground.device) for a in found
+        )
         costs = (ground / units.view(-1, 1, 1)).clamp_max(1) ** self.p
         total = (plan * costs.detach()).sum((1, 2))
         if wants_gradient(costs, *margins):

@@ -26,9 +26,11 @@ Work = TypeVar("Work")
 
 
 def most_points(distance: Distance) -> float:
-    """In a block, so that a tile takes about a second. Progress and Ctrl-C come between tiles."""
+    """In a block, so that a tile takes seconds at most. Progress and Ctrl-C come between tiles."""
     if layout.recipe_for(distance) or type(distance) is Wasserstein:
         return math.inf
+    if type(distance) is Sinkhorn and not distance.debiased:
+        return 3200
     return 160 if isinstance(distance, MRD) and distance.solver == "exact" else 800
 
 

@@ -51,7 +51,7 @@ class JointGram(NamedTuple):
         gradient = torch.addmm(
             self.points, laplacian, self.points, beta=0, alpha=-2 * self.rate * factor
         )
-        return gradient[None].split_with_sizes([n, count - n], 1)  # type: ignore[return-value]
+        return gradient.unsqueeze_(0).split_with_sizes([n, count - n], 1)  # type: ignore[return-value]
 
 
 def can_fuse(kernel: Kernel, x: Tensor) -> TypeGuard[Gaussian]:
@@ -63,10 +63,10 @@ def can_fuse(kernel: Kernel, x: Tensor) -> TypeGuard[Gaussian]:
 def joint_gram(kernel: Gaussian, x: Tensor, y: Tensor) -> JointGram | None:
     """None if the points are too many bandwidths apart for distances from inner products."""
     n, distances = x.shape[1], None
-    points = torch.cat([x, y], 1)[0].sub_(x[0, 0])
+    points = torch.cat([x, y], 1).squeeze_(0).sub_(x[0, 0])
     count, products = points.shape[0], torch.mm(points, points.T)
-    norms = products.diagonal().clone()
-    squares = torch.add(norms, products, alpha=-2, out=products).add_(norms[:, None])
+    norms = products.diag()
+    squares = torch.add(norms, products, alpha=-2, out=products).add_(norms.unsqueeze(1))
     largest = float(norms.max())
     if kernel.bandwidth == "mean":
         distances = torch.threshold(squares[:n, n:], shared_point(x.dtype) * largest, 0.0).sqrt_()

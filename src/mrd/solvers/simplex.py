@@ -23,6 +23,7 @@ class Plans(NamedTuple):
     row_potentials: np.ndarray
     column_potentials: np.ndarray
     units: np.ndarray  # (batch,): the costs are min(distance / unit, 1)ᵖ
+    optima: np.ndarray  # in those costs
     converged: np.ndarray
 
 
@@ -32,9 +33,10 @@ def solve(
     units = distances.max((1, 2))
     units[units == 0] = 1
     best = _in_units(distances, rows, columns, p, units, max_iterations)
-    active = np.arange(len(units))
+    active = np.flatnonzero(best.optima < SMALL_OPTIMUM)
     for cuts in range(MOST_CUTS + 1):
-        plans, used = best.plans[active], distances[active] * (best.plans[active] > 0)
+        plans = best.plans[active]
+        used = distances[active] * (plans > 0)
         # In units of the longest distance in use, the total cannot underflow.
         longest = used.max((1, 2)).clip(np.finfo(float).tiny)
         total = np.einsum("bij,bij->b", plans, (used / longest[:, None, None]) ** p)
@@ -64,10 +66,10 @@ def _in_units(
 ) -> Plans:
     costs = np.minimum(distances / units[:, None, None], 1, order="C") ** p
     plans, first, second = np.empty(costs.shape), np.empty(rows.shape), np.empty(columns.shape)
-    status = np.empty(len(costs), int)
+    optima, status = np.empty(len(costs)), np.empty(len(costs), int)
     for k, problem in enumerate(zip(rows, columns, costs, strict=True)):
         # On small sets, most of the time in `ot.emd` goes to the Python around this call.
-        plans[k], _, first[k], second[k], status[k] = emd_c(*problem, max_iterations, 1)
+        plans[k], optima[k], first[k], second[k], status[k] = emd_c(*problem, max_iterations, 1)
     # Rounding leaves crumbs of flow, which a root would magnify.
     plans[plans < CRUMB * sum(costs.shape[1:]) * plans.max((1, 2), keepdims=True)] = 0
-    return Plans(plans, first, second, units, status == OPTIMAL)
+    return Plans(plans, first, second, units, optima, status == OPTIMAL)
