@@ -158,6 +158,17 @@ def test_bad_sets_are_named(bad, error, message):
         mrd.pairwise([good], mrd.MMD(), others=[good, bad])
 
 
+@pytest.mark.parametrize("name", ["simplified-gaussian", "simplified-fixed", "simplified-multi"])
+@pytest.mark.parametrize("bad", [torch.nan, torch.inf])
+def test_the_short_way_for_a_training_step_names_bad_sets_too(name, bad):
+    x, y = pair(4, 4)
+    y[2, 1] = bad
+    with pytest.raises(ValueError, match=r"^y contains NaN"):
+        DISTANCES[name](x, y)
+    with pytest.raises(ValueError, match=r"^x is empty"):
+        DISTANCES[name](x[:0], y[:0])
+
+
 def test_sets_that_do_not_match():
     with pytest.raises(ValueError, match="x and y must have the same dimension, not 3 and 2"):
         mrd.MRD()(cloud(4, 3), cloud(4, 2))

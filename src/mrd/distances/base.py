@@ -1,7 +1,7 @@
 """The calling convention that all distances share."""
 
 from abc import ABC, abstractmethod
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import torch
@@ -70,6 +70,12 @@ class Distance(ABC):
     def _working_type(self) -> torch.dtype:
         return torch.float64
 
+    def _own_precision(self, x: Tensor) -> AbstractContextManager[Any]:
+        """Keeps autocast off float32 arithmetic. It leaves float64 alone."""
+        if self._working_type == torch.float32 and torch.is_autocast_enabled(x.device.type):
+            return torch.autocast(x.device.type, enabled=False)
+        return nullcontext()
+
     def _call(self, x: Any, y: Any) -> Tensor:
         if (pairs := ragged.pairs(x, y)) is None:
             return self._between(x, y)
@@ -84,8 +90,7 @@ class Distance(ABC):
     def _between(self, x: PointSet, y: PointSet) -> Tensor:
         working, wait = self._working_type, not self.closed_form
         x, y, masses, shape, dtype = as_weighted_pair(x, y, working, wait=wait)
-        would_cast = working == torch.float32 and torch.is_autocast_enabled(x.device.type)
-        with torch.autocast(x.device.type, enabled=False) if would_cast else nullcontext():
+        with self._own_precision(x):
             value = self.measure(x, y) if masses is None else self.measure_weighted(x, y, masses)
         return value.reshape(shape).to(dtype)
 

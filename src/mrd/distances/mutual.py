@@ -143,7 +143,9 @@ class MutualRegression(Solved):
             return self._report(result, (weights[0] + weights[1]) * (x_error + y_error).square())
         check_full_rank(x, y)
         self._announce(max(n, m), len(x))
-        fused = can_fuse(kernel, x) and on_gaussian(self._fit_gram, kernel, x, y, weights)
+        fused = (
+            len(x) == 1 and can_fuse(kernel) and on_gaussian(self._fit_gram, kernel, x, y, weights)
+        )
         return self._report(
             fused or mutual.on_gram(self._fit_gram, kernel.joint_gram(x, y), n, weights)
         )

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from mrd._core.derivatives import by_shortcut, root, wants_gradient, with_gradients
-from mrd._core.inputs import Masses, check_choice, check_positive
+from mrd._core.inputs import Masses, PointSet, check_choice, check_positive
 from mrd._core.transforms import can_read, uncompiled
 from mrd.distances import mutual
 from mrd.distances.base import PRECISIONS, as_masses
@@ -32,8 +32,8 @@ class SimplifiedMRD(mutual.MutualRegression):
     Args:
         penalty: λ. At 0, the pseudo-inverse is used, and there are first derivatives only.
         precision: "float32" allows quicker arithmetic under a Gaussian kernel, for unweighted sets
-            of up to 100,000 · λ points. The value and the gradient then err by under 1e-4 of their
-            size, and typically by 1e-6 and 1e-5.
+            of under 100,000 · λ points. An eager call on the CPU uses it for two tensors of one
+            shape (n, dim), with n < 256. The value and the gradient err by about 1e-6 and 1e-5.
     """
 
     penalty: float = 0.1
@@ -62,7 +62,7 @@ class SimplifiedMRD(mutual.MutualRegression):
         if x.dtype == torch.float32 and not self._bears_float32(max(n, m), masses):
             return self._lifted(*_in_float64(x, y, *weights))
         if can_read(x, y, *weights) and not is_learnt(self.kernel, x, y):
-            return (self._quickly(x, y, *weights),)
+            return (self._by_solver(x, y, *weights),)
         if n + m > mutual.MOST_POINTS_FOR_FULL_RANK and type(self.kernel) is not Linear:
             return super()._lifted(*_in_float64(x, y, *weights))  # only a factor can do it
         return (self._formula(x, y, *weights),)
@@ -79,25 +79,39 @@ class SimplifiedMRD(mutual.MutualRegression):
         return self.penalty > LEAST_PENALTY * trace
 
     @uncompiled
-    def _quickly(self, x: Tensor, y: Tensor, *weights: Tensor) -> Tensor:
+    def _by_solver(self, x: Tensor, y: Tensor, *weights: Tensor) -> Tensor:
         """By whichever solver suits the values."""
-        n, kernel = x.shape[1], self.kernel
-        is_small = n == y.shape[1] < mutual.FEWEST_POINTS_FOR_LOW_RANK / 2
-        fuses = is_small and not weights and self._bears_float32(n, None)
-        if fuses and can_fuse(kernel, x) and (value := self._fused(kernel, x, y)) is not None:
-            return value
 
         def general(*inputs: Tensor) -> Tensor:
             return self._solve(*_in_float64(*inputs))[0]
 
         return by_shortcut(general, self._formula, x, y, *weights)
 
+    def _between(self, x: PointSet, y: PointSet) -> Tensor:
+        """A training step goes straight to `_fused`, since checks and views cost a sixth of it."""
+        kernel = self.kernel
+        if type(self) is SimplifiedMRD and isinstance(x, Tensor) and isinstance(y, Tensor):
+            is_step = can_read(x, y) and y.is_cpu and self._is_step(x, y)
+            if is_step and can_fuse(kernel) and (value := self._fused(kernel, x, y)) is not None:
+                return value
+        return super()._between(x, y)
+
+    def _is_step(self, x: Tensor, y: Tensor) -> bool:
+        """Whether they are two small floating sets of one shape, which the penalty steadies."""
+        if not (x.layout == y.layout == torch.strided and x.ndim == 2 and x.shape == y.shape):
+            return False
+        is_small = x.numel() > 0 and 2 * x.shape[0] < mutual.FEWEST_POINTS_FOR_LOW_RANK
+        is_floating = x.dtype == y.dtype and x.is_floating_point()
+        return is_small and is_floating and self._bears_float32(x.shape[0], None)
+
+    @uncompiled
     def _fused(self, kernel: Gaussian, x: Tensor, y: Tensor) -> Tensor | None:
-        differentiate, n = wants_gradient(x, y), x.shape[1]
+        """None where `joint_gram` gives that, as it does for NaN."""
+        differentiate, n, working = wants_gradient(x, y), x.shape[0], self._working_type
         first, second = self._direction_weights(n, n, None)
         weights = float(first), float(second)
-        with torch.inference_mode():
-            if (joint := joint_gram(kernel, x, y)) is None:
+        with torch.inference_mode(), self._own_precision(x):
+            if (joint := joint_gram(kernel, x.to(working), y.to(working))) is None:
                 return None
             trace = n * len(kernel.mixture())
             square, in_gram = ridge.solve_both(
@@ -106,10 +120,12 @@ class SimplifiedMRD(mutual.MutualRegression):
             value = math.sqrt(max(square, 0.0))
             factor = sum(weights) / (-4 * value) if value else 0.0
             gradients = () if in_gram is None else joint.pull_back(in_gram, factor)
-        result = x.new_full((1,), value)
-        return (
-            with_gradients(result, (x, y), gradients, None, self._formula) if gradients else result
-        )
+
+        def formula(x: Tensor, y: Tensor) -> Tensor:
+            return self._formula(x[None].double(), y[None].double())[0].to(x.dtype)
+
+        result = x.new_full((), value)
+        return with_gradients(result, (x, y), gradients, None, formula) if gradients else result
 
     def _formula(self, x: Tensor, y: Tensor, *weights: Tensor) -> Tensor:
         """With no branch on values, so that PyTorch can differentiate, map and compile it."""

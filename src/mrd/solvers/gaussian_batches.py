@@ -31,7 +31,7 @@ class JointGram(NamedTuple):
     gram: Tensor
     slope: Tensor  # of `gram` in the exponent
 
-    def pull_back(self, in_gram: Tensor, factor: float = 1.0) -> tuple[Tensor, Tensor]:
+    def pull_back(self, in_gram: Tensor, factor: float = 1.0) -> tuple[Tensor, ...]:
         """From a gradient in `gram`, which is overwritten, to factor times those in x and y."""
         n, count = self.n, self.points.shape[0]
         in_exponent = in_gram.mul_(self.slope)
@@ -51,19 +51,19 @@ class JointGram(NamedTuple):
         gradient = torch.addmm(
             self.points, laplacian, self.points, beta=0, alpha=-2 * self.rate * factor
         )
-        return gradient.unsqueeze_(0).split_with_sizes([n, count - n], 1)  # type: ignore[return-value]
+        return gradient.split_with_sizes([n, count - n])
 
 
-def can_fuse(kernel: Kernel, x: Tensor) -> TypeGuard[Gaussian]:
-    if x.shape[0] > 1 or (type(kernel) is not Gaussian and type(kernel) is not MultiGaussian):
+def can_fuse(kernel: Kernel) -> TypeGuard[Gaussian]:
+    if type(kernel) is not Gaussian and type(kernel) is not MultiGaussian:
         return False
     return not isinstance(kernel.bandwidth, Tensor) and kernel.bandwidth != "median"
 
 
 def joint_gram(kernel: Gaussian, x: Tensor, y: Tensor) -> JointGram | None:
-    """None if the points are too many bandwidths apart for distances from inner products."""
-    n, distances = x.shape[1], None
-    points = torch.cat([x, y], 1).squeeze_(0).sub_(x[0, 0])
+    """Of (points, dim) sets. None for NaN, or if they span too many bandwidths to expand."""
+    n, distances = x.shape[0], None
+    points = torch.cat([x, y]).sub_(x[0])
     count, products = points.shape[0], torch.mm(points, points.T)
     norms = products.diag()
     squares = torch.add(norms, products, alpha=-2, out=products).add_(norms.unsqueeze(1))
@@ -88,15 +88,16 @@ def joint_gram(kernel: Gaussian, x: Tensor, y: Tensor) -> JointGram | None:
 def on_gaussian(
     solve: Callable[..., Fit], kernel: Gaussian, x: Tensor, y: Tensor, weights: mutual.Weights
 ) -> mutual.MutualFit | None:
-    """`mutual.on_gram`, with the gradient carried on to x and y."""
+    """`mutual.on_gram` for a batch of one, with the gradient carried on to x and y."""
     differentiate = wants_gradient(x, y)
     with torch.inference_mode():
-        if (joint := joint_gram(kernel, x, y)) is None:
+        if (joint := joint_gram(kernel, x[0], y[0])) is None:
             return None
         result = mutual.on_gram(solve, joint.gram[None], joint.n, weights, differentiate)
         if not differentiate:
             return result
-        return result._replace(inputs=(x, y), gradients=joint.pull_back(result.gradients[0][0]))
+        in_x, in_y = joint.pull_back(result.gradients[0][0])
+        return result._replace(inputs=(x, y), gradients=(in_x[None], in_y[None]))
 
 
 def mixture(exponent: Tensor, variances: tuple[float, ...]) -> tuple[Tensor, Tensor]:
