@@ -36,7 +36,7 @@ task:
   statistics: ${tuned:statistics.${task.method},domain}
   # Equation 8 adds feature_norm_weight · (‖F‖^power − feature_norm^power)² on the source's batch.
   feature_norm: null
-  feature_norm_weight: 1.0e-6 # at this learning rate, a higher one spoils the fit to the source
+  feature_norm_weight: 1.0e-5 # a higher one spoils the fit to the source; a lower one sets no norm
   feature_norm_power: 1
   generated: false # read dataset=squares, whatever dataset is named
 

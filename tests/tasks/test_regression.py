@@ -111,7 +111,7 @@ def test_the_critic_reverses_the_gradient():
 
 @pytest.mark.slow
 def test_the_appendix_reports(mrd_command, report_command, tmp_path):
-    quick = "budget=smoke", "task.steps=1", "dataset={source:color,target:noisy}"
+    quick = "budget=smoke", "task.steps=1", "dataset={source:color,target:noisy}", "seed=0"
     for name, rows in (("table1", "none_bn"), ("table2", "rsd"), ("norms", "afn,norm_25")):
         metrics = mrd_command(f"experiment=rsd-{name}", f"+row/rsd={rows}", *quick)[-1]["metrics"]
         report_command(f"rsd-{name}")
