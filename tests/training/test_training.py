@@ -4,6 +4,7 @@ import torch
 import mrd
 from mrd._core.errors import UserError
 from mrd.networks.backbones import Backbone
+from mrd.networks.small_maps import WholeMap
 from mrd.training.batches import shuffled_rows
 from mrd.training.compute import Compute
 from mrd.training.loop import LOG_EVERY, Diverged, watch
@@ -31,7 +32,21 @@ def test_fitting_a_backbone_to_small_images_changes_no_output():
 
     small, whole, images = build(32), build(128), torch.rand(3, 3, 32, 32)
     assert sum(map(torch.numel, small.parameters())) < sum(map(torch.numel, whole.parameters()))
+    assert {layer.side for layer in small.modules() if isinstance(layer, WholeMap)} == {1, 2}
     torch.testing.assert_close(small(images), whole(images))
+
+
+@pytest.mark.parametrize("stride", [1, 2])
+def test_a_small_map_has_the_convolutions_output_gradients_and_stored_weights(stride):
+    layer = torch.nn.Conv2d(3, 5, 3, stride, padding=1, bias=False)
+    maps = torch.randn(4, 3, 2, 2, requires_grad=True)
+
+    def results(module):
+        output = module(maps)
+        gradients = torch.autograd.grad(output.square().sum(), [maps, layer.weight])
+        return output, gradients, module.state_dict()
+
+    torch.testing.assert_close(results(WholeMap(layer)), results(layer))
 
 
 def test_a_missing_gpu_is_named(mrd_command):

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from mrd._core.errors import UserError
 from mrd._core.inputs import check_flag
+from mrd.networks.small_maps import fit_to_size
 
 WEIGHTS = "model.safetensors"
 
@@ -102,7 +103,7 @@ class Backbone:
                 **self._resizing(image_size),
             )
             encoder = Encoder(model).eval()
-            return encoder, _fit_to_size(encoder, image_size)
+            return encoder, fit_to_size(encoder, image_size)
         except (SafetensorError, RuntimeError, AssertionError, TypeError) as error:
             cause = " ".join(str(error).split())[:200]
             raise UserError(
@@ -114,24 +115,3 @@ class Backbone:
         native = timm.get_pretrained_cfg(self.name, allow_unregistered=True)
         differs = native and native.fixed_input_size and native.input_size[-1] != image_size
         return {"img_size": image_size} if differs else {}
-
-
-@torch.no_grad()
-def _fit_to_size(encoder: Encoder, image_size: int) -> int:
-    """Drops the weights that only ever meet padding, and returns the features' width.
-
-    A 3×3 convolution of a one-pixel map uses its centre alone. At 32 pixels that is true of
-    ResNet's last stage, so this halves a training step's time and changes no output.
-    """
-
-    def trim(layer: nn.Conv2d, inputs: tuple[Tensor, ...]) -> None:
-        if (inputs[0].shape[2:], layer.kernel_size, layer.padding) == ((1, 1), (3, 3), (1, 1)):
-            layer.weight = nn.Parameter(layer.weight[..., 1:2, 1:2].clone())
-            layer.kernel_size, layer.padding = (1, 1), (0, 0)
-
-    plain = [layer for layer in encoder.modules() if type(layer) is nn.Conv2d]
-    hooks = [layer.register_forward_pre_hook(trim) for layer in plain]
-    width = encoder(torch.zeros(1, 3, image_size, image_size)).shape[1]
-    for hook in hooks:
-        hook.remove()
-    return width

@@ -1,0 +1,58 @@
+"""Convolutions of maps so small that most of a kernel meets only padding.
+
+At 32 pixels ResNet's last two stages see maps of 2×2 and 1×1. These shortcuts skip the products
+with padding, so they save time and change no output.
+"""
+
+import torch
+from torch import Tensor, nn
+
+
+class WholeMap(nn.Module):
+    """A padded 3×3 convolution of a 2×2 map, as one product: each output sees all four pixels."""
+
+    def __init__(self, layer: nn.Conv2d) -> None:
+        super().__init__()
+        self.weight = layer.weight
+        self.side = 2 if layer.stride == (1, 1) else 1
+        places = torch.tensor([0, 1, 3, 4])  # of the map's pixels, in a grid as wide as the kernel
+        taps = 4 + places - places[: self.side**2, None]
+        self.taps = nn.Buffer(taps.flatten(), persistent=False)
+
+    def forward(self, maps: Tensor) -> Tensor:
+        pixels = maps.permute(0, 2, 3, 1).flatten(1)
+        by_tap = self.weight.permute(0, 2, 3, 1).flatten(1, 2)
+        matrix = by_tap.index_select(1, self.taps).view(-1, pixels.shape[1])
+        outputs = nn.functional.linear(pixels, matrix).unflatten(1, (-1, self.side, self.side))
+        return outputs.contiguous(memory_format=torch.channels_last)
+
+
+@torch.no_grad()
+def fit_to_size(network: nn.Module, image_size: int) -> int:
+    """Takes the shortcuts that hold at this size, and returns the width of the network's output."""
+    sizes: dict[nn.Module, tuple[int, ...]] = {}
+
+    def note(layer: nn.Module, inputs: tuple[Tensor, ...]) -> None:
+        sizes[layer] = inputs[0].shape[2:]
+
+    layers = {name: layer for name, layer in network.named_modules() if _is_padded_3x3(layer)}
+    hooks = [layer.register_forward_pre_hook(note) for layer in layers.values()]
+    width = network(torch.zeros(1, 3, image_size, image_size)).shape[1]
+    for hook in hooks:
+        hook.remove()
+    for name, layer in layers.items():
+        if sizes.get(layer) == (1, 1):
+            layer.weight = nn.Parameter(layer.weight[..., 1:2, 1:2].clone())
+            layer.kernel_size, layer.padding = (1, 1), (0, 0)
+        elif sizes.get(layer) == (2, 2) and layer.groups == 1 and layer.bias is None:
+            network.set_submodule(name, WholeMap(layer))
+    return width
+
+
+def _is_padded_3x3(layer: nn.Module) -> bool:
+    return (
+        type(layer) is nn.Conv2d
+        and (layer.kernel_size, layer.padding, layer.dilation) == ((3, 3), (1, 1), (1, 1))
+        and layer.stride in ((1, 1), (2, 2))
+        and layer.padding_mode == "zeros"
+    )
