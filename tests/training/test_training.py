@@ -24,7 +24,7 @@ def test_each_pass_sees_every_row_once():
 def test_fitting_a_backbone_to_small_images_changes_no_output():
     def build(size):
         torch.manual_seed(0)
-        encoder = Backbone("test_resnet", pretrained=False).build(size)[0]
+        encoder = Backbone("resnet18", pretrained=False).build(size)[0]
         for name, parameter in encoder.named_parameters():
             if "bn" in name:  # timm starts residual branches at zero
                 parameter.data.fill_(0.5)
