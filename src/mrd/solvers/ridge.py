@@ -1,5 +1,7 @@
 """Ridge regression with a given penalty: S = (K + λI)⁻¹C, the simplified MRD."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor
 
@@ -24,10 +26,27 @@ def solve_gram(gram: Tensor, cross: Tensor, total: Tensor, penalty: float) -> Fi
 
 def _twice_solved(shifted: Tensor, cross: Tensor) -> tuple[Tensor, Tensor]:
     """S, and (K + λI)⁻¹S."""
-    # LAPACK goes by columns, so the transpose of a symmetric matrix is quicker to hand over.
-    factor = torch.linalg.cholesky_ex(shifted.mT).L
-    coefficients = torch.cholesky_solve(cross, factor)
-    return coefficients, torch.cholesky_solve(coefficients, factor)
+    factor = torch.linalg.cholesky_ex(shifted, upper=True).L
+    solver = _by_products if shifted.dtype == torch.float32 else _by_substitution
+    solved = solver(factor)
+    coefficients = solved(cross)
+    return coefficients, solved(coefficients)
+
+
+def _by_substitution(factor: Tensor) -> Callable[[Tensor], Tensor]:
+    def solved(right: Tensor) -> Tensor:
+        midway = torch.linalg.solve_triangular(factor.mT, right, upper=False)
+        return torch.linalg.solve_triangular(factor, midway, upper=True, out=midway)
+
+    return solved
+
+
+def _by_products(factor: Tensor) -> Callable[[Tensor], Tensor]:
+    """Quicker in float32. The inverse of the whole matrix would lose two more digits."""
+    inverse = factor.new_zeros(factor.shape).mT  # LAPACK goes by columns
+    inverse.diagonal(dim1=1, dim2=2).fill_(1)
+    torch.linalg.solve_triangular(factor, inverse, upper=True, left=False, out=inverse)
+    return lambda right: inverse.bmm(inverse.mT.bmm(right))
 
 
 def solve_both(
@@ -46,10 +65,9 @@ def solve_both(
         (2 * n * n - n, 2 * n, 1),
     )
     gram.diagonal().add_(penalty)
-    # Item 0 reconstructs y from x. Each C comes from the other's block, so as to go by columns.
-    cross = gram.as_strided(shape, cross_strides, n).flip(0).mT
+    cross = gram.as_strided(shape, cross_strides, n)  # item 0 reconstructs y from x
     coefficients, net = _twice_solved(gram.as_strided(shape, own_strides), cross)
-    gains = cross.add_(coefficients, alpha=penalty).mul_(coefficients).sum((1, 2)).tolist()
+    gains = cross.add(coefficients, alpha=penalty).mul_(coefficients).sum((1, 2)).tolist()
     square = weights[1] * (trace - gains[0]) + weights[0] * (trace - gains[1])
     if not differentiate:
         return square, None
