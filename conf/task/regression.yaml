@@ -53,10 +53,10 @@ tuned:
     afn: 0.001
     statistics: { distance: domain } # of source only
   RSD:
-    weight: ${oc.select:published.beta_for.${transfer},0.001}
+    weight: 0.0003
     mismatch_penalty: ${oc.select:published.gamma_for.${transfer},${published.gamma}}
   Geodesic:
-    weight: 0.003
+    weight: 0.001
   MRD:
     solver: search
-    weight: 0.01
+    weight: 0.003

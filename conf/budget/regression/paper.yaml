@@ -17,6 +17,10 @@ tuned:
   none:
     dann: 1.0
     afn: 0.05
+  RSD:
+    weight: ${oc.select:published.beta_for.${transfer},0.001}
+  Geodesic:
+    weight: 0.003
   MRD:
     weight: 0.03
 

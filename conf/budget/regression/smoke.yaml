@@ -20,5 +20,9 @@ tuned:
     dann: 1.0
     afn: 0.05
     statistics: { distance: running }
+  RSD:
+    weight: ${oc.select:published.beta_for.${transfer},0.001}
+  Geodesic:
+    weight: 0.003
   MRD:
     weight: 0.03

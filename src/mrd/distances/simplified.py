@@ -33,8 +33,8 @@ class SimplifiedMRD(mutual.MutualRegression):
         penalty: λ. At 0, the pseudo-inverse is used, and there are first derivatives only.
         precision: "float32" allows quicker arithmetic under a Gaussian kernel, for unweighted sets
             of under 100,000 · λ points. An eager call on the CPU uses it for two tensors of one
-            shape (n, dim), with n < 256. The value and the gradient err by about 1e-5 of their size,
-            and by 2e-4 for many points in one or two dimensions.
+            shape (n, dim), with n < 256. The value and the gradient err by about 1e-5 of their
+            size, and by 2e-4 for many points in one or two dimensions.
     """
 
     penalty: float = 0.1
