@@ -4,7 +4,7 @@ import torch
 import mrd
 from mrd._core.errors import UserError
 from mrd.networks.backbones import Backbone
-from mrd.networks.small_maps import WholeMap
+from mrd.networks.small_maps import WholeMap, fit_to_size
 from mrd.training.batches import shuffled_rows
 from mrd.training.compute import Compute
 from mrd.training.loop import LOG_EVERY, Diverged, watch
@@ -47,6 +47,15 @@ def test_a_small_map_has_the_convolutions_output_gradients_and_stored_weights(st
         return output, gradients, module.state_dict()
 
     torch.testing.assert_close(results(WholeMap(layer)), results(layer))
+
+
+@pytest.mark.parametrize("options", [{"bias": True}, {"bias": False, "groups": 3}])
+def test_a_convolution_with_a_bias_or_groups_keeps_its_output_on_a_small_map(options):
+    network = torch.nn.Sequential(torch.nn.Conv2d(3, 6, 3, padding=1, **options))
+    maps = torch.randn(4, 3, 2, 2)
+    expected = network(maps)
+    fit_to_size(network, 2)
+    torch.testing.assert_close(network(maps), expected)
 
 
 def test_a_missing_gpu_is_named(mrd_command):
