@@ -1,13 +1,19 @@
 import numpy as np
 import pytest
+import torch
 from pytest import approx
 from scipy.sparse.csgraph import laplacian
 from scipy.spatial.distance import cdist
 from sklearn.base import clone
-from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics import adjusted_rand_score, pairwise_distances
+from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import mrd
-from mrd.clustering import spectral
+from mrd.clustering import spectral, voting
 
 
 def planted():
@@ -109,3 +115,57 @@ def test_embeddings(embedding, count):
     sets, labels = (part[:count] for part in planted())
     model = mrd.DDSC(3 if count < 10 else None, embedding=embedding, random_state=0).fit(sets)
     assert (model.n_clusters_, adjusted_rand_score(labels, model.labels_)) == (3, 1)
+
+
+@parametrize_with_checks(
+    [mrd.DDSC(3, "precomputed")],
+    expected_failed_checks=lambda _: {"check_clustering": "it passes coordinates as distances"},
+)
+def test_scikit_learns_own_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("pairs", ["all", "nearest"])
+def test_new_sets_join_their_clusters(pairs, monkeypatch):
+    monkeypatch.setattr(voting, "PAIRS_AT_ONCE", 100)
+    sets, labels = planted()
+    model = mrd.DDSC(3, pairs=pairs, random_state=0).fit(sets[:30])
+    assert adjusted_rand_score(labels, [*model.labels_, *model.predict(iter(sets[30:]))]) == 1
+    with pytest.raises(ValueError, match="same dimension"):
+        model.predict([np.ones((3, 2))])
+
+
+def test_the_vote_agrees_with_scikit_learns_classifier():
+    old, new = np.random.default_rng(0).normal(size=(2, 200, 3))
+    model = mrd.DDSC(6, "precomputed", random_state=0).fit(cdist(old, old))
+    peer = KNeighborsClassifier(10, weights=lambda d: d**-2).fit(old, model.labels_)
+    assert np.array_equal(model.predict(cdist(new, old)), peer.predict(new))
+    assert np.array_equal(model.predict(cdist(old, old)), model.labels_)
+
+
+def test_in_a_pipeline_and_a_grid_search():
+    sets, labels = planted()
+    steps = FunctionTransformer(lambda sets: [2 * one for one in sets]), mrd.DDSC(tau=5)
+    matrix = pairwise_distances([one.mean(0) for one in sets])
+    for model, x, key in [
+        (make_pipeline(*steps), sets, "ddsc__n_clusters"),
+        (mrd.DDSC(distance="precomputed", tau=5), matrix, "n_clusters"),
+    ]:
+        search = GridSearchCV(model, {key: [6, 3]}, scoring="adjusted_rand_score", cv=3)
+        assert (search.fit(x, labels).best_params_, search.best_score_) == ({key: 3}, 1)
+
+
+@pytest.mark.parametrize("device", ["cpu", *["cuda"] * torch.cuda.is_available()])
+@pytest.mark.parametrize("form", [torch.clone, list, torch.Tensor.bfloat16])
+def test_a_matrix_that_needs_a_gradient(device, form):
+    matrix = form(torch.tensor(on_a_line(0, 1, 9, 10), device=device, requires_grad=True))
+    model = mrd.DDSC(2, "precomputed", tau=1).fit(matrix)
+    assert adjusted_rand_score(model.labels_, [0, 0, 1, 1]) == 1
+    assert np.array_equal(model.predict(matrix), model.labels_)
+
+
+@pytest.mark.parametrize("pairs", ["all", "nearest"])
+def test_distances_that_are_all_zero(pairs):
+    in_the_plane = np.random.default_rng(0).normal(size=(12, 9, 2))
+    with pytest.raises(ValueError, match=r"every distance is 0.*fewer points than dimensions"):
+        mrd.DDSC(2, mrd.RSD(), pairs=pairs).fit(in_the_plane)

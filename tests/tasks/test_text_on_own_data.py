@@ -113,6 +113,15 @@ def test_points_from_an_npz_and_from_a_table(mrd_command, tmp_path):
     assert len(list(tmp_path.glob("outputs/cache/distances/[!.]*"))) == 1  # the same points
 
 
+def test_copies_of_a_set_are_merged_in_any_order(mrd_command, tmp_path):
+    random = np.random.default_rng(0)
+    sets = [random.normal(size=(8, 2)) + 9 * (k % 2) for k in range(12)]
+    other_columns = sets[0][:, ::-1]
+    np.savez(tmp_path / "my.npz", *sets, *map(random.permutation, sets[:3]), other_columns)
+    (record,) = mrd_command("task=text", "dataset=points", "dataset.path=my.npz")
+    assert record["metrics"]["duplicates"] == 3
+
+
 def test_frequent_words():
     text = "The Dog's owner saw a cat, a CAT and 2 unknown x-rays; the owner left. Cafe\u0301"
     known = {"the", "dog", "owner", "saw", "cat", "rays", "left", "x", "café"}

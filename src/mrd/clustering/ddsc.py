@@ -1,16 +1,19 @@
 """Discrete distribution spectral clustering (Qiao and Fan 2025, Algorithm 3)."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Self
 
 import numpy as np
+import torch
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.cluster import KMeans
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
 from mrd._core import memory
-from mrd._core.inputs import PointSet, as_points, check_choice, check_count, check_positive
-from mrd.clustering import spectral
+from mrd._core.inputs import PointSet, check_choice, check_count, check_positive
+from mrd.clustering import spectral, voting
 from mrd.distances.base import Distance
 from mrd.distances.mrd import MRD
 from mrd.kernels import Gaussian
@@ -70,6 +73,7 @@ class DDSC(ClusterMixin, BaseEstimator):
         affinity_matrix_: the edge weights, as a sparse (N, N) array.
         embedding_: the N rows that k-means clustered.
         n_clusters_: the number given or guessed.
+        sets_: the fitted sets, which `predict` measures against; None if it was given distances.
     """
 
     def __init__(
@@ -106,6 +110,12 @@ class DDSC(ClusterMixin, BaseEstimator):
             near = spectral.edges_to_neighbours(self.distances_, self.tau)
         else:
             near = spectral.edges_in_matrix(self.distances_, self.tau)
+        if not near.mean_distance and not near.lengths.any() and self.n_clusters != 1:
+            raise ValueError(
+                "every distance is 0, so nothing tells the sets apart. Either they are all the "
+                "same, or the distance is blind to how they differ: RSD and the geodesic distance "
+                "are 0 unless the sets have fewer points than dimensions"
+            )
         self.affinity_matrix_ = spectral.affinity(near, self.gamma, self.edges)
         self.n_clusters_ = clusters = self.n_clusters or spectral.guess_clusters(
             self.affinity_matrix_
@@ -121,32 +131,81 @@ class DDSC(ClusterMixin, BaseEstimator):
         self.labels_ = k_means.fit_predict(self.embedding_)
         return self
 
+    def predict(self, X: Iterable[PointSet]) -> np.ndarray:
+        """The clusters of new sets, by a vote of each one's ten nearest fitted sets.
+
+        Votes weigh by the inverse square of the distance. With "precomputed", X is the matrix of
+        distances from the new sets, as rows, to the fitted ones.
+        """
+        check_is_fitted(self, "labels_")
+        if self._is_precomputed:
+            return voting.winners(voting.shares(self._matrix(X, reset=False)), self.labels_)
+        if self.sets_ is None:
+            raise ValueError(
+                'this model was fitted on neighbours, not on sets. Set distance="precomputed", '
+                "and pass the distances from the new sets to the fitted ones"
+            )
+        if not (new := list(X)):
+            raise ValueError("X is empty")
+        say = voting.shares_of_sets(new, self._distance(), self.sets_)
+        return voting.winners(say, self.labels_)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        inputs = tags.input_tags
+        inputs.pairwise = inputs.positive_only = inputs.two_d_array = self._is_precomputed
+        inputs.three_d_array = not self._is_precomputed
+        return tags
+
+    @property
+    def _is_precomputed(self) -> bool:
+        return isinstance(self.distance, str) and self.distance == "precomputed"
+
+    def _distance(self) -> Distance:
+        if isinstance(self.distance, str):
+            raise ValueError(f"distance must be a distance or 'precomputed', not {self.distance!r}")
+        return TEXT_DISTANCE if self.distance is None else self.distance
+
     def _distances(self, given: Iterable[PointSet] | Neighbours) -> np.ndarray | Neighbours:
+        self.sets_: list[PointSet] | None = None
         if isinstance(given, Neighbours):
             self._check_size(len(given.indices))
+            self.n_features_in_ = len(given.indices)
             return given
-        sets = given if isinstance(given, np.ndarray) else list(given)
-        self._check_size(len(sets))
-        if not isinstance(self.distance, str):
-            distance = TEXT_DISTANCE if self.distance is None else self.distance
+        if self._is_precomputed:
+            matrix = self._matrix(given, reset=True)
+            self._check_size(len(matrix))
+            if matrix.shape[0] != matrix.shape[1]:
+                raise ValueError(f"X must be a square matrix of distances, not {matrix.shape}")
+        else:
+            distance, sets = self._distance(), list(given)
+            self._check_size(len(sets))
+            self.sets_ = sets
             if self.pairs == "nearest" and self.tau:
                 return nearest(sets, distance, min(self.tau, len(sets) - 1))
             require_memory(len(sets), self.tau, 'pairs="nearest" does without them.')
-            # An unbiased estimate can fall below zero.
-            matrix = pairwise(sets, distance).detach().clamp_min_(0).double().cpu().numpy()
-        elif self.distance == "precomputed":
-            matrix = as_points(np.asarray(sets), "X").double().numpy()
-            if matrix.shape != (len(sets), len(sets)) or matrix.min() < 0:
-                raise ValueError("X must be a square matrix of distances, none of them negative")
-        else:
-            raise ValueError(f"distance must be a distance or 'precomputed', not {self.distance!r}")
+            with torch.no_grad():  # an unbiased estimate can fall below zero
+                matrix = pairwise(sets, distance).clamp_min_(0).double().cpu().numpy()
         matrix = matrix + matrix.T
         matrix /= 2
         np.fill_diagonal(matrix, 0)
         return matrix
 
+    def _matrix(self, given: object, reset: bool) -> np.ndarray:
+        matrix = validate_data(self, _off_torch(given), dtype=np.float64, reset=reset)
+        check_non_negative(matrix, "DDSC: X must be a matrix of distances, none of them negative")
+        return matrix
+
     def _check_size(self, count: int) -> None:
         if count < (least := max(2, self.n_clusters or 2)):
             raise ValueError(
-                f"X has {count} sets, and n_clusters={self.n_clusters} needs at least {least}"
+                f"X has {count} sets (n_samples={count}), and n_clusters={self.n_clusters} needs "
+                f"at least {least}"
             )
+
+
+def _off_torch(given: object) -> object:
+    """Tensors, whole or as rows, may need a gradient or lie on a GPU."""
+    if isinstance(given, torch.Tensor):
+        return given.detach().cpu().double().numpy()
+    return [*map(_off_torch, given)] if isinstance(given, list | tuple | Iterator) else given

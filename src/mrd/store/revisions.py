@@ -11,6 +11,7 @@ from typing import Any
 # here, under its `_target_`. Its runs and cached distances are then made again. Absent means 0.
 REVISIONS: dict[str, int] = {
     "mrd.datasets.cifar10.images": 1,  # scores on the JPEG copy cover every class
+    "mrd.datasets.own_points.points": 1,  # copies are merged whatever the order of their rows
 }
 
 Revisions = Mapping[str, int | str | None]  # by target: our number, or a user's fingerprint

@@ -13,7 +13,7 @@ from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score, euc
 
 from mrd._core.errors import UserError, as_user_error
 from mrd._core.inputs import WeightedSet, check_choice, check_count
-from mrd.clustering import ddsc, spectral
+from mrd.clustering import ddsc, duplicates, spectral
 from mrd.clustering.d2 import D2
 from mrd.clustering.lot import lot_embedding
 from mrd.datasets.corpus import Corpus
@@ -85,7 +85,7 @@ class TextClustering:
             bags, lack, sources, materials = [], "no points", [items.source], []
 
         # Copies would use up each other's τ neighbours, and come loose from the graph.
-        keys = {k: distance_cache.digest(one) for k, one in enumerate(sets) if np.size(one.points)}
+        keys = {k: duplicates.key(one) for k, one in enumerate(sets) if np.size(one.points)}
         distinct = {key: sets[index] for index, key in keys.items()}
         if skipped := len(sets) - len(keys):
             log.warning("%d of %d items have %s, and get no cluster.", skipped, len(sets), lack)
