@@ -1,3 +1,4 @@
+import csv
 import gc
 import http.server
 import io
@@ -13,7 +14,9 @@ import pytest
 from matplotlib.figure import Figure
 from omegaconf import OmegaConf
 from PIL import Image
+from tiny_encoders import write_transformer
 
+from mrd.commands import predict as predict_cli
 from mrd.commands import report as report_cli
 from mrd.commands import run as cli
 
@@ -112,5 +115,26 @@ def report_command(monkeypatch):
     def run(*arguments):
         monkeypatch.setattr(sys, "argv", ["mrd-report", *arguments])
         report_cli.main()
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    """The folder of a sentence-transformers model."""
+    return write_transformer(tmp_path_factory.mktemp("tiny"))
+
+
+@pytest.fixture
+def predict_command(tmp_path, monkeypatch):
+    """Runs `mrd-predict`, and returns the rows that it wrote."""
+
+    def run(record, *arguments):
+        out = tmp_path / "predicted.csv"
+        line = ["mrd-predict", str(record["folder"]), *arguments, "--out", str(out)]
+        monkeypatch.setattr(sys, "argv", line)
+        predict_cli.main()
+        with out.open(newline="", encoding="utf-8") as file:
+            return list(csv.DictReader(file))
 
     return run

@@ -9,8 +9,9 @@ task:
   _target_: mrd.tasks.text.TextClustering
   reads: documents or point sets
   vectors: ${oc.select:own_vectors,${vectors}}
-  # ddsc takes a distance. With distance=none: lot, d2, pd2, and kmeans or spectral on mean vectors.
-  method: ddsc
+  # ddsc takes a distance. With distance=none: lot, d2, pd2, and kmeans or spectral on one vector
+  # for each item. blend is mrd.TextClusterer, with a distance or without.
+  method: ${tuned:method,ddsc}
   words: 24 # the most frequent words of each document
   # none: every point weighs 1. equal, counts or tfidf: each set weighs 1, shared out that way.
   weights: equal
@@ -31,8 +32,10 @@ row_name: ${tuned:row.${task.method},DDSC-${distance_name:}}${changes:method}
 tuned:
   any:
     reduction: mean
+    row:
+      blend: Blend with ${distance_name:}
   none:
-    row: { kmeans: K-means, spectral: SC, d2: D2, pd2: PD2, lot: DDSC-LOT }
+    row: { kmeans: K-means, spectral: SC, d2: D2, pd2: PD2, lot: DDSC-LOT, blend: Blend }
   MRD:
     solver: search
   MMD:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from mrd.clustering.d2 import D2 as D2
     from mrd.clustering.ddsc import DDSC as DDSC
     from mrd.clustering.lot import lot_embedding as lot_embedding
+    from mrd.clustering.text import TextClusterer as TextClusterer
     from mrd.distances.base import ConvergenceWarning as ConvergenceWarning
     from mrd.distances.base import Distance as Distance
     from mrd.distances.base import SlowSolveWarning as SlowSolveWarning
@@ -69,6 +70,7 @@ _MODULES = {
     "SlicedWasserstein": "distances.sliced",
     "SlowSolveWarning": "distances.base",
     "Solution": "distances.solution",
+    "TextClusterer": "clustering.text",
     "TightenedMRD": "distances.tightened",
     "TransportSolution": "distances.transport",
     "Wasserstein": "distances.wasserstein",

@@ -14,7 +14,8 @@ _TAKEN_IN = {
     "tasks.adaptation": "tasks.features tasks.weight_search tasks.without_labels",
     "tasks.gan": "tasks.sampling",
     "tasks.solvers": "tasks.convex_reference",
-    "tasks.text": "tasks.cluster_files tasks.distance_cache tasks.documents",
+    "tasks.text": "tasks.cluster_files tasks.documents",
+    "clustering": "tasks.distance_cache",
     "commands": "runner.sample runner.status",
     "report.render": "report.document report.table",
     "report.papers": "report.choices report.figure1 report.figure2 report.robustness report.rsd "

@@ -47,6 +47,17 @@ def test_its_records_make_a_table(report_command, outputs, capsys):
     assert "| mrd | 0.841 | 0.856 |" in capsys.readouterr().out
 
 
+def test_its_clusters_have_no_model_until_the_run_is_repeated(
+    mrd_command, predict_command, outputs, tmp_path
+):
+    (folder,) = outputs.glob("runs/text/*")
+    (tmp_path / "new.txt").write_text("zqaa zqab zqac")
+    with pytest.raises(SystemExit, match=r"no model.*Move that folder elsewhere and repeat"):
+        predict_command({"folder": folder}, "new.txt")
+    folder.rename(tmp_path / "elsewhere")
+    assert predict_command(mrd_command("task=text", "budget=smoke")[-1], "new.txt")[0]["cluster"]
+
+
 def test_its_generator_draws_the_same_picture(outputs, monkeypatch):
     (model,) = outputs.glob("runs/gan/*/model.safetensors")
     picture = outputs / "sample.png"

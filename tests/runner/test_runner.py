@@ -10,8 +10,8 @@ from hydra import compose, initialize_config_module
 from hydra.utils import get_method, instantiate
 
 import mrd
+from mrd.clustering import distance_cache
 from mrd.store import files
-from mrd.tasks.text import distance_cache
 
 pytestmark = pytest.mark.usefixtures("blank_pictures")
 

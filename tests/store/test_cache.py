@@ -6,8 +6,8 @@ import pytest
 import torch
 
 import mrd
+from mrd.clustering.distance_cache import cached_pairwise
 from mrd.store import cache, revisions
-from mrd.tasks.text.distance_cache import cached_pairwise
 
 SETS = [mrd.WeightedSet(np.full((2, 1), float(k)), np.ones(2)) for k in range(3)]
 

@@ -7,9 +7,10 @@ import pytest
 from archives import write_data_folder
 
 import mrd
+from mrd.clustering import distance_cache
 from mrd.datasets import planted
 from mrd.pairs import blocks, tiles
-from mrd.tasks.text import distance_cache, documents
+from mrd.tasks.text import documents
 
 TABLE = ("task=text", "dataset=table", "dataset.path=my.csv", "dataset.text=body")
 
@@ -127,6 +128,21 @@ def test_frequent_words():
     known = {"the", "dog", "owner", "saw", "cat", "rays", "left", "x", "café"}
     assert [*documents.frequent_words(text, known, 5)] == ["owner", "cat", "dog", "saw", "rays"]
     assert "café" in documents.frequent_words(text, known, 9)
+
+
+def test_chinese_is_split_into_the_known_words():
+    found = documents.frequent_words("足球比赛的足球NBA", {"足球", "足", "比赛", "nba"}, 9)
+    assert found == {"足球": 2, "比赛": 1, "nba": 1}
+
+
+def test_text_that_the_vectors_hardly_know(mrd_command, write_documents, caplog):
+    write_documents()
+    mrd_command(*TABLE)
+    assert "vectors=sentence" not in caplog.text
+    known = sum(len(text.split()) for text in planted.corpus().texts)
+    write_documents(("unbekannt " * 3 * known, ""))
+    mrd_command(*TABLE)
+    assert "Only 25% of the words" in caplog.text and "vectors=sentence" in caplog.text
 
 
 def test_word_weights():

@@ -1,7 +1,7 @@
 """Discrete distribution spectral clustering (Qiao and Fan 2025, Algorithm 3)."""
 
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Self
 
 import numpy as np
@@ -43,6 +43,18 @@ def check_graph(
 def require_memory(count: int, tau: int | None, remedy: str) -> None:
     """For clustering from all pairs. The whole graph is held in several forms at once."""
     memory.require_matrices(count, count, 3 if tau else 14, remedy)
+
+
+@torch.no_grad()
+def measure(
+    sets: Sequence[PointSet], distance: Distance, pairs: str, tau: int | None
+) -> np.ndarray | Neighbours:
+    """The distances that a graph needs."""
+    if pairs != "all" and tau:
+        return nearest(sets, distance, min(tau, len(sets) - 1))
+    require_memory(len(sets), tau, 'pairs="nearest" does without them.')
+    # An unbiased estimate can fall below zero.
+    return pairwise(sets, distance).clamp_min_(0).double().cpu().numpy()
 
 
 class DDSC(ClusterMixin, BaseEstimator):
@@ -106,10 +118,7 @@ class DDSC(ClusterMixin, BaseEstimator):
         check_count(self.n_init, "n_init")
         check_graph(self.tau, self.gamma, self.edges, self.pairs, self.embedding)
         self.distances_ = self._distances(X)
-        if isinstance(self.distances_, Neighbours):
-            near = spectral.edges_to_neighbours(self.distances_, self.tau)
-        else:
-            near = spectral.edges_in_matrix(self.distances_, self.tau)
+        near = spectral.near_edges(self.distances_, self.tau)
         if not near.mean_distance and not near.lengths.any() and self.n_clusters != 1:
             raise ValueError(
                 "every distance is 0, so nothing tells the sets apart. Either they are all the "
@@ -172,8 +181,9 @@ class DDSC(ClusterMixin, BaseEstimator):
             self._check_size(len(given.indices))
             self.n_features_in_ = len(given.indices)
             return given
+        found: np.ndarray | Neighbours
         if self._is_precomputed:
-            matrix = self._matrix(given, reset=True)
+            found = matrix = self._matrix(given, reset=True)
             self._check_size(len(matrix))
             if matrix.shape[0] != matrix.shape[1]:
                 raise ValueError(f"X must be a square matrix of distances, not {matrix.shape}")
@@ -181,15 +191,8 @@ class DDSC(ClusterMixin, BaseEstimator):
             distance, sets = self._distance(), list(given)
             self._check_size(len(sets))
             self.sets_ = sets
-            if self.pairs == "nearest" and self.tau:
-                return nearest(sets, distance, min(self.tau, len(sets) - 1))
-            require_memory(len(sets), self.tau, 'pairs="nearest" does without them.')
-            with torch.no_grad():  # an unbiased estimate can fall below zero
-                matrix = pairwise(sets, distance).clamp_min_(0).double().cpu().numpy()
-        matrix = matrix + matrix.T
-        matrix /= 2
-        np.fill_diagonal(matrix, 0)
-        return matrix
+            found = measure(sets, distance, self.pairs, self.tau)
+        return found if isinstance(found, Neighbours) else spectral.symmetrised(found)
 
     def _matrix(self, given: object, reset: bool) -> np.ndarray:
         matrix = validate_data(self, _off_torch(given), dtype=np.float64, reset=reset)

@@ -1,4 +1,4 @@
-"""Recognising the same set."""
+"""Recognising the same set or text."""
 
 import hashlib
 
@@ -7,7 +7,16 @@ import numpy as np
 from mrd._core.inputs import WeightedSet
 
 
-def key(one: WeightedSet) -> bytes:
+def set_key(one: WeightedSet) -> str:
     """Equal for sets with the same points and weights, in whatever order."""
     rows = np.column_stack([one.points, one.weights]) + 0.0  # the sum turns −0 into 0
-    return hashlib.sha256(repr(rows.shape).encode() + b"".join(sorted(map(bytes, rows)))).digest()
+    return _digest(repr(rows.shape).encode() + b"".join(sorted(map(bytes, rows))))
+
+
+def text_key(text: str) -> str:
+    """Equal for texts that differ only in white space. Saved models hold these keys."""
+    return _digest(" ".join(text.split()).encode(errors="surrogatepass"))
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:24]

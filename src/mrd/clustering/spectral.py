@@ -29,6 +29,20 @@ class DirectedEdges(NamedTuple):
     mean_distance: float
 
 
+def symmetrised(distances: np.ndarray) -> np.ndarray:
+    """A copy with a zero diagonal."""
+    distances = np.add(distances, distances.T, dtype=float)
+    distances /= 2
+    np.fill_diagonal(distances, 0)
+    return distances
+
+
+def near_edges(distances: np.ndarray | Neighbours, tau: int | None) -> DirectedEdges:
+    if isinstance(distances, Neighbours):
+        return edges_to_neighbours(distances, tau)
+    return edges_in_matrix(distances, tau)
+
+
 def edges_in_matrix(distances: np.ndarray, tau: int | None) -> DirectedEdges:
     """`distances` has a zero diagonal. Ties are all kept, so the sets' order does not matter."""
     tau = min(tau or len(distances), len(distances) - 1)
@@ -77,16 +91,21 @@ def guess_clusters(weights: csr_array) -> int:
 
 
 def embed(weights: csr_array, clusters: int, kind: str) -> np.ndarray:
-    """Rows of unit length.
+    """Rows of unit length."""
+    if kind == "eigenvectors":
+        return normalize(spectrum(weights, clusters)[1])
+    return diffuse(*spectrum(weights, min(3 * clusters, weights.shape[0])), clusters)
+
+
+def diffuse(values: np.ndarray, vectors: np.ndarray, clusters: int) -> np.ndarray:
+    """Rows of unit length, from a `spectrum`.
 
     Where eigenvalues k and k + 1 are close, chance decides which vector a cut after k keeps. A
     diffusion map fades them out instead: it runs the random walk until vector k has shrunk to FADE.
     After a clear gap nothing is left of the later ones.
     """
-    wanted = clusters if kind == "eigenvectors" else min(3 * clusters, weights.shape[0])
-    values, vectors = spectrum(weights, wanted)
     rates = -np.log((1 - values).clip(1e-9, 1))
-    if kind == "eigenvectors" or values[clusters - 1] > 0.99:
+    if values[clusters - 1] > 0.99:
         return normalize(vectors[:, :clusters])
     return normalize(vectors * FADE ** (rates / max(rates[clusters - 1], 1e-9)))
 

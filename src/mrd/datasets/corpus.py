@@ -23,3 +23,4 @@ class PointSets(NamedTuple):
     source: Path
     rows: Sequence[Row]  # the input's own columns
     owners: Sequence[int]  # the set that each row belongs to
+    columns: Sequence[str] = ()  # the coordinates' names, if they have any

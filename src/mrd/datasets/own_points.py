@@ -39,7 +39,23 @@ def points(
     return _from_table(tables.read(source, encoding, separator), set, label, columns)
 
 
-def _from_npz(path: Path, label: str | None) -> PointSets:
+def unlabelled(
+    path: Path,
+    set: str,
+    label: str | None,
+    columns: Sequence[str] | None,
+    encoding: str,
+    separator: str | None,
+) -> PointSets:
+    """Like `points`, but the labels may be absent, and are no coordinates if they are there."""
+    if path.suffix.lower() == ".npz":
+        return _from_npz(path, label, optional=True)
+    table = tables.read(path, encoding, separator)
+    has_labels = columns is None and label in table.names
+    return _from_table(table, set, label if has_labels else None, columns)
+
+
+def _from_npz(path: Path, label: str | None, optional: bool = False) -> PointSets:
     try:
         with zipfile.ZipFile(path) as archive:
             size = sum(member.file_size for member in archive.infolist())
@@ -50,6 +66,7 @@ def _from_npz(path: Path, label: str | None) -> PointSets:
         cause = "it holds Python objects" if "pickle" in str(error) else error
         raise UserError(f"{path} cannot be read: {cause}. {NPZ_LAYOUT}") from error
     tables.require_small(path, size)
+    label = None if optional and str(label) not in arrays else label
     if label is not None and str(label) not in arrays:
         raise UserError(f"{path} has no array {label!r}. Check dataset.label.")
     given = None if label is None else arrays.pop(str(label)).ravel().astype(str).tolist()
@@ -105,6 +122,7 @@ def _from_table(
         table.path,
         table.rows,
         [numbers[name] for name in names],
+        [*map(str, columns)],
     )
 
 

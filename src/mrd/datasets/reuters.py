@@ -9,6 +9,7 @@ import html
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from hashlib import sha256
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -24,6 +25,13 @@ ARCHIVE = Source(
     "https://kdd.ics.uci.edu/databases/reuters21578/reuters21578.tar.gz",
     "3bae43c9b14e387f76a61b6d82bf98a4fb5d3ef99ef7e7075ff2ccbcf59f9d30",
 )
+
+# Every topic with 20 stories or more, but for those of dataset=reuters and reuters_dev.
+UNSEEN_TOPICS = (
+    "alum bop coffee copper cotton cpi gold grain ipi iron-steel money-supply nat-gas reserves "
+    "rubber sugar tin veg-oil wpi"
+)
+DRAWN_TOPICS = 5
 
 
 class Story(NamedTuple):
@@ -50,6 +58,17 @@ def subset(data: Path, topics: Sequence[str], per_topic: int | None = None) -> C
             f"No story in {path} has only the topic {missing[0]!r}. Check dataset.topics."
         )
     return Corpus(tuple(chosen.values()), labels, path)
+
+
+@needs([ARCHIVE.name])
+def drawn(data: Path, draw: int) -> Corpus:
+    with as_user_error("Bad setting"):
+        check_count(draw, "dataset.draw", least=0)
+    # Unlike a generator's stream, a hash is the same in every version of every library.
+    order = sorted(
+        UNSEEN_TOPICS.split(), key=lambda name: sha256(f"{draw} {name}".encode()).digest()
+    )
+    return subset(data, order[:DRAWN_TOPICS])
 
 
 @while_unchanged

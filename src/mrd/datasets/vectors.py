@@ -1,4 +1,4 @@
-"""Word vectors: spaCy's en_core_web_lg, GloVe through gensim's downloader, or a user's file."""
+"""Where vectors come from: spaCy, GloVe, a user's file, a sentence encoder, or counting words."""
 
 import logging
 import re
@@ -10,7 +10,9 @@ from typing import NamedTuple
 from gensim import downloader
 from gensim.models import KeyedVectors
 
-from mrd._core.errors import UserError
+from mrd._core.errors import UserError, as_user_error
+from mrd._core.inputs import check_count
+from mrd.clustering.sentence_models import as_folder
 from mrd.datasets import vector_files
 from mrd.datasets.sources import Source, fetch, needs, unreadable
 from mrd.store import files
@@ -30,6 +32,16 @@ class Vectors(NamedTuple):
     table: KeyedVectors
     name: str
     source: Path | None = None
+
+
+class SentenceModel(NamedTuple):
+    name: str
+    source: Path | None  # its folder, if it is not on the Hugging Face Hub
+
+
+class TermCounts(NamedTuple):
+    dimensions: int | None
+    source: None = None
 
 
 @needs([SPACY_VECTORS, SPACY_WHEEL.name])
@@ -64,6 +76,18 @@ def glove(data: Path, model: str) -> Vectors:
 def file(data: Path, path: str, encoding: str) -> Vectors:
     source = Path(path).expanduser()
     return Vectors(vector_files.read(source, encoding), source.name, source)
+
+
+@needs(lambda settings: [str(folder)] if (folder := as_folder(str(settings["model"]))) else [])
+def sentence(data: Path, model: str) -> SentenceModel:
+    return SentenceModel(str(model), as_folder(str(model)))
+
+
+def terms(data: Path, dimensions: int | None) -> TermCounts:
+    if dimensions is not None:
+        with as_user_error("Bad setting"):
+            check_count(dimensions, "vectors.dimensions", least=2)
+    return TermCounts(dimensions)
 
 
 def convert_spacy(wheel: Path, target: Path) -> None:

@@ -1,4 +1,4 @@
-"""Atomic writes and checksums, for the experiment half of the package."""
+"""Atomic writes and checksums."""
 
 import csv
 import hashlib

@@ -12,6 +12,7 @@ from typing import Any
 REVISIONS: dict[str, int] = {
     "mrd.datasets.cifar10.images": 1,  # scores on the JPEG copy cover every class
     "mrd.datasets.own_points.points": 1,  # copies are merged whatever the order of their rows
+    "mrd.datasets.vectors.file": 1,  # scripts without spaces are split into the known words
 }
 
 Revisions = Mapping[str, int | str | None]  # by target: our number, or a user's fingerprint

@@ -3,7 +3,7 @@
 import math
 import unicodedata
 from collections import Counter
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 
 import numpy as np
 from gensim.models import KeyedVectors
@@ -11,40 +11,63 @@ from nltk.tokenize import RegexpTokenizer
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from mrd._core.inputs import WeightedSet
+from mrd.clustering.encoding import Bag
+from mrd.clustering.words import UNSPACED_RUN
+from mrd.clustering.words import typical_words as typical_words
 
 WEIGHTS = ("none", "equal", "counts", "tfidf")
+LONGEST_UNSPACED_WORD = 16
 # Unlike NLTK's trained tokenisers, this one needs no download.
 _TOKENISER = RegexpTokenizer(r"[^\W\d_]{2,}")
-
-Bag = dict[str, int]
 
 
 def frequent_words(text: str, known: Container[str], count: int) -> Bag:
     """The most frequent known words that are not stop words. Ties go to the earlier word."""
-    tokens = _TOKENISER.tokenize(unicodedata.normalize("NFKC", text).lower())
-    counts = Counter(word for word in tokens if word not in ENGLISH_STOP_WORDS and word in known)
+    counts = Counter(word for word in _words(text, known) if word in known)
     return dict(counts.most_common(count))
 
 
-def as_sets(bags: Sequence[Bag], vectors: KeyedVectors, weights: str) -> list[WeightedSet]:
-    """With "none" every word weighs 1. Otherwise a document's weights sum to 1."""
-    holders = Counter(word for bag in bags for word in bag)
+def known_share(texts: Iterable[str], known: Container[str]) -> float:
+    counts = Counter(word in known for text in texts for word in _words(text, known))
+    return counts[True] / counts.total() if counts else 1.0
+
+
+def _words(text: str, known: Container[str]) -> Iterator[str]:
+    for token in _TOKENISER.tokenize(unicodedata.normalize("NFKC", text).lower()):
+        if not token.isascii() and token not in known and UNSPACED_RUN.search(token):
+            yield from _longest_matches(token, known)
+        elif token not in ENGLISH_STOP_WORDS:
+            yield token
+
+
+def _longest_matches(run: str, known: Container[str]) -> Iterator[str]:
+    """Splits a script that has no spaces. A character that starts no known word stands alone."""
+    start = 0
+    while start < len(run):
+        ends = range(min(len(run), start + LONGEST_UNSPACED_WORD), start, -1)
+        end = next((end for end in ends if run[start:end] in known), start + 1)
+        yield run[start:end]
+        start = end
+
+
+def as_sets(
+    bags: Sequence[Bag], vectors: KeyedVectors, weights: str, corpus: Sequence[Bag] = ()
+) -> list[WeightedSet]:
+    """For "tfidf", a word's rarity is that in `corpus`, or without one in these bags."""
+    corpus = corpus or bags
+    holders = Counter(word for bag in corpus for word in bag)
     sets = []
     for bag in bags:
-        words = sorted(bag)
-        masses = np.array([bag[word] if weights in ("counts", "tfidf") else 1.0 for word in words])
-        if weights == "tfidf":
-            masses = masses * [1 + math.log((1 + len(bags)) / (1 + holders[w])) for w in words]
-        points = vectors[words] if words else vectors.vectors[:0]
-        sets.append(WeightedSet(points, masses if weights == "none" else masses / masses.sum()))
+        points = vectors[sorted(bag)] if bag else vectors.vectors[:0]
+        sets.append(WeightedSet(points, masses(sorted(bag.items()), weights, holders, len(corpus))))
     return sets
 
 
-def typical_words(bags: Sequence[Bag], everywhere: Counter[str], total: int) -> list[str]:
-    """Ten words that are common in these documents, and commoner than in all `total` of them."""
-    holders = Counter(word for bag in bags for word in bag)
-
-    def score(word: str) -> float:
-        return holders[word] * math.log(holders[word] / len(bags) * total / everywhere[word])
-
-    return sorted(holders, key=lambda word: (-score(word), -holders[word], word))[:10]
+def masses(
+    counts: Sequence[tuple[str, int]], weights: str, holders: Counter[str], total: int
+) -> np.ndarray:
+    """With "none" every word weighs 1. Otherwise a document's weights sum to 1."""
+    found = np.array([count if weights in ("counts", "tfidf") else 1.0 for _, count in counts])
+    if weights == "tfidf":
+        found = found * [1 + math.log((1 + total) / (1 + holders[word])) for word, _ in counts]
+    return found if weights == "none" else found / found.sum()

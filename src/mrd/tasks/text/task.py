@@ -2,31 +2,36 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score, euclidean_distances
 
 from mrd._core.errors import UserError, as_user_error
-from mrd._core.inputs import WeightedSet, check_choice, check_count
-from mrd.clustering import ddsc, duplicates, spectral
+from mrd._core.inputs import check_choice, check_count
+from mrd.clustering import ddsc, distance_cache, duplicates, spectral
 from mrd.clustering.d2 import D2
+from mrd.clustering.encoding import Encoded
 from mrd.clustering.lot import lot_embedding
-from mrd.datasets.corpus import Corpus
-from mrd.datasets.vectors import Vectors
-from mrd.distances.base import Distance
+from mrd.clustering.text import NO_CLUSTER, TextClusterer
+from mrd.datasets.corpus import Corpus, PointSets
+from mrd.datasets.vectors import SentenceModel, Vectors
 from mrd.pairs.neighbours import Neighbours
-from mrd.tasks.text import cluster_files, distance_cache, documents
+from mrd.tasks.text import cluster_files, documents, encoders, items, model
+from mrd.tasks.text.encoders import Source
 from mrd.training.job import Job, Outcome
 
 log = logging.getLogger(__name__)
 
 ON_A_GRAPH = ("ddsc", "lot", "spectral")
-METHODS = (*ON_A_GRAPH, "d2", "pd2", "kmeans")
+METHODS = (*ON_A_GRAPH, "d2", "pd2", "kmeans", "blend")
+FIXED_IN_BLEND = {"weights": "equal", "gamma": None, "edges": "average", "embedding": "diffusion"}
+SUGGESTION = "The graph suggests %d clusters. Set task.n_clusters for another number."
 
 
 class Grouping(NamedTuple):
@@ -35,11 +40,17 @@ class Grouping(NamedTuple):
     metrics: dict[str, float]
 
 
+class Clustered(NamedTuple):
+    clusters: dict[int, int]  # by position, for the items that have one
+    grouping: Grouping  # of the distinct ones
+    summary: list[str]
+
+
 @dataclass(frozen=True)
 class TextClustering:
     """conf/task/text.yaml describes the settings."""
 
-    vectors: Callable[[Path], Vectors]  # not read for sets of points
+    vectors: Callable[[Path], Source]  # not read for sets of points
     method: str
     words: int
     weights: str
@@ -61,81 +72,118 @@ class TextClustering:
         if self.n_clusters is not None:
             check_count(self.n_clusters, "n_clusters")
         ddsc.check_graph(self.tau, self.gamma, self.edges, self.pairs, self.embedding)
-        if self.pairs == "nearest" and self.method != "ddsc":
-            raise ValueError("pairs=nearest goes with method=ddsc")
+        if self.pairs != "all" and self.method not in ("ddsc", "blend"):
+            raise ValueError(f"pairs={self.pairs} goes with method=ddsc or blend")
+        for name, fixed in FIXED_IN_BLEND.items() if self.method == "blend" else ():
+            if getattr(self, name) != fixed:
+                raise ValueError(f"method=blend has {name}={fixed}; for another, use method=ddsc")
 
     def run(self, job: Job) -> Outcome:
-        if (self.method == "ddsc") == (job.distance is None):
+        if self.method != "blend" and (self.method == "ddsc") == (job.distance is None):
             raise UserError(
-                "task.method=ddsc needs a distance, and the other methods go with distance=none."
+                "task.method=ddsc needs a distance, blend may have one, and the other methods go "
+                "with distance=none."
             )
-        items = job.dataset(job.data)
-        weights = self._weights_for(job.distance)
-        if isinstance(items, Corpus):
-            vectors = self.vectors(job.data)
-            bags = [
-                documents.frequent_words(text, vectors.table, self.words) for text in items.texts
-            ]
-            sets = documents.as_sets(bags, vectors.table, weights)
-            lack = f"no word that {vectors.name} has in lower case"
-            sources, materials = [items.source, vectors.source], [*items.materials]
-            materials += [f"word vectors: {vectors.name}"] if vectors.source else []
-        else:
-            sets = [_evenly(one, whole=weights == "none") for one in items.sets]
-            bags, lack, sources, materials = [], "no points", [items.source], []
+        given = job.dataset(job.data)
+        source = self.vectors(job.data) if isinstance(given, Corpus) else None
+        found = (self._blend if self.method == "blend" else self._others)(given, source, job)
+        clusters, grouping = found.clusters, found.grouping
 
-        # Copies would use up each other's τ neighbours, and come loose from the graph.
-        keys = {k: duplicates.key(one) for k, one in enumerate(sets) if np.size(one.points)}
-        distinct = {key: sets[index] for index, key in keys.items()}
-        if skipped := len(sets) - len(keys):
-            log.warning("%d of %d items have %s, and get no cluster.", skipped, len(sets), lack)
-        classes = len({items.labels[index] for index in keys} - {""})
-        n_clusters = self.n_clusters or (classes if classes > 1 else None)
-        if len(distinct) < (least := max(2, n_clusters or 2)):
-            raise UserError(
-                f"{len(distinct)} distinct items are too few for {least} clusters. "
-                f"Of the {len(sets)} given, {skipped} have {lack}."
-            )
-        with as_user_error("These sets cannot be clustered"):
-            grouping = self._cluster([*distinct.values()], n_clusters, job)
-        by_key = dict(zip(distinct, grouping.labels.tolist(), strict=True))
-        clusters = {index: by_key[key] for index, key in keys.items()}
-
-        cluster_files.write_assignments(job.folder, items, clusters)
-        if bags:
-            summary = cluster_files.write_words(job.folder, bags, clusters)
-            log.log(logging.INFO if items.rows else logging.DEBUG, "\n".join(summary))
+        cluster_files.write_assignments(job.folder, given, clusters)
+        if found.summary:
+            log.log(logging.INFO if given.rows else logging.DEBUG, "\n".join(found.summary))
         picture = cluster_files.draw_embedding(job.folder, grouping.embedding, grouping.labels)
-        scored = [(items.labels[k], cluster) for k, cluster in clusters.items() if items.labels[k]]
-        counts = {"documents": len(keys), "clusters": len(set(clusters.values()))}
-        counts |= {"skipped_documents": skipped, "duplicates": len(keys) - len(distinct)}
+        scored = [(given.labels[k], cluster) for k, cluster in clusters.items() if given.labels[k]]
+        counts = {"documents": len(clusters), "clusters": len(set(clusters.values()))}
+        counts["skipped_documents"] = len(given.labels) - len(clusters)
+        counts["duplicates"] = len(clusters) - len(grouping.labels)
         return Outcome(
-            (_scores(scored) if classes > 1 else {}) | counts | grouping.metrics,
-            sources=tuple(filter(None, sources)),
-            materials=tuple(materials),
+            _scores(scored) | counts | grouping.metrics,
+            sources=tuple(filter(None, [given.source, source and source.source])),
+            materials=(*getattr(given, "materials", ()), *encoders.materials(source)),
             images=(picture,),
         )
 
-    def _weights_for(self, distance: Distance | None) -> str:
-        """A user's own distance need not take weights."""
-        is_plain = distance and type(distance).measure_weighted is Distance.measure_weighted
-        return "none" if is_plain and self.weights == "equal" else self.weights
+    def _blend(self, given: Corpus | PointSets, source: Source | None, job: Job) -> Clustered:
+        if not isinstance(given, Corpus) or not isinstance(source, Vectors | SentenceModel):
+            raise UserError("task.method=blend is for documents, with word or sentence vectors.")
+        encoder = encoders.for_source(source, "equal", (), str(job.device), job.cache)
+        filled = (index for index, text in enumerate(given.texts) if text.strip())
+        n_clusters = self._count(given, filled)
+        clusterer = TextClusterer(
+            n_clusters,
+            encoder,
+            distance=job.distance,
+            words=self.words,
+            pairs=self.pairs,
+            tau=self.tau or 0,
+            cache=job.cache,
+            random_state=job.seed,
+        )
+        with as_user_error("These documents cannot be clustered"):
+            labels = clusterer.fit_predict(given.texts)
+        clusterer.save(job.folder)
+        clusters = {k: label for k, label in enumerate(labels.tolist()) if label != NO_CLUSTER}
+        _report_skipped(len(clusters), len(labels), encoders.lack(source))
+        if n_clusters is None:
+            log.info(SUGGESTION, clusterer.n_clusters_)
+        cluster_files.write_typical(job.folder, given.texts, clusterer.typical_indices_)
+        words = dict(enumerate(clusterer.typical_words_))
+        distinct = [*{duplicates.text_key(given.texts[k]): k for k in clusters}.values()]
+        grouping = Grouping(labels[distinct], clusterer.embedding_[distinct], {})
+        return Clustered(
+            clusters, grouping, cluster_files.write_summary(job.folder, clusters, words)
+        )
 
-    def _cluster(self, sets: list[WeightedSet], n_clusters: int | None, job: Job) -> Grouping:
+    def _others(self, given: Corpus | PointSets, source: Source | None, job: Job) -> Clustered:
+        weights = items.weights_for(self.weights, job.distance)
+        if isinstance(given, Corpus) and source is not None:
+            encoder = encoders.for_source(source, weights, given.texts, str(job.device), job.cache)
+            encoded, keys = items.of_texts(given.texts, encoder, self.words, self.method)
+        elif isinstance(given, PointSets):
+            encoded, keys = items.of_points(given.sets, weights)
+        # Copies would use up each other's τ neighbours, and come loose from the graph.
+        distinct = {key: index for index, key in keys.items()}
+        total, lack = len(given.labels), encoders.lack(source)
+        _report_skipped(len(keys), total, lack)
+        n_clusters = self._count(given, keys)
+        if len(distinct) < (least := max(2, n_clusters or 2)):
+            raise UserError(
+                f"{len(distinct)} distinct items are too few for {least} clusters. "
+                f"Of the {total} given, {total - len(keys)} have {lack}."
+            )
+        with as_user_error("These sets cannot be clustered"):
+            grouping = self._cluster(encoded.take([*distinct.values()]), n_clusters, job)
+        by_key = dict(zip(distinct, grouping.labels.tolist(), strict=True))
+        clusters = {index: by_key[key] for index, key in keys.items()}
+        model.save(job.folder, given, clusters, source and source.source)
+        bags = encoded.bags
+        summary = cluster_files.write_words(job.folder, bags, clusters) if bags else []
+        return Clustered(clusters, grouping, summary)
+
+    def _count(self, given: Corpus | PointSets, members: Iterable[int]) -> int | None:
+        classes = len({given.labels[index] for index in members} - {""})
+        return self.n_clusters or (classes if classes > 1 else None)
+
+    def _cluster(self, encoded: Encoded, n_clusters: int | None, job: Job) -> Grouping:
         if self.method in ON_A_GRAPH:
-            return self._cut_graph(sets, n_clusters, job)
+            return self._cut_graph(encoded, n_clusters, job)
         if n_clusters is None:
             raise ValueError(f"without labels, method={self.method} needs task.n_clusters")
         if self.method == "kmeans":
-            labels = KMeans(n_clusters, n_init=10, random_state=job.seed).fit_predict(_means(sets))
+            labels = KMeans(n_clusters, n_init=10, random_state=job.seed).fit_predict(
+                encoded.vectors
+            )
         else:
             projection = self.projection if self.method == "pd2" else None
-            labels = D2(n_clusters, projection=projection, random_state=job.seed).fit_predict(sets)
-        return Grouping(labels, _means(sets), {})
+            labels = D2(n_clusters, projection=projection, random_state=job.seed).fit_predict(
+                encoded.sets
+            )
+        return Grouping(labels, encoded.vectors, {})
 
-    def _cut_graph(self, sets: list[WeightedSet], n_clusters: int | None, job: Job) -> Grouping:
-        distances, seconds = self._distances(sets, job)
-        model = ddsc.DDSC(
+    def _cut_graph(self, encoded: Encoded, n_clusters: int | None, job: Job) -> Grouping:
+        distances, seconds = self._distances(encoded, job)
+        cut = ddsc.DDSC(
             n_clusters,
             "precomputed",
             tau=self.tau,
@@ -145,12 +193,9 @@ class TextClustering:
             random_state=job.seed,
         ).fit(distances)
         if n_clusters is None:
-            log.info(
-                "The graph suggests %d clusters. Set task.n_clusters for another number.",
-                model.n_clusters_,
-            )
-        sizes = spectral.piece_sizes(model.affinity_matrix_)
-        if sizes[-1] < len(sets) / model.n_clusters_ / 2:
+            log.info(SUGGESTION, cut.n_clusters_)
+        sizes = spectral.piece_sizes(cut.affinity_matrix_)
+        if sizes[-1] < len(cut.labels_) / cut.n_clusters_ / 2:
             log.warning(
                 "The graph has %d unconnected pieces, the smallest of %d items, and each asks for "
                 "a cluster of its own. A higher task.tau joins them.",
@@ -158,39 +203,28 @@ class TextClustering:
                 sizes[-1],
             )
         metrics = {"graph_pieces": len(sizes), "distance_seconds": seconds}
-        return Grouping(model.labels_, model.embedding_, metrics)
+        return Grouping(cut.labels_, cut.embedding_, metrics)
 
-    def _distances(
-        self, sets: list[WeightedSet], job: Job
-    ) -> tuple[np.ndarray | Neighbours, float]:
-        if self.pairs == "nearest" and job.distance and self.tau:
-            count = min(self.tau, len(sets) - 1)
-            return distance_cache.cached_nearest(sets, job.distance, count, job.cache)
-        ddsc.require_memory(len(sets), self.tau, "task.pairs=nearest does without them.")
+    def _distances(self, encoded: Encoded, job: Job) -> tuple[np.ndarray | Neighbours, float]:
         if job.distance:
-            matrix, seconds = distance_cache.cached_pairwise(
-                sets, job.distance, job.cache, job.checkpoint_seconds
-            )
-            return matrix.clip(min=0, out=matrix), seconds  # an unbiased estimate can be negative
-        start = time.process_time()
+            request = encoded.sets, job.distance, self.pairs, self.tau
+            return distance_cache.measure(*request, job.cache, job.checkpoint_seconds)
+        ddsc.require_memory(encoded.vectors.shape[0], self.tau, "Try task.method=kmeans.")
+        start, vectors = time.process_time(), encoded.vectors
         if self.method == "lot":
-            vectors = lot_embedding(sets, self.reference_points, job.seed)
-        else:
-            vectors = _means(sets)
-        return euclidean_distances(vectors - vectors.mean(0)), time.process_time() - start
+            vectors = lot_embedding(encoded.sets, self.reference_points, job.seed)
+        centred = vectors if issparse(vectors) else vectors - vectors.mean(0)  # for less rounding
+        return euclidean_distances(centred), time.process_time() - start
 
 
-def _evenly(points: np.ndarray, whole: bool) -> WeightedSet:
-    return WeightedSet(points, np.ones(len(points)) / (1 if whole else len(points)))
-
-
-def _means(sets: list[WeightedSet]) -> np.ndarray:
-    return np.array(
-        [np.average(np.asarray(one.points), 0, np.asarray(one.weights)) for one in sets]
-    )
+def _report_skipped(kept: int, total: int, lack: str) -> None:
+    if kept < total:
+        log.warning("%d of %d items have %s, and get no cluster.", total - kept, total, lack)
 
 
 def _scores(labelled: list[tuple[str, int]]) -> dict[str, float]:
+    if len({label for label, _ in labelled}) < 2:
+        return {}
     labels, clusters = zip(*labelled, strict=True)
     return {
         "ami": adjusted_mutual_info_score(labels, clusters),

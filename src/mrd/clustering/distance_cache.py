@@ -18,6 +18,7 @@ import numpy as np
 import torch
 
 from mrd._core.inputs import WeightedSet
+from mrd.clustering import ddsc
 from mrd.distances.base import Distance
 from mrd.distances.mmd import MMD
 from mrd.distances.simplified import SimplifiedMRD
@@ -47,6 +48,22 @@ def _entry(folder: Path, sets: Sequence[WeightedSet], distance: Distance, *more:
         more += ("distinct pairs",)
     settings = FORMAT, type(distance), cache.beyond_repr(distance) or options, more
     return cache.place(folder, "distances", settings, *map(digest, sets))
+
+
+def measure(
+    sets: Sequence[WeightedSet],
+    distance: Distance,
+    pairs: str,
+    tau: int | None,
+    folder: Path,
+    save_every: float = 60,
+) -> tuple[np.ndarray | Neighbours, float]:
+    """Like `ddsc.measure`, with the processor seconds that it took when it was computed."""
+    if pairs != "all" and tau:
+        return cached_nearest(sets, distance, min(tau, len(sets) - 1), folder)
+    ddsc.require_memory(len(sets), tau, "task.pairs=nearest does without them.")
+    found, seconds = cached_pairwise(sets, distance, folder, save_every)
+    return found.clip(min=0, out=found), seconds  # an unbiased estimate can be negative
 
 
 def cached_nearest(

@@ -1,0 +1,5 @@
+# Five topics drawn at random from those in neither dataset=reuters nor reuters_dev.
+_target_: mrd.datasets.reuters.drawn
+_partial_: true
+kind: documents or point sets
+draw: 0

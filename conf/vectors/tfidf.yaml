@@ -1,0 +1,12 @@
+# @package _global_
+defaults:
+  - override /distance: none
+
+vectors:
+  _target_: mrd.datasets.vectors.terms
+  _partial_: true
+  dimensions: null # a number gives latent semantic analysis
+
+tuned:
+  any:
+    method: spectral

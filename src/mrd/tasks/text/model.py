@@ -1,0 +1,145 @@
+"""What a finished run keeps of its clusters, and assigning new items to them."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.sparse import vstack
+from sklearn.metrics import pairwise_distances_argmin, pairwise_distances_chunked
+from sklearn.preprocessing import normalize
+
+from mrd._core.errors import UserError, as_user_error
+from mrd.clustering import stored, text_file, voting
+from mrd.clustering.encoding import Encoded
+from mrd.clustering.sentence_models import NoEncoder
+from mrd.clustering.text import NO_CLUSTER, TextClusterer
+from mrd.datasets import planted, vectors
+from mrd.datasets.corpus import Corpus, PointSets
+from mrd.store import checkpoints, files
+from mrd.store.records import Record
+from mrd.tasks.text import encoders, items, new_items
+
+KIND, VERSION = "clustering", 1
+# A record may come from anyone, so what it names is looked up here and never imported.
+READERS: dict[str, Any] = {
+    f"{reader.__module__}.{reader.__name__}": reader
+    for reader in (vectors.spacy, vectors.glove, vectors.file, vectors.sentence, vectors.terms)
+} | {"mrd.datasets.planted.vectors": planted.vectors}
+
+
+def save(folder: Path, given: Corpus | PointSets, clusters: Mapping[int, int], source: Any) -> None:
+    """For every method but blend. Texts are far smaller than their sets, which are made again."""
+    state: dict[str, Any] = {"kind": KIND, "version": VERSION}
+    plain: dict[str, Any] = {"clusters": [*clusters.items()]}
+    if isinstance(given, Corpus):
+        plain |= {"texts": [*given.texts], "source": source and str(source.absolute())}
+    else:
+        plain["columns"] = [*given.columns]
+        state["sets"] = stored.pack_sets(items.of_points(given.sets, "none")[0].sets)
+    checkpoints.save(folder / checkpoints.MODEL, state | {"plain": stored.pack_plain(plain)})
+
+
+def assign(
+    record: Record, path: Path, options: new_items.Options, place: new_items.Places
+) -> tuple[Corpus | PointSets, dict[int, int]]:
+    """The items at `path`, and the clusters of those that have something to cluster."""
+    if not (file := record.folder / checkpoints.MODEL).exists():
+        raise UserError(
+            f"{record.folder} has no model, as version 0.1.0 stored none for clusters. Move that "
+            "folder elsewhere and repeat the run's command, which reuses its cached distances."
+        )
+    task = record.config["task"]
+    if task["method"] == "blend":
+        new = new_items.documents(path, record.config["dataset"], options)
+        labels = _blend(record, place).predict(new.texts).tolist()
+        return new, {index: label for index, label in enumerate(labels) if label != NO_CLUSTER}
+    text_file.require(state := checkpoints.load(file), KIND, VERSION, file)
+    plain = stored.unpack_plain(state["plain"])
+    weights = items.weights_for(task["weights"], stored.unpack_distance(record.config["distance"]))
+    given: Corpus | PointSets
+    if "texts" in plain:
+        given = new_items.documents(path, record.config["dataset"], options)
+        source = _source(record, place, plain["source"])
+        encoder = encoders.for_source(source, weights, plain["texts"], place.device, place.cache)
+        (old, old_keys), (fresh, keys) = (
+            items.of_texts(texts, encoder, task["words"], task["method"])
+            for texts in (plain["texts"], given.texts)
+        )
+    else:
+        given = new_items.points(path, record.config["dataset"], options, plain["columns"])
+        fitted = [np.asarray(one.points) for one in stored.unpack_sets(state["sets"])]
+        (old, old_keys), (fresh, keys) = (items.of_points(x, weights) for x in (fitted, given.sets))
+    with as_user_error("The new items cannot be assigned"):
+        return given, _clusters(record, old, fresh, old_keys, keys, dict(plain["clusters"]))
+
+
+def _blend(record: Record, place: new_items.Places) -> TextClusterer:
+    settings: dict[str, Any] = {"device": place.device}
+    if _reader_settings(record)["_target_"] != "mrd.datasets.vectors.sentence":
+        source = _source(record, place, None)
+        settings["encoder"] = encoders.for_source(source, "equal", [], place.device, None)
+    elif place.vectors:
+        settings["encoder"] = place.vectors
+    try:
+        return TextClusterer.load(record.folder, **settings)
+    except NoEncoder as error:
+        raise UserError(f"{error} If its folder has moved, name that in --vectors.") from error
+
+
+def _reader_settings(record: Record) -> dict[str, Any]:
+    task = record.config["task"]
+    return (
+        {"_target_": "mrd.datasets.planted.vectors"} if task.get("generated") else task["vectors"]
+    )
+
+
+def _source(record: Record, place: new_items.Places, then: str | None) -> encoders.Source:
+    """`then` is where the run read its vectors, for a setting that was a relative path."""
+    settings = _reader_settings(record)
+    if (reader := READERS.get(settings["_target_"])) is None:
+        raise UserError(f"mrd-predict reads only mrd's own vectors, not {settings['_target_']}.")
+    options = {key: value for key, value in settings.items() if key[0] != "_" and key != "inputs"}
+    if key := {vectors.file: "path", vectors.sentence: "model"}.get(reader):
+        options[key] = place.vectors or then or options[key]
+        if (
+            (then or reader is vectors.file)
+            and not place.vectors
+            and not Path(options[key]).exists()
+        ):
+            raise UserError(f"The run's vectors are not at {options[key]}. Name them in --vectors.")
+    source = reader(place.data, **options)
+    if source.source and files.checksum(source.source) not in record.provenance["data"].values():
+        raise UserError(f"{source.source} does not hold the vectors that this run read.")
+    return source
+
+
+def _clusters(
+    record: Record,
+    old: Encoded,
+    new: Encoded,
+    old_keys: Mapping[int, str],
+    new_keys: Mapping[int, str],
+    clusters: Mapping[int, int],
+) -> dict[int, int]:
+    """A copy of a fitted item has that item's cluster."""
+    distinct = {key: index for index, key in old_keys.items() if index in clusters}
+    found = {k: clusters[distinct[key]] for k, key in new_keys.items() if key in distinct}
+    if unseen := [index for index in new_keys if index not in found]:
+        labels = np.array([clusters[index] for index in distinct.values()])
+        placed = _place(record, old.take([*distinct.values()]), labels, new.take(unseen))
+        found |= zip(unseen, placed.tolist(), strict=True)
+    return found
+
+
+def _place(record: Record, old: Encoded, labels: np.ndarray, new: Encoded) -> np.ndarray:
+    if new.vectors.shape[1] != old.vectors.shape[1]:
+        widths = new.vectors.shape[1], old.vectors.shape[1]
+        raise ValueError("their points have {} coordinates, and the run's had {}".format(*widths))
+    if distance := stored.unpack_distance(record.config["distance"]):
+        return voting.winners(voting.shares_of_sets(new.sets, distance, old.sets), labels)
+    if record.config["task"]["method"] == "kmeans":
+        members = normalize(np.eye(labels.max() + 1)[labels], "l1", axis=0)
+        return pairwise_distances_argmin(new.vectors, members.T @ old.vectors)
+    blocks = pairwise_distances_chunked(new.vectors, old.vectors, working_memory=100)
+    return voting.winners(vstack([*map(voting.shares, blocks)]), labels)

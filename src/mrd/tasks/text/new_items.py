@@ -1,0 +1,70 @@
+"""Reading `mrd-predict`'s input as the run read its own."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from mrd._core.errors import UserError
+from mrd.datasets import own_documents, own_points, tables
+from mrd.datasets.corpus import Corpus, PointSets
+
+SUFFIXES = (".txt", ".text", ".md", "")
+
+
+class Options(NamedTuple):
+    """What differs from the run's `dataset` settings of the same names."""
+
+    text: str | None = None
+    set: str | None = None
+    encoding: str | None = None
+    separator: str | None = None
+
+
+class Places(NamedTuple):
+    data: Path
+    cache: Path | None
+    vectors: str | None  # where the run's file of vectors, or its encoder's folder, is now
+    device: str
+
+
+def documents(path: Path, dataset: Mapping[str, Any], options: Options) -> Corpus:
+    settings = _settings(path, dataset, options)
+    suffixes, encoding = settings.get("suffixes", SUFFIXES), settings["encoding"]
+    if path.is_dir():
+        return own_documents.folder(path, str(path), suffixes, encoding)
+    was_a_table = (
+        Path(str(dataset.get("path", "a.csv"))).suffix == path.suffix and "text" in dataset
+    )
+    if path.suffix.lower() in suffixes and not (options.text or was_a_table):
+        return Corpus([tables.read_text(path, encoding)], [""], path, [{"file": path.name}])
+    table = tables.read(path, encoding, settings["separator"])
+    return Corpus(table.texts(settings["text"], "--text"), table.labels(None), path, table.rows)
+
+
+def points(
+    path: Path, dataset: Mapping[str, Any], options: Options, columns: Sequence[str]
+) -> PointSets:
+    """A table's coordinates are found by the names that the run's had, in any order."""
+    settings = _settings(path, dataset, options)
+    return own_points.unlabelled(
+        path,
+        settings["set"],
+        settings.get("label"),
+        columns or None,
+        settings["encoding"],
+        settings["separator"],
+    )
+
+
+def _settings(path: Path, dataset: Mapping[str, Any], options: Options) -> dict[str, Any]:
+    if not path.exists():
+        raise UserError(f"There is nothing at {path.absolute()}.")
+    given = {name: value for name, value in options._asdict().items() if value is not None}
+    return {
+        "text": "text",
+        "set": "set",
+        "encoding": "utf-8",
+        "separator": None,
+        **dataset,
+        **given,
+    }
