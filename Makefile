@@ -6,9 +6,9 @@ READY := .venv/.ready
 RUN = $(BIN)/mrd "paths.outputs='$(OUTPUTS)'"
 REPORT = $(BIN)/mrd-report --outputs "$(OUTPUTS)"
 PYTEST = OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
-EXPERIMENTS := figure1 robustness figure2 table1 table1-choices table2 table3 rsd-table1 rsd-table2 rsd-norms
+EXPERIMENTS := figure1 robustness figure2 table1 table1-choices contest table2 table3 rsd-table1 rsd-table2 rsd-norms
 # Sweeps that fill further cells of a table, where their data is at hand.
-EXTRAS := table2-normalisation table2-celeba table3-dinov2 rsd-table2-mpi3d
+EXTRAS := table1-draws contest-draws table2-normalisation table2-celeba table3-dinov2 rsd-table2-mpi3d
 
 # A failed sweep stops neither the others nor the tables, but shows in the exit status.
 sweeps = for name in $(1); do $(RUN) experiment=$$name $(2) $(ARGS) || { [ $$? = 130 ] && exit 130; failed=1; }; done
@@ -32,12 +32,14 @@ run: $(READY) ## a first result, with no data: four distances learn a spiral
 	$(RUN) experiment=figure2 dataset=spiral seed=0 hydra/launcher=joblib $(ARGS)
 	$(REPORT) figure2
 
-table1: ## text clustering on three corpora
+table1: ## text clustering on three corpora, and on unseen Reuters topics
 table1-choices: ## what each choice in its recipe contributes
+contest: ## set distances against sentence encoders, TF-IDF and LSA
 table2: ## image generation on MNIST, Fashion-MNIST and CIFAR-10
 table3: ## domain adaptation on Office-31
 rsd-table1: ## regression on six dSprites transfers
-rsd-table2: ## error and principal angles for RSD and the geodesic distance
+rsd-contest: ## set distances against sentence encoders, TF-IDF and LSA
+table2: ## error and principal angles for RSD and the geodesic distance
 rsd-norms: ## regression error against the norm of the features
 figure1: ## Algorithm 1 and the exact solver against CVXPY
 figure2: ## four distances learn two targets, three seeds each

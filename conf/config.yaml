@@ -38,15 +38,15 @@ hydra:
       mrd runs experiments with distances between point sets.
 
         mrd task=toy                                      one run, which needs no data
-        mrd task=text dataset=table dataset.path=my.csv dataset.text=body
+        mrd task=text dataset=table dataset.path=my.csv dataset.text=body vectors=sentence
         mrd -m task=toy distance=mrd,mmd seed=0,1,2       a sweep; repeat it to resume it
         mrd experiment=table1                             every run of a table
         mrd task=text --cfg job --resolve                 a run's options, without running it
 
       task=        what it does                           dataset= (the first is the default)
         toy        learn a shape in the plane             spiral, shapes
-        text       cluster documents or sets of points    bbcsport, bbc, reuters, reuters_dev;
-                                                          yours: table, folder, points
+        text       cluster documents or sets of points    bbcsport, bbc, reuters, reuters_dev,
+                                                          reuters_draw; yours: table, folder, points
         gan        generate images                        mnist, fashion_mnist, cifar10, celeba;
                                                           yours: images
         adaptation classify images in a new domain        office31; yours: folders
@@ -60,10 +60,12 @@ hydra:
       distance=         mrd, tightened, simplified, mmd, wasserstein, sinkhorn, rsd, geodesic,
                         energy, sliced, none
       distance/kernel=  gaussian, linear, polynomial, multi_gaussian
+      vectors=          for text: spacy, glove, file, tfidf, or sentence for our best recipe
       budget=           cpu (the default), smoke (seconds, on generated data), extended, paper
-      experiment=       table1, table1-choices, table2, table2-normalisation, table2-celeba,
-                        table3, table3-dinov2, figure1, figure2, robustness, rsd-table1,
-                        rsd-table2, rsd-table2-mpi3d, rsd-norms, smoke
+      experiment=       table1, table1-draws, table1-choices, contest, contest-draws, table2,
+                        table2-normalisation, table2-celeba, table3, table3-dinov2, figure1,
+                        figure2, robustness, rsd-table1, rsd-table2, rsd-table2-mpi3d,
+                        rsd-norms, smoke
       hydra/launcher=   joblib (this machine's cores), slurm
 
       Set any option with key=value, such as task.tau=20 or distance.kernel.scale=2.

@@ -2,4 +2,4 @@
 _target_: mrd.datasets.reuters.drawn
 _partial_: true
 kind: documents or point sets
-draw: 0
+draw: ${seed}

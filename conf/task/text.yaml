@@ -15,13 +15,14 @@ task:
   words: 24 # the most frequent words of each document
   # none: every point weighs 1. equal, counts or tfidf: each set weighs 1, shared out that way.
   weights: equal
-  n_clusters: null # null: the number of labels, or without labels a guess from the graph
+  n_clusters: null # auto: a guess from the graph; null: the number of labels, else auto
   # The neighbours that each document keeps. null keeps all, as in Algorithm 3.
   tau: ${tuned:tau,10}
   gamma: null # the affinity is exp(-gamma D²); null: from the mean distance; or local
   edges: average # an edge that only one end asks for counts by half; either: in full
   embedding: diffusion # fade them out, or one for each cluster
   pairs: all # nearest measures only likely neighbours, for large collections
+  restarts: ${tuned:restarts,10} # of k-means, for every method but d2 and pd2
   reference_points: 32 # for lot
   projection: 3 # dimensions, for pd2
   generated: false # read dataset=planted and its vectors, whatever is named

@@ -11,3 +11,4 @@ vectors:
 tuned:
   any:
     method: blend
+    restarts: 30

@@ -10,3 +10,4 @@ vectors:
 tuned:
   any:
     method: spectral
+    restarts: 30

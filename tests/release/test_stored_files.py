@@ -22,6 +22,9 @@ from mrd.store import records
 
 RELEASE = Path(__file__).with_name("f426cf5")
 RESULTS = Path(__file__).parents[2] / "results"
+BUNDLES = [
+    path for path in sorted(RESULTS.glob("*.jsonl")) if path.stem != "contest"
+]  # a later one
 NARROW_GAN = "task=gan", "budget=smoke", "task.width=1", "task.steps=6"
 
 
@@ -84,7 +87,7 @@ def test_its_caches_are_used(mrd_command, outputs):
     assert [path for path in after if path.parent.name != "floors"] == before  # it had no floors
 
 
-@pytest.mark.parametrize("path", sorted(RESULTS.glob("*.jsonl")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", BUNDLES, ids=lambda path: path.stem)
 def test_its_bundles_which_state_no_rows_get_them(tmp_path, path):
     lines = [json.loads(line) for line in path.read_text().splitlines()]
     lines = [line for line in lines if "DINOv2" not in line["row"]]  # it had no such rows

@@ -90,6 +90,7 @@ def fit(
     set_distances: np.ndarray | Neighbours | None,
     n_clusters: int | None,
     tau: int,
+    n_init: int,
     random_state: RandomState,
 ) -> Blend:
     """The documents are distinct. `set_distances` add a second graph to the recipe's own."""
@@ -101,7 +102,7 @@ def fit(
         graph += _graph(set_distances, tau)
     count = n_clusters or _choose_count(documents.vectors, graph, random_state)
     embedding = spectral.embed(graph, count, "diffusion").astype(np.float32)
-    k_means = KMeans(count, n_init=10, random_state=random_state)
+    k_means = KMeans(count, n_init=n_init, random_state=random_state)
     labels = k_means.fit_predict(join(documents.vectors, embedding))
     return Blend(space, documents.sets, embedding, k_means.cluster_centers_, labels)
 
@@ -123,7 +124,7 @@ def _choose_count(vectors: np.ndarray, graph: csr_array, random_state: RandomSta
 
     def score(count: int) -> float:
         embedding = spectral.diffuse(values[: 3 * count], modes[:, : 3 * count], count)
-        k_means = KMeans(count, n_init=3, random_state=random_state)
+        k_means = KMeans(count, n_init=10, random_state=random_state)
         return modularity(graph, k_means.fit_predict(join(vectors, embedding)))
 
     return max(range(2, most + 1), key=score)

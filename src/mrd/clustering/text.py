@@ -54,6 +54,7 @@ class TextClusterer(ClusterMixin, BaseEstimator):
         words: the most frequent words of a document, which make up that set.
         pairs: how that distance finds neighbours, as in `DDSC`.
         tau: the neighbours of each document.
+        n_init: restarts of k-means.
         cache: a folder in which encodings and distances are kept for later fits.
         device: for the encoder. None takes a GPU if there is one.
         progress: whether to show a bar. By default one appears on a terminal, after a second.
@@ -77,6 +78,7 @@ class TextClusterer(ClusterMixin, BaseEstimator):
         words: int = 24,
         pairs: str = "all",
         tau: int = 10,
+        n_init: int = 30,
         cache: Place | None = None,
         device: str | None = None,
         progress: bool | None = None,
@@ -88,6 +90,7 @@ class TextClusterer(ClusterMixin, BaseEstimator):
         self.words = words
         self.pairs = pairs
         self.tau = tau
+        self.n_init = n_init
         self.cache = cache
         self.device = device
         self.progress = progress
@@ -108,7 +111,9 @@ class TextClusterer(ClusterMixin, BaseEstimator):
         documents = documents.take(documents.readable())
 
         distances = self._set_distances(documents)
-        self._blend = blend.fit(documents, distances, self.n_clusters, self.tau, self.random_state)
+        self._blend = blend.fit(
+            documents, distances, self.n_clusters, self.tau, self.n_init, self.random_state
+        )
         self.n_clusters_ = len(self._blend.centres)
         places = {keys[index]: place for place, index in enumerate(firsts)}
         self._keys, self._places = [*places], np.array([places.get(key, -1) for key in keys])
@@ -133,7 +138,7 @@ class TextClusterer(ClusterMixin, BaseEstimator):
     def save(self, folder: Place) -> None:
         """Writes model.safetensors. It names the encoder, and holds no copy of it."""
         check_is_fitted(self, "labels_")
-        numbers = {name: getattr(self, name) for name in ("n_clusters", "words", "tau")}
+        numbers = {name: getattr(self, name) for name in ("n_clusters", "words", "tau", "n_init")}
         numbers["random_state"] = self.random_state
         settings = {name: int(n) for name, n in numbers.items() if isinstance(n, int | np.integer)}
         plain = {
@@ -174,7 +179,7 @@ class TextClusterer(ClusterMixin, BaseEstimator):
         return tags
 
     def _check_settings(self) -> None:
-        for name in ("words", "tau", *["n_clusters"] * (self.n_clusters is not None)):
+        for name in ("words", "tau", "n_init", *["n_clusters"] * (self.n_clusters is not None)):
             check_count(getattr(self, name), name)
         check_choice(self.pairs, "pairs", ddsc.PAIRS)
         if not isinstance(self.distance, Distance | None):

@@ -79,7 +79,9 @@ def _sections(name: str, ending: str, runs: list[Record]) -> list[Section]:
         )
     sections = []
     for suffix, make in EXPERIMENTS[name].tables.items():
-        table, figure = (made, None) if isinstance(made := make(grid), Table) else made
+        if (made := make(grid)) is None:
+            continue
+        table, figure = (made, None) if isinstance(made, Table) else made
         table = table._replace(notes=table.notes + notes)
         sections.append(Section(name + suffix + ending, table, figure))
     return sections

@@ -24,6 +24,8 @@ LIBRARIES = (
     "gensim",
     "nltk",
     "hydra-core",
+    "sentence-transformers",
+    "transformers",
     "timm",
     "torchmetrics",
 )

@@ -9,6 +9,7 @@ from mrd.report.cells import Grid
 from mrd.report.claims import Claim
 from mrd.report.papers import (
     choices,
+    contest,
     figure1,
     figure2,
     robustness,
@@ -25,7 +26,8 @@ from mrd.store.records import Record
 class Experiment(NamedTuple):
     option: str  # one that only its task has, by which other tasks' runs are kept out
     column: Callable[[Record], str]
-    tables: Mapping[str, Callable[[Grid], Table | tuple[Table, Figure]]]  # by their files' suffix
+    # By their files' suffix. One that has no runs of its own to show gives None.
+    tables: Mapping[str, Callable[[Grid], Table | tuple[Table, Figure] | None]]
     claims: Sequence[Claim] = ()
 
 
@@ -33,8 +35,15 @@ EXPERIMENTS = {
     "figure1": Experiment("sizes", lambda run: "", {"": figure1.build}, figure1.CLAIMS),
     "robustness": Experiment("sigmas", lambda run: "", {"": robustness.build}, robustness.CLAIMS),
     "figure2": Experiment("input_gain", figure2.column, {"": figure2.build}, figure2.CLAIMS),
-    "table1": Experiment("words", table1.column, {"": table1.build}, table1.CLAIMS),
+    "table1": Experiment(
+        "words", table1.column, {"": table1.build, "-draws": table1.on_draws}, table1.CLAIMS
+    ),
     "table1-choices": Experiment("words", choices.column, {"": choices.build}),
+    "contest": Experiment(
+        "words",
+        contest.column,
+        {"": contest.build, "-differences": contest.differences, "-numbers": contest.numbers},
+    ),
     "table2": Experiment("critic_steps", table2.column, {"": table2.build}, table2.CLAIMS),
     "table3": Experiment(
         "bottleneck", table3.column, {"": table3.build, "-weights": table3.by_weight}, table3.CLAIMS

@@ -8,6 +8,7 @@ from mrd.report import cells, evidence, origins
 from mrd.report.cells import Cell, Grid, Row
 from mrd.report.claims import Claim, Protocol
 from mrd.report.evidence import Evidence, Finding, Missing
+from mrd.report.papers import draws
 from mrd.report.render.table import Score, Table
 from mrd.store.records import Record
 
@@ -37,7 +38,7 @@ STARRED = {
     "PD2": (0.6892, 0.6557, 0.4713, 0.6054),
 }
 
-column = cells.data_column(CORPORA)
+column = draws.column(CORPORA)
 
 
 def _quoted(method: str) -> dict[str, list[Any]]:
@@ -53,7 +54,9 @@ def _seconds(row: Row) -> list[float]:
     return [time for cell in row for time in cells.values(cell[:1], "distance_seconds")]
 
 
-def build(grid: Grid) -> Table:
+def build(grid: Grid) -> Table | None:
+    if not (grid := draws.split(grid)[0]).cells:
+        return None
     lines, data, names = [], [], [*CORPORA.values()]
     others = grid.columns(names)[len(names) :]
     for method in grid.rows(PAPER):
@@ -76,6 +79,20 @@ def build(grid: Grid) -> Table:
     header = ["Method", "Source", *columns, "Distance time (s)"]
     title = origins.title("Table 1. Text clustering", grid.runs)
     return Table(title, header, lines, _notes(grid), data)
+
+
+def on_draws(grid: Grid) -> Table | None:
+    if not (drawn := draws.split(grid)[1]).cells:
+        return None
+    header = ["Method", "AMI / ARI", "DDSC-MRD's lead in AMI", "In ARI", "Draws won and lost"]
+    lines = [
+        [row, draws.both_means(drawn, row)]
+        + ([""] * 3 if row == "DDSC-MRD" else draws.leads(drawn, "DDSC-MRD", row))
+        for row in drawn.rows(PAPER)
+    ]
+    data = [cells.line(run, method=run.row, corpus=column(run)) for run in drawn.runs]
+    title = origins.title("Table 1's rows on unseen draws of Reuters topics", drawn.runs)
+    return Table(title, header, lines, [*draws.notes(drawn), draws.INTERVALS], data)
 
 
 def both_means(row: Row) -> str:
@@ -180,6 +197,20 @@ def _leads(leaders: list[str], rows: Iterable[str]) -> Callable[[Evidence], Find
     )
 
 
+def _is_the_best_distance(found: Evidence) -> Finding:
+    """Its options were chosen on the paper's corpora, so it must lead on unseen topics too."""
+    findings = {"On the three corpora": _leads(["DDSC-MRD"], _DDSC)(found)}
+    drawn = draws.split(found.grid)[1]
+    by_metric = {metric.upper(): draws.shared(drawn, _DDSC, metric) for metric in METRICS}
+    if count := len(by_metric["AMI"]["DDSC-MRD"]):
+        found.used += [run for run in drawn.runs if run.row in _DDSC]
+        leads = {name: evidence.leads(["DDSC-MRD"], one) for name, one in by_metric.items()}
+        findings[f"On {count} unseen draws of Reuters topics"] = evidence.together(leads)
+    text = ". ".join(f"{name}, {one.measurement}" for name, one in findings.items())
+    text += "" if count else ". It has no runs on unseen topics"
+    return Finding(text, evidence.all_of(one.agrees for one in findings.values()))
+
+
 def _reaches_the_paper(found: Evidence, row: str) -> Finding:
     findings = {}
     for metric, quoted in zip(METRICS, PAPER["DDSC-MRD"][-1], strict=True):
@@ -251,7 +282,7 @@ CLAIMS = tuple(
     Claim(f"MRD: {text}", measure, PROTOCOL)
     for text, measure in {
         "DDSC beats the other clustering methods": _leads(_DDSC, PAPER),
-        "it is DDSC's best distance": _leads(["DDSC-MRD"], _DDSC),
+        "it is DDSC's best distance": _is_the_best_distance,
         "Algorithm 3 scores 0.728 / 0.740, as printed": _as_printed,
         "DDSC can score that, with our recipe": _with_our_recipe,
         "it costs less than Wasserstein": mrd_is_cheaper,

@@ -54,7 +54,7 @@ class TextClustering:
     method: str
     words: int
     weights: str
-    n_clusters: int | None
+    n_clusters: int | str | None
     tau: int | None
     gamma: float | str | None
     edges: str
@@ -63,13 +63,14 @@ class TextClustering:
     reference_points: int
     projection: int
     generated: bool = False  # the runner then hands over generated data
+    restarts: int = 10
 
     def __post_init__(self) -> None:
         check_choice(self.method, "method", METHODS)
         check_choice(self.weights, "weights", documents.WEIGHTS)
-        for name in ("words", "reference_points", "projection"):
+        for name in ("words", "reference_points", "projection", "restarts"):
             check_count(getattr(self, name), name)
-        if self.n_clusters is not None:
+        if self.n_clusters not in (None, "auto"):
             check_count(self.n_clusters, "n_clusters")
         ddsc.check_graph(self.tau, self.gamma, self.edges, self.pairs, self.embedding)
         if self.pairs != "all" and self.method not in ("ddsc", "blend"):
@@ -117,6 +118,7 @@ class TextClustering:
             words=self.words,
             pairs=self.pairs,
             tau=self.tau or 0,
+            n_init=self.restarts,
             cache=job.cache,
             random_state=job.seed,
         )
@@ -162,16 +164,19 @@ class TextClustering:
         return Clustered(clusters, grouping, summary)
 
     def _count(self, given: Corpus | PointSets, members: Iterable[int]) -> int | None:
+        """None leaves it to the method."""
+        if self.n_clusters is not None:
+            return None if self.n_clusters == "auto" else int(self.n_clusters)
         classes = len({given.labels[index] for index in members} - {""})
-        return self.n_clusters or (classes if classes > 1 else None)
+        return classes if classes > 1 else None
 
     def _cluster(self, encoded: Encoded, n_clusters: int | None, job: Job) -> Grouping:
         if self.method in ON_A_GRAPH:
             return self._cut_graph(encoded, n_clusters, job)
         if n_clusters is None:
-            raise ValueError(f"without labels, method={self.method} needs task.n_clusters")
+            raise ValueError(f"method={self.method} needs labels, or a number in task.n_clusters")
         if self.method == "kmeans":
-            labels = KMeans(n_clusters, n_init=10, random_state=job.seed).fit_predict(
+            labels = KMeans(n_clusters, n_init=self.restarts, random_state=job.seed).fit_predict(
                 encoded.vectors
             )
         else:
@@ -190,6 +195,7 @@ class TextClustering:
             gamma=self.gamma,
             edges=self.edges,
             embedding=self.embedding,
+            n_init=self.restarts,
             random_state=job.seed,
         ).fit(distances)
         if n_clusters is None:

@@ -1,0 +1,13 @@
+# @package _global_
+defaults:
+  - override /task: text
+
+experiment_name: table1
+
+hydra:
+  mode: MULTIRUN
+  sweeper:
+    params:
+      dataset: reuters_draw
+      +row/table1: kmeans,spectral,d2,pd2,mmd,sinkhorn,wasserstein,lot,mrd,mrd_16_words,mrd_as_printed
+      seed: range(20)

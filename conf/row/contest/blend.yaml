@@ -1,0 +1,6 @@
+# @package _global_
+defaults:
+  - override /vectors: sentence
+  - override /distance: none
+
+row_name: Blend

@@ -1,0 +1,9 @@
+# @package _global_
+defaults:
+  - override /vectors: sentence
+  - override /distance: none
+
+row_name: Encoder, k-means
+
+task:
+  method: kmeans

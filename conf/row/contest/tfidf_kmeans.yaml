@@ -1,0 +1,9 @@
+# @package _global_
+defaults:
+  - override /vectors: tfidf
+  - override /distance: none
+
+row_name: TF-IDF, k-means
+
+task:
+  method: kmeans
