@@ -19,7 +19,7 @@ SECTIONS = {
     "Inputs and results": "WeightedSet Solution TransportSolution ConvergenceWarning "
     "SlowSolveWarning",
     "Kernels": "Kernel Linear Polynomial Gaussian MultiGaussian ClassConditional",
-    "Many sets": "pairwise nearest Neighbours DDSC TextClusterer D2 lot_embedding",
+    "Many sets": "pairwise nearest Neighbours summarise DDSC TextClusterer D2 lot_embedding",
     "Noise bounds": "linear_noise_bound kernel_noise_bound kernel_entry_noise_bound NoiseBound",
     "Testing": "testing.check_distance",
 }

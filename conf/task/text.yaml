@@ -22,6 +22,7 @@ task:
   edges: average # an edge that only one end asks for counts by half; either: in full
   embedding: diffusion # fade them out, or one for each cluster
   pairs: all # nearest measures only likely neighbours, for large collections
+  summary: null # a number, such as 64, approximates each large set by that many weighted points
   restarts: ${tuned:restarts,10} # of k-means, for every method but d2 and pd2
   reference_points: 32 # for lot
   projection: 3 # dimensions, for pd2

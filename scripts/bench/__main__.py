@@ -7,7 +7,18 @@ from mrd._core.errors import UserError
 from mrd.runner.provenance import hardware
 from mrd.training.compute import Compute, choose_device
 
-PARTS = ("pairs", "nearest", "exact", "large", "losses", "scale", "gan", "batches")
+PARTS = (
+    "pairs",
+    "nearest",
+    "exact",
+    "large",
+    "losses",
+    "scale",
+    "gan",
+    "batches",
+    "text",
+    "summaries",
+)
 ON_ANY_DEVICE = ("large", "losses")
 
 if __name__ == "__main__":

@@ -45,6 +45,7 @@ if TYPE_CHECKING:
     from mrd.pairs.matrix import pairwise as pairwise
     from mrd.pairs.neighbours import Neighbours as Neighbours
     from mrd.pairs.neighbours import nearest as nearest
+    from mrd.pairs.summaries import summarise as summarise
 
 # Names load on first use, so that the command line answers without waiting for torch.
 _MODULES = {
@@ -82,6 +83,7 @@ _MODULES = {
     "nearest": "pairs.neighbours",
     "pairwise": "pairs.matrix",
     "principal_angles": "distances.subspace",
+    "summarise": "pairs.summaries",
 }
 __all__ = list(_MODULES)
 

@@ -17,6 +17,7 @@ from mrd.clustering import spectral, voting
 from mrd.distances.base import Distance
 from mrd.distances.mrd import MRD
 from mrd.kernels import Gaussian
+from mrd.pairs import summaries
 from mrd.pairs.matrix import pairwise
 from mrd.pairs.neighbours import Neighbours, nearest
 
@@ -76,6 +77,8 @@ class DDSC(ClusterMixin, BaseEstimator):
         pairs: "nearest" finds the neighbours with `nearest`, and builds no N × N array.
         embedding: "eigenvectors" keeps one for each cluster. "diffusion" keeps three times as many
             and fades them out, which is steadier where the spectrum has no clear gap.
+        summary: an approximate mode for large sets, which measures the distances between
+            summaries of that many points, such as 64. See `summarise`.
         n_init: restarts of k-means.
         random_state: seeds k-means, the only random step.
 
@@ -85,7 +88,7 @@ class DDSC(ClusterMixin, BaseEstimator):
         affinity_matrix_: the edge weights, as a sparse (N, N) array.
         embedding_: the N rows that k-means clustered.
         n_clusters_: the number given or guessed.
-        sets_: the fitted sets, which `predict` measures against; None if it was given distances.
+        sets_: the fitted sets or their summaries, for `predict`; None if it was given distances.
     """
 
     def __init__(
@@ -98,6 +101,7 @@ class DDSC(ClusterMixin, BaseEstimator):
         edges: str = "average",
         pairs: str = "all",
         embedding: str = "eigenvectors",
+        summary: int | None = None,
         n_init: int = 10,
         random_state: int | np.random.RandomState | None = None,
     ) -> None:
@@ -108,6 +112,7 @@ class DDSC(ClusterMixin, BaseEstimator):
         self.edges = edges
         self.pairs = pairs
         self.embedding = embedding
+        self.summary = summary
         self.n_init = n_init
         self.random_state = random_state
 
@@ -116,6 +121,8 @@ class DDSC(ClusterMixin, BaseEstimator):
         if self.n_clusters is not None:
             check_count(self.n_clusters, "n_clusters")
         check_count(self.n_init, "n_init")
+        if self.summary is not None:
+            check_count(self.summary, "summary", least=2)
         check_graph(self.tau, self.gamma, self.edges, self.pairs, self.embedding)
         self.distances_ = self._distances(X)
         near = spectral.near_edges(self.distances_, self.tau)
@@ -154,7 +161,7 @@ class DDSC(ClusterMixin, BaseEstimator):
                 'this model was fitted on neighbours, not on sets. Set distance="precomputed", '
                 "and pass the distances from the new sets to the fitted ones"
             )
-        if not (new := list(X)):
+        if not (new := summaries.of_each(X, self.summary)):
             raise ValueError("X is empty")
         say = voting.shares_of_sets(new, self._distance(), self.sets_)
         return voting.winners(say, self.labels_)
@@ -188,7 +195,7 @@ class DDSC(ClusterMixin, BaseEstimator):
             if matrix.shape[0] != matrix.shape[1]:
                 raise ValueError(f"X must be a square matrix of distances, not {matrix.shape}")
         else:
-            distance, sets = self._distance(), list(given)
+            distance, sets = self._distance(), summaries.of_each(given, self.summary)
             self._check_size(len(sets))
             self.sets_ = sets
             found = measure(sets, distance, self.pairs, self.tau)

@@ -16,6 +16,7 @@ from mrd.kernels import Linear, is_self_contained
 from mrd.pairs import batched, blocks, tiles
 from mrd.pairs.blocks import Block
 from mrd.pairs.collection import Sets, checked
+from mrd.pairs.forecast import Forecast
 from mrd.pairs.tiles import Piece
 
 
@@ -33,7 +34,8 @@ def pairwise(
     The sets may differ in size. MMD, the tightened and simplified MRD and MRD's search take a
     compiled path for sets of up to 128 points, unless a gradient is wanted. Everything else goes
     to the distance in batches. The paths agree to 1e-6. Sets that small are quicker on the CPU,
-    so for our own distances they make one trip there from a GPU.
+    so for our own distances they make one trip there from a GPU. A job that will take over ten
+    minutes gives a `SlowSolveWarning` after its first seconds.
 
     Args:
         sets: N arrays of shape (points, dim), or `WeightedSet`s.
@@ -88,10 +90,12 @@ def fill(
         missing = sum(int(rows.isnan().sum()) for rows in result.split(256))
         total = (missing + int(result.diagonal().isnan().sum())) // 2 if mirror else missing
         pieces = _tiles_in_parallel(result, distance, xs, ys, mirror, threads)
+    forecast = Forecast(xs, ys, total)
     with tiles.progress_bar(distance, total, progress) as bar, closing(pieces):
         for piece in pieces:
             enter(result, piece, mirror)
             bar.update(len(piece[2]))
+            forecast.note(*piece[:2])
             yield piece
 
 

@@ -12,6 +12,7 @@ from mrd._core.inputs import PointSet, check_count
 from mrd.distances.base import Distance
 from mrd.pairs import batched, blocks, candidates, tiles
 from mrd.pairs.collection import Sets, checked
+from mrd.pairs.forecast import Forecast
 from mrd.pairs.tiles import Piece
 
 RANDOM_PARTNERS = 4
@@ -84,7 +85,8 @@ def nearest(
 
     known = _Measured(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0))
     with tiles.progress_bar(distance, None, progress) as bar:
-        meter = _Meter(distance, xs, threads, bar)
+        most = min(total * width * (rounds + 1), total * (total - 1) // (1 + distance.symmetric))
+        meter = _Meter(distance, xs, threads, bar, Forecast(xs, xs, most, all_pairs=False))
         for turn in range(rounds + 1):
             if turn:
                 proposed = candidates.by_descent(known.by_row(known.columns), count, width)
@@ -101,7 +103,10 @@ def nearest(
 class _Meter:
     """Measures one set against its candidates as one tile."""
 
-    def __init__(self, distance: Distance, xs: Sets, threads: int | None, bar: tqdm) -> None:
+    def __init__(
+        self, distance: Distance, xs: Sets, threads: int | None, bar: tqdm, forecast: Forecast
+    ) -> None:
+        self.forecast = forecast
         self.distance, self.xs, self.threads, self.bar = distance, xs, threads, bar
         self.places = np.full(len(xs.points), -1)  # in the block of all the small sets
         first = next(blocks.split(*xs.arrays(), bounded=False))
@@ -126,6 +131,7 @@ class _Meter:
                 for field, part in zip(found, piece, strict=True):
                     field[start : start + len(part)] = part.numpy()
                 self.bar.update(len(piece[0]))
+                self.forecast.note(*piece[:2])
         return found
 
     @torch.no_grad()

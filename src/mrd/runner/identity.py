@@ -18,7 +18,7 @@ NEUTRAL: dict[str, dict[str, Any]] = {
     "mrd.MMD": {"precision": "float64"},
     "mrd.SimplifiedMRD": {"precision": "float64"},
     "mrd.training.sgd.AnnealedSGD": {"warmup": 0, "cooldown": 0},
-    "mrd.tasks.text.TextClustering": {"restarts": 10},
+    "mrd.tasks.text.TextClustering": {"restarts": 10, "summary": None},
     "mrd.tasks.toy.Transformation": {"frequency": 0, "averaging": 0},
     "mrd.tasks.gan.ImageGeneration": {"cooldown": 0, "held_out": False, "monitor": None},
     "mrd.tasks.adaptation.Adaptation": {

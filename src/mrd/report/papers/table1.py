@@ -120,6 +120,7 @@ def _settings(record: Record) -> str:
     keys += {"lot": ["reference_points"], "pd2": ["projection"]}.get(task["method"], [])
     keys += ["tau", "gamma", "edges", "embedding"] * (task["method"] in ("ddsc", "lot", "spectral"))
     keys += ["pairs"] * (task["pairs"] != "all")
+    keys += ["summary"] * bool(task.get("summary"))
     chosen = {key: task[key] for key in keys if task[key] is not None or key == "tau"}
     return ", ".join(map(origins.describe, filter(None, [distance, chosen])))
 
@@ -268,6 +269,7 @@ PROTOCOL = Protocol(
     data={"dataset.per_topic": None},
     recipe={"task.words": 16, "task.weights": "none", "task.tau": None, "task.gamma": None}
     | {"task.embedding": "eigenvectors", "task.pairs": "all", "task.n_clusters": None}
+    | {"task.summary": None}
     | {"distance.reduction": "sum", "distance.solver": "search", "distance.weights": [0.5, 0.5]}
     | {"distance.kernel": "Gaussian", "distance.kernel.bandwidth": "mean"}
     | {"distance.kernel.scale": 1},

@@ -8,6 +8,7 @@ from mrd._core.inputs import WeightedSet
 from mrd.clustering import duplicates
 from mrd.clustering.encoding import Encoded, Encoder
 from mrd.distances.base import Distance
+from mrd.pairs import summaries
 from mrd.tasks.text.encoders import WordEncoder, means
 
 ON_VECTORS = ("kmeans", "spectral")  # the methods that need no sets
@@ -38,6 +39,10 @@ def of_points(sets: Sequence[np.ndarray], weights: str) -> tuple[Encoded, Keys]:
         for x in sets
     ]
     return Encoded(means(even), even, []), _keys(even)
+
+
+def summarised(encoded: Encoded, size: int | None) -> Encoded:
+    return encoded._replace(sets=summaries.of_each(encoded.sets, size))
 
 
 def _keys(sets: Sequence[WeightedSet]) -> Keys:

@@ -137,6 +137,8 @@ def _place(record: Record, old: Encoded, labels: np.ndarray, new: Encoded) -> np
         widths = new.vectors.shape[1], old.vectors.shape[1]
         raise ValueError("their points have {} coordinates, and the run's had {}".format(*widths))
     if distance := stored.unpack_distance(record.config["distance"]):
+        size = record.config["task"].get("summary")
+        old, new = items.summarised(old, size), items.summarised(new, size)
         return voting.winners(voting.shares_of_sets(new.sets, distance, old.sets), labels)
     if record.config["task"]["method"] == "kmeans":
         members = normalize(np.eye(labels.max() + 1)[labels], "l1", axis=0)

@@ -31,6 +31,7 @@ log = logging.getLogger(__name__)
 ON_A_GRAPH = ("ddsc", "lot", "spectral")
 METHODS = (*ON_A_GRAPH, "d2", "pd2", "kmeans", "blend")
 FIXED_IN_BLEND = {"weights": "equal", "gamma": None, "edges": "average", "embedding": "diffusion"}
+FIXED_IN_BLEND |= {"summary": None}
 SUGGESTION = "The graph suggests %d clusters. Set task.n_clusters for another number."
 
 
@@ -64,6 +65,7 @@ class TextClustering:
     projection: int
     generated: bool = False  # the runner then hands over generated data
     restarts: int = 10
+    summary: int | None = None
 
     def __post_init__(self) -> None:
         check_choice(self.method, "method", METHODS)
@@ -72,6 +74,8 @@ class TextClustering:
             check_count(getattr(self, name), name)
         if self.n_clusters not in (None, "auto"):
             check_count(self.n_clusters, "n_clusters")
+        if self.summary is not None:
+            check_count(self.summary, "summary", least=2)
         ddsc.check_graph(self.tau, self.gamma, self.edges, self.pairs, self.embedding)
         if self.pairs != "all" and self.method not in ("ddsc", "blend"):
             raise ValueError(f"pairs={self.pairs} goes with method=ddsc or blend")
@@ -155,7 +159,8 @@ class TextClustering:
                 f"Of the {total} given, {total - len(keys)} have {lack}."
             )
         with as_user_error("These sets cannot be clustered"):
-            grouping = self._cluster(encoded.take([*distinct.values()]), n_clusters, job)
+            chosen = items.summarised(encoded.take([*distinct.values()]), self.summary)
+            grouping = self._cluster(chosen, n_clusters, job)
         by_key = dict(zip(distinct, grouping.labels.tolist(), strict=True))
         clusters = {index: by_key[key] for index, key in keys.items()}
         model.save(job.folder, given, clusters, source and source.source)
