@@ -81,7 +81,9 @@ def test_a_language_that_the_model_lacks(encoder, recwarn):
     encoder.encode(planted.corpus().texts * 2, 5, sets=False)
     assert not recwarn
     with pytest.warns(UserWarning, match="100% of the tokens are unknown.*multilingual"):
-        encoder.encode(["привет мир " * 600], 5, sets=False)
+        encoder.encode(["привет мир " * 100], 5, sets=False)
+    with pytest.warns(UserWarning, match="3.0 tokens for a word"):
+        encoder.encode(["zqqqzz " * 100], 5, sets=False)
 
 
 def test_what_is_no_safe_model(tiny_encoder, tmp_path):
@@ -111,6 +113,11 @@ def test_words(text, cuts, expected):
 
 
 def test_words_that_every_document_has_are_not_typical():
-    bags = [{"und", "tor"}, {"und", "tor"}, {"und", "ball"}]
-    everywhere = Counter(und=9, tor=2, ball=1)
-    assert words.typical_words(bags, everywhere, 9) == ["tor", "ball", "und"]
+    bags = [{"said", "war"}, {"said", "war"}, {"said", "ball"}]
+    everywhere = Counter(said=9, war=2, ball=1, other=9)
+    assert words.typical_words(bags, everywhere, 9) == ["war", "ball", "said"]
+
+
+def test_in_german_its_function_words_are_not_typical():
+    bags = [{"war", "tor"}, {"war", "tor"}]
+    assert words.typical_words(bags, Counter(und=9, war=2, tor=2), 9) == ["tor"]

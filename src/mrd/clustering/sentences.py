@@ -19,13 +19,16 @@ from mrd._core.inputs import WeightedSet
 from mrd.clustering import passages, sentence_models
 from mrd.clustering.encoding import Encoded, Encoder
 from mrd.clustering.passages import Passage
+from mrd.clustering.words import UNSPACED_RUN
 from mrd.store import cache
 
 FORMAT = 1  # of the cache's entries
 DOCUMENTS_IN_AN_ENTRY = 256
 BATCH = 16
 # A model meets a language that it was not made for with unknown tokens, or by spelling words out.
-MOST_UNKNOWN, MOST_TOKENS_A_WORD = 0.2, 2.5
+MOST_UNKNOWN, MOST_TOKENS_A_WORD = 0.2, 1.8
+MULTILINGUAL_VOCABULARY = 100_000  # whose models spell out the long words of languages they know
+FEWEST_TOKENS_TO_JUDGE = 200
 
 
 class SentenceEncoder(Encoder):
@@ -123,8 +126,10 @@ class SentenceEncoder(Encoder):
         window = self.model.max_seq_length or np.inf
         counts = {name: sum(getattr(one, name) for one in read) for name in ("tokens", "unknown")}
         counts["cut"] = sum(one.tokens > window for one in read)
-        if sentence_models.has_offsets(self.model):
-            lengths = [last - first for one in read for _, first, last in one.words]
+        can_count = sentence_models.has_offsets(self.model)
+        if can_count and len(self.model.tokenizer) < MULTILINGUAL_VOCABULARY:
+            found = (word for one in read for word in one.words)
+            lengths = [last - first for word, first, last in found if not UNSPACED_RUN.match(word)]
             counts |= {"words": len(lengths), "word_tokens": sum(lengths)}
         return counts
 
@@ -138,10 +143,11 @@ class SentenceEncoder(Encoder):
             )
         unknown = counts["unknown"] / max(1, counts["tokens"])
         pieces = counts["word_tokens"] / max(1, counts["words"])
-        if counts["tokens"] > 1000 and (unknown > MOST_UNKNOWN or pieces > MOST_TOKENS_A_WORD):
+        signs = [f"{unknown:.0%} of the tokens are unknown to it"] * (unknown > MOST_UNKNOWN)
+        signs += [f"it needs {pieces:.1f} tokens for a word"] * (pieces > MOST_TOKENS_A_WORD)
+        if signs and counts["tokens"] >= FEWEST_TOKENS_TO_JUDGE:
             warnings.warn(
-                f"The encoder may not know this language: {unknown:.0%} of the tokens are unknown "
-                f"to it, and a word takes {pieces:.1f} of them. A multilingual one is "
+                f"The encoder may not know this language: {signs[0]}. A multilingual one is "
                 f"{sentence_models.MULTILINGUAL}.",
                 stacklevel=2,
             )

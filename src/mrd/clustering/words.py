@@ -8,6 +8,7 @@ from collections.abc import Collection, Container, Iterator, Sequence
 from itertools import pairwise
 
 import regex
+import stop_words
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 _SCRIPTS = ("Han", "Hiragana", "Katakana", "Thai", "Lao", "Khmer", "Myanmar")
@@ -15,6 +16,9 @@ _UNSPACED = "[ー" + "".join(rf"\p{{{script}}}" for script in _SCRIPTS) + "]"
 _LETTER = r"[\p{L}\p{M}]"
 UNSPACED_RUN = regex.compile(rf"[{_LETTER}&&{_UNSPACED}]+", regex.V1)
 _SPACED_WORD = regex.compile(rf"[{_LETTER}--{_UNSPACED}]{{2,}}", regex.V1)
+
+# A language's stop words have about 0.4 of a text in it, and 0.01 of one in English.
+LEAST_STOP_WORD_SHARE = 0.1
 
 Word = tuple[str, int, int]  # in lower case, with where it starts and ends in the text
 
@@ -50,9 +54,18 @@ def typical_words(
 
     `everywhere` counts the documents that have each word.
     """
-    holders = Counter(word for bag in bags for word in bag)
+    dull = _function_words(everywhere)
+    holders = Counter(word for bag in bags for word in bag if word not in dull)
 
     def score(word: str) -> float:
         return holders[word] * math.log(holders[word] / len(bags) * total / everywhere[word])
 
     return sorted(holders, key=lambda word: (-score(word), -holders[word], word))[:10]
+
+
+def _function_words(everywhere: Counter[str]) -> set[str]:
+    """Those of the corpus's languages. The English ones are never in a bag."""
+    languages = {*stop_words.AVAILABLE_LANGUAGES} - {"english"}
+    lists = ({*stop_words.get_stop_words(language)} for language in languages)
+    least = LEAST_STOP_WORD_SHARE * everywhere.total()
+    return set().union(*(one for one in lists if sum(everywhere[word] for word in one) >= least))

@@ -3,6 +3,7 @@
 import io
 import logging
 import sys
+import warnings
 
 from hydra import compose
 from hydra.core.hydra_config import HydraConfig
@@ -21,6 +22,8 @@ def configure_logging() -> None:
         sys.stdout.reconfigure(errors="replace")  # a user's words may not suit the terminal
     logging.basicConfig(format="%(message)s", stream=sys.stdout)
     log.setLevel(logging.INFO)
+    # The library's line of code tells a user of the command nothing.
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"  # type: ignore[assignment]
     # gensim logs a traceback for a failed download, which we report ourselves.
     logging.getLogger("gensim").setLevel(logging.CRITICAL)
 
