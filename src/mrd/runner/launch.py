@@ -23,7 +23,7 @@ def configure_logging() -> None:
     logging.basicConfig(format="%(message)s", stream=sys.stdout)
     log.setLevel(logging.INFO)
     # The library's line of code tells a user of the command nothing.
-    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"  # type: ignore[assignment]
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     # gensim logs a traceback for a failed download, which we report ourselves.
     logging.getLogger("gensim").setLevel(logging.CRITICAL)
 

@@ -34,10 +34,8 @@ def of_texts(
 
 def of_points(sets: Sequence[np.ndarray], weights: str) -> tuple[Encoded, Keys]:
     width = next((points.shape[1] for points in sets if len(points)), 1)  # an empty set has any
-    even = [
-        WeightedSet(x.reshape(-1, width), np.ones(len(x)) / (1 if weights == "none" else len(x)))
-        for x in sets
-    ]
+    sets = [points if len(points) else np.empty((0, width)) for points in sets]
+    even = [WeightedSet(x, np.ones(len(x)) / (1 if weights == "none" else len(x))) for x in sets]
     return Encoded(means(even), even, []), _keys(even)
 
 

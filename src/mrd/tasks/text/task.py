@@ -1,44 +1,34 @@
 """Text clustering (MRD paper, section 6.2): a document is a set of word vectors."""
 
 import logging
-import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-from scipy.sparse import issparse
-from sklearn.cluster import KMeans
-from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score, euclidean_distances
+from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 
 from mrd._core.errors import UserError, as_user_error
 from mrd._core.inputs import check_choice, check_count
-from mrd.clustering import ddsc, distance_cache, duplicates, spectral
-from mrd.clustering.d2 import D2
-from mrd.clustering.encoding import Encoded
-from mrd.clustering.lot import lot_embedding
+from mrd.clustering import ddsc, duplicates
 from mrd.clustering.text import NO_CLUSTER, TextClusterer
 from mrd.datasets.corpus import Corpus, PointSets
 from mrd.datasets.vectors import SentenceModel, Vectors
-from mrd.pairs.neighbours import Neighbours
-from mrd.tasks.text import cluster_files, documents, encoders, items, model
+from mrd.tasks.text import cluster_files, documents, encoders, items, methods, model
 from mrd.tasks.text.encoders import Source
+from mrd.tasks.text.methods import ON_A_GRAPH, SUGGESTION, Grouping
 from mrd.training.job import Job, Outcome
 
 log = logging.getLogger(__name__)
 
-ON_A_GRAPH = ("ddsc", "lot", "spectral")
 METHODS = (*ON_A_GRAPH, "d2", "pd2", "kmeans", "blend")
-FIXED_IN_BLEND = {"weights": "equal", "gamma": None, "edges": "average", "embedding": "diffusion"}
-FIXED_IN_BLEND |= {"summary": None}
-SUGGESTION = "The graph suggests %d clusters. Set task.n_clusters for another number."
-
-
-class Grouping(NamedTuple):
-    labels: np.ndarray
-    embedding: np.ndarray
-    metrics: dict[str, float]
+FIXED_IN_BLEND = {
+    "weights": "equal",
+    "gamma": None,
+    "edges": "average",
+    "embedding": "diffusion",
+    "summary": None,
+}
 
 
 class Clustered(NamedTuple):
@@ -160,7 +150,7 @@ class TextClustering:
             )
         with as_user_error("These sets cannot be clustered"):
             chosen = items.summarised(encoded.take([*distinct.values()]), self.summary)
-            grouping = self._cluster(chosen, n_clusters, job)
+            grouping = methods.cluster(self, chosen, n_clusters, job)
         by_key = dict(zip(distinct, grouping.labels.tolist(), strict=True))
         clusters = {index: by_key[key] for index, key in keys.items()}
         model.save(job.folder, given, clusters, source and source.source)
@@ -174,58 +164,6 @@ class TextClustering:
             return None if self.n_clusters == "auto" else int(self.n_clusters)
         classes = len({given.labels[index] for index in members} - {""})
         return classes if classes > 1 else None
-
-    def _cluster(self, encoded: Encoded, n_clusters: int | None, job: Job) -> Grouping:
-        if self.method in ON_A_GRAPH:
-            return self._cut_graph(encoded, n_clusters, job)
-        if n_clusters is None:
-            raise ValueError(f"method={self.method} needs labels, or a number in task.n_clusters")
-        if self.method == "kmeans":
-            labels = KMeans(n_clusters, n_init=self.restarts, random_state=job.seed).fit_predict(
-                encoded.vectors
-            )
-        else:
-            projection = self.projection if self.method == "pd2" else None
-            labels = D2(n_clusters, projection=projection, random_state=job.seed).fit_predict(
-                encoded.sets
-            )
-        return Grouping(labels, encoded.vectors, {})
-
-    def _cut_graph(self, encoded: Encoded, n_clusters: int | None, job: Job) -> Grouping:
-        distances, seconds = self._distances(encoded, job)
-        cut = ddsc.DDSC(
-            n_clusters,
-            "precomputed",
-            tau=self.tau,
-            gamma=self.gamma,
-            edges=self.edges,
-            embedding=self.embedding,
-            n_init=self.restarts,
-            random_state=job.seed,
-        ).fit(distances)
-        if n_clusters is None:
-            log.info(SUGGESTION, cut.n_clusters_)
-        sizes = spectral.piece_sizes(cut.affinity_matrix_)
-        if sizes[-1] < len(cut.labels_) / cut.n_clusters_ / 2:
-            log.warning(
-                "The graph has %d unconnected pieces, the smallest of %d items, and each asks for "
-                "a cluster of its own. A higher task.tau joins them.",
-                len(sizes),
-                sizes[-1],
-            )
-        metrics = {"graph_pieces": len(sizes), "distance_seconds": seconds}
-        return Grouping(cut.labels_, cut.embedding_, metrics)
-
-    def _distances(self, encoded: Encoded, job: Job) -> tuple[np.ndarray | Neighbours, float]:
-        if job.distance:
-            request = encoded.sets, job.distance, self.pairs, self.tau
-            return distance_cache.measure(*request, job.cache, job.checkpoint_seconds)
-        ddsc.require_memory(encoded.vectors.shape[0], self.tau, "Try task.method=kmeans.")
-        start, vectors = time.process_time(), encoded.vectors
-        if self.method == "lot":
-            vectors = lot_embedding(encoded.sets, self.reference_points, job.seed)
-        centred = vectors if issparse(vectors) else vectors - vectors.mean(0)  # for less rounding
-        return euclidean_distances(centred), time.process_time() - start
 
 
 def _report_skipped(kept: int, total: int, lack: str) -> None:

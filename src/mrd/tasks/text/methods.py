@@ -1,0 +1,88 @@
+"""Table 1's ways to cluster distinct items."""
+
+import logging
+import time
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from scipy.sparse import issparse
+from sklearn.cluster import KMeans
+from sklearn.metrics import euclidean_distances
+
+from mrd.clustering import ddsc, distance_cache, spectral
+from mrd.clustering.d2 import D2
+from mrd.clustering.encoding import Encoded
+from mrd.clustering.lot import lot_embedding
+from mrd.pairs.neighbours import Neighbours
+from mrd.training.job import Job
+
+if TYPE_CHECKING:
+    from mrd.tasks.text.task import TextClustering
+
+log = logging.getLogger(__name__)
+
+ON_A_GRAPH = ("ddsc", "lot", "spectral")
+SUGGESTION = "The graph suggests %d clusters. Set task.n_clusters for another number."
+
+
+class Grouping(NamedTuple):
+    labels: np.ndarray
+    embedding: np.ndarray
+    metrics: dict[str, float]
+
+
+def cluster(task: "TextClustering", encoded: Encoded, n_clusters: int | None, job: Job) -> Grouping:
+    if task.method in ON_A_GRAPH:
+        return _cut_graph(task, encoded, n_clusters, job)
+    if n_clusters is None:
+        raise ValueError(f"method={task.method} needs labels, or a number in task.n_clusters")
+    if task.method == "kmeans":
+        k_means = KMeans(n_clusters, n_init=task.restarts, random_state=job.seed)
+        labels = k_means.fit_predict(encoded.vectors)
+    else:
+        projection = task.projection if task.method == "pd2" else None
+        d2 = D2(n_clusters, projection=projection, random_state=job.seed)
+        labels = d2.fit_predict(encoded.sets)
+    return Grouping(labels, encoded.vectors, {})
+
+
+def _cut_graph(
+    task: "TextClustering", encoded: Encoded, n_clusters: int | None, job: Job
+) -> Grouping:
+    distances, seconds = _distances(task, encoded, job)
+    cut = ddsc.DDSC(
+        n_clusters,
+        "precomputed",
+        tau=task.tau,
+        gamma=task.gamma,
+        edges=task.edges,
+        embedding=task.embedding,
+        n_init=task.restarts,
+        random_state=job.seed,
+    ).fit(distances)
+    if n_clusters is None:
+        log.info(SUGGESTION, cut.n_clusters_)
+    sizes = spectral.piece_sizes(cut.affinity_matrix_)
+    if sizes[-1] < len(cut.labels_) / cut.n_clusters_ / 2:
+        log.warning(
+            "The graph has %d unconnected pieces, the smallest of %d items, and each asks for "
+            "a cluster of its own. A higher task.tau joins them.",
+            len(sizes),
+            sizes[-1],
+        )
+    metrics = {"graph_pieces": len(sizes), "distance_seconds": seconds}
+    return Grouping(cut.labels_, cut.embedding_, metrics)
+
+
+def _distances(
+    task: "TextClustering", encoded: Encoded, job: Job
+) -> tuple[np.ndarray | Neighbours, float]:
+    if job.distance:
+        request = encoded.sets, job.distance, task.pairs, task.tau
+        return distance_cache.measure(*request, job.cache, job.checkpoint_seconds)
+    ddsc.require_memory(encoded.vectors.shape[0], task.tau, "Try task.method=kmeans.")
+    start, vectors = time.process_time(), encoded.vectors
+    if task.method == "lot":
+        vectors = lot_embedding(encoded.sets, task.reference_points, job.seed)
+    centred = vectors if issparse(vectors) else vectors - vectors.mean(0)  # for less rounding
+    return euclidean_distances(centred), time.process_time() - start
