@@ -17,7 +17,7 @@ from mrd.datasets.sources import fetch
 
 DATA = Path(os.environ.get("MRD_DATA", "data"))
 TOPICS = ["crude", "trade", "money-fx", "interest", "ship"]
-SPLITS = 5
+SPLITS = 3
 
 
 def on_halves(name, corpus):

@@ -17,7 +17,7 @@ ROWS = (*BASELINES, *ON_TOKENS, WITH_MRD, BLEND, UNTOLD)
 COMPARISONS = (
     (WITH_MRD, BLEND),
     *((BLEND, other) for other in (*BASELINES, *ON_TOKENS)[::-1]),
-    *((ON_TOKENS[-1], other) for other in ON_TOKENS[:-1]),
+    *((ON_TOKENS[-1], other) for other in (BASELINES[-1], *ON_TOKENS[:-1])),
 )
 
 column = draws.column(CORPORA)
