@@ -42,6 +42,8 @@ def rescored(runs, metric, scores, seeds=3):
             made.append(copy.deepcopy(run))
             score = scores.get(run.row, next(iter(scores.values())))
             made[-1].config["seed"] = seed
+            if "draw" in run.config["dataset"]:
+                made[-1].config["dataset"]["draw"] = seed
             made[-1].metrics[metric] = score + NOISE[(seed + len(run.row)) % 3]
     return made
 

@@ -20,7 +20,7 @@ def column(titles: Mapping[str, str]) -> Callable[[Record], str]:
 
 
 def is_one(run: Record) -> bool:
-    return run.config["dataset"]["_target_"] == "mrd.datasets.reuters.drawn"
+    return run.config["dataset"].get("_target_") == "mrd.datasets.reuters.drawn"
 
 
 def split(grid: Grid) -> tuple[Grid, Grid]:

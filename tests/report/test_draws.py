@@ -1,0 +1,71 @@
+"""The tables of the unseen draws, and the verdict that rests on them."""
+
+import copy
+import re
+from pathlib import Path
+
+import pytest
+from scipy import stats
+
+from mrd.datasets import reuters
+from mrd.report import sections
+from mrd.report.papers import draws
+from mrd.store import records
+
+ROOT = Path(__file__).parents[2]
+
+
+def published(name):
+    return records.read_bundle(ROOT / f"results/{name}.jsonl")
+
+
+def tables(name, runs):
+    return {one.name: one.table for one in sections.build(name, {"": runs})}
+
+
+def on_draws(runs, row):
+    return {
+        run.config["dataset"]["draw"]: run for run in runs if draws.is_one(run) and run.row == row
+    }
+
+
+def test_differences_are_paired_on_the_draws_that_both_rows_have():
+    runs = published("contest")
+    ours, control = (on_draws(runs, row) for row in ("Blend with MRD", "Blend"))
+    runs.remove(control.pop(3))
+    pairs = [(ours[draw].metrics["ami"], run.metrics["ami"]) for draw, run in control.items()]
+    low, high = stats.ttest_rel(*zip(*pairs, strict=True)).confidence_interval()
+    built = tables("contest", runs)
+    assert built["contest-differences"].rows[0][:2] == ["Blend with MRD", "Blend"]
+    assert built["contest-differences"].rows[0][2].endswith(f"({low:+.3f} to {high:+.3f})")
+    assert [row[0] for row in built["contest"].rows if "(19 draws)" in row[-1]] == ["Blend"]
+
+
+@pytest.mark.parametrize(
+    ("on_unseen", "expected"),
+    [(0.2, "reproduced with changes"), (0, "inconclusive"), (-0.2, "not reproduced")],
+)
+def test_the_best_distance_must_lead_on_unseen_topics_too(on_unseen, expected):
+    runs = copy.deepcopy(published("table1"))
+    for run in (run for run in runs if run.row == "DDSC-MRD"):
+        for metric in draws.METRICS:
+            run.metrics[metric] += on_unseen if draws.is_one(run) else 0.2
+    lines = sections.verdicts({"table1": {"": runs}}).data
+    (line,) = (one for one in lines if "best distance" in one["Paper and claim"])
+    assert line["Verdict"] == expected
+
+
+def test_the_draws_stay_out_of_table1():
+    runs = published("table1")
+    named = [run for run in runs if not draws.is_one(run)]
+    assert tables("table1", named) == {"table1": tables("table1", runs)["table1"]}
+    assert [*tables("table1", [*filter(draws.is_one, runs)])] == ["table1-draws"]
+
+
+def test_draws_differ_and_avoid_the_topics_used_in_tuning(monkeypatch):
+    monkeypatch.setattr(reuters, "subset", lambda data, topics: frozenset(topics))
+    drawn = {reuters.drawn(Path(), draw) for draw in range(20)}
+    assert (len(drawn), {*map(len, drawn)}) == (20, {5})
+    for name in ("reuters", "reuters_dev"):
+        listed = re.search(r"topics: \[(.*)\]", (ROOT / f"conf/dataset/{name}.yaml").read_text())
+        assert not {*listed[1].split(", ")} & set().union(*drawn)
