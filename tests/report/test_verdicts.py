@@ -44,7 +44,8 @@ def rescored(runs, metric, scores, seeds=3):
             made[-1].config["seed"] = seed
             if "draw" in run.config["dataset"]:
                 made[-1].config["dataset"]["draw"] = seed
-            made[-1].metrics[metric] = score + NOISE[(seed + len(run.row)) % 3]
+            noisy = score + NOISE[(seed + len(run.row)) % 3]
+            made[-1].metrics.update(dict.fromkeys(metric.split(), noisy))
     return made
 
 
@@ -174,7 +175,7 @@ WITH_BN = {"Source only with BN": 0.6, "DANN with BN": 0.6}
         ("figure2", "learns the spiral", "recall", {"MRD": 0.9}, {"MRD": 0.4}),
         ("figure2", "fail", "recall", {"MMD": 0.4}, {"MMD": 0.4, "Sinkhorn": 0.9}),
         ("table1", "our recipe", "ami", {"DDSC-MRD": 0.8}, {"DDSC-MRD": 0.6}),
-        ("table1", "best", "ami", {"SC": 0.6, "DDSC-MRD": 0.8}, {"SC": 0.6, "DDSC-LOT": 0.8}),
+        ("table1", "best", "ami ari", {"SC": 0.6, "DDSC-MRD": 0.8}, {"SC": 0.6, "DDSC-LOT": 0.8}),
         ("table1", "costs", "distance_seconds", {"SC": 9, "DDSC-MRD": 1}, {"SC": 1, "DDSC-MRD": 9}),
         (
             "rsd-table1",
