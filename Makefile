@@ -8,7 +8,9 @@ REPORT = $(BIN)/mrd-report --outputs "$(OUTPUTS)"
 PYTEST = OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 EXPERIMENTS := figure1 robustness figure2 table1 table1-choices contest table2 table3 rsd-table1 rsd-table2 rsd-norms
 # Sweeps that fill further cells of a table, where their data is at hand.
-EXTRAS := table1-draws contest-draws table2-normalisation table2-celeba table3-dinov2 rsd-table2-mpi3d
+EXTRAS := table2-normalisation table2-celeba table3-dinov2 rsd-table2-mpi3d
+# On a data set that ARGS names, these would only add seeds.
+EXTRAS += $(if $(findstring dataset=,$(ARGS)),,table1-draws contest-draws)
 
 # A failed sweep stops neither the others nor the tables, but shows in the exit status.
 sweeps = for name in $(1); do $(RUN) experiment=$$name $(2) $(ARGS) || { [ $$? = 130 ] && exit 130; failed=1; }; done

@@ -1,13 +1,10 @@
 # @package _global_
 defaults:
-  - override /task: text
-
-experiment_name: contest
+  - contest
+  - _self_
 
 hydra:
-  mode: MULTIRUN
   sweeper:
     params:
       dataset: reuters_draw
-      +row/contest: tfidf_kmeans,tfidf_graph,lsa_kmeans,lsa_graph,kmeans,mmd,wasserstein,mrd,blend_mrd,blend,blend_auto
       seed: range(20)

@@ -4,6 +4,16 @@ defaults:
 
 experiment_name: contest
 
+# No paper has this table, so budget=paper leaves its settings alone.
+task:
+  words: 24
+  weights: equal
+  tau: 10
+  embedding: diffusion
+tuned:
+  any:
+    reduction: mean
+
 hydra:
   mode: MULTIRUN
   sweeper:

@@ -130,6 +130,15 @@ def test_the_table1_experiment(mrd_command, report_command, tmp_path, blank_pict
     assert "generated documents" in text
 
 
+@pytest.mark.slow
+def test_the_contest_experiment(mrd_command, report_command, tmp_path, blank_pictures):
+    options = "budget=paper", "task.generated=true", "seed=0,1"
+    assert len(mrd_command("experiment=contest-draws", *options)) == 22
+    report_command("contest")
+    text = (tmp_path / "outputs/tables/contest-differences.md").read_text()
+    assert "| Blend with MRD | Blend | +0.000 (" in text and "not run" not in text
+
+
 @pytest.mark.parametrize(
     ("figure", "arguments", "runs"),
     [("figure1", [], 2), ("figure2", ["task.steps=2", "distance=mmd,mrd"], 8)],

@@ -44,8 +44,7 @@ def rescored(runs, metric, scores, seeds=3):
             made[-1].config["seed"] = seed
             if "draw" in run.config["dataset"]:
                 made[-1].config["dataset"]["draw"] = seed
-            noisy = score + NOISE[(seed + len(run.row)) % 3]
-            made[-1].metrics.update(dict.fromkeys(metric.split(), noisy))
+            made[-1].metrics[metric] = score + NOISE[(seed + len(run.row)) % 3]
     return made
 
 
@@ -212,7 +211,10 @@ def test_each_claim_points_the_right_way(name, claim, metric, agreeing, disagree
     def scored(scores):
         runs = published(name)
         for key in {
-            key for run in runs for key in run.metrics if key.rstrip("_0123456789") == metric
+            key
+            for run in runs
+            for key in run.metrics
+            if key.rstrip("_0123456789") in metric.split()
         }:
             runs = rescored(runs, key, scores) if scores else runs
         for run in runs:
