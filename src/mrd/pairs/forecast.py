@@ -12,6 +12,7 @@ from mrd.pairs.collection import Sets
 
 LONG_SECONDS = 600
 TRIAL_SECONDS = 3
+SAMPLED_PAIRS = 50
 SUMMARIES = (
     "An approximate mode is many times faster on large sets: task.summary=64, DDSC(summary=64), "
     "or mrd.summarise on each set."
@@ -35,7 +36,10 @@ class Forecast:
         if self.start is None:  # the first ones may have waited for the compiler
             self.start = monotonic()
         elif not self.is_made:
-            self.done += self.sizes[0][rows.tolist()] @ self.sizes[1][columns.tolist()]
+            # From a sample, since finished tiles pile up behind a slow reader.
+            step = 1 + len(rows) // SAMPLED_PAIRS
+            n, m = self.sizes[0][rows[::step].tolist()], self.sizes[1][columns[::step].tolist()]
+            self.done += n @ m * len(rows) / max(1, len(n))
             self.is_made = (elapsed := monotonic() - self.start) >= TRIAL_SECONDS and self.done > 0
             if self.is_made and (seconds := elapsed * self.total / self.done) > LONG_SECONDS:
                 span = (
