@@ -44,13 +44,16 @@ def ami(matrix, labels):
     return np.mean([adjusted_mutual_info_score(labels, one.fit_predict(matrix)) for one in models])
 
 
-def compare(name, sets, labels):
-    truth, model = exact(sets), mrd.DDSC(CLASSES, summary=64, random_state=0)
+def exact_seconds(sets):
+    sample = sets[:: SETS // TIMED_SETS]
+    share = TIMED_SETS * (TIMED_SETS + 1) / (SETS * (SETS + 1))
+    return seconds(lambda: mrd.pairwise(sample, TEXT_DISTANCE)) / share
+
+
+def compare(name, sets, labels, size, slow):
+    truth, model = exact(sets), mrd.DDSC(CLASSES, summary=size, random_state=0)
     model.fit(sets[:TIMED_SETS])  # compiles
     quick = seconds(lambda: model.fit(sets))
-    sample = sets[:: SETS // TIMED_SETS]
-    slow = seconds(lambda: mrd.pairwise(sample, TEXT_DISTANCE))
-    slow *= SETS * (SETS + 1) / (TIMED_SETS * (TIMED_SETS + 1))
     verdict(f"{name}, {slow:,.0f} s over {quick:.1f} s", slow / quick, at_least=30)
     near, found = neighbours(truth), neighbours(model.distances_)
     recall = (near[:, :, None] == found[:, None]).any(2).mean()
@@ -65,4 +68,6 @@ def compare(name, sets, labels):
 def run():
     images, labels = photographs()
     for name, side in ("pixels", 1), ("patches of 3 × 3", 3):
-        compare(name, patches(images, side), labels)
+        slow = exact_seconds(sets := patches(images, side))
+        for size in (64, 128):
+            compare(f"{name}, summary={size}", sets, labels, size, slow)
