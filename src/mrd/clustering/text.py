@@ -50,7 +50,7 @@ class TextClusterer(ClusterMixin, BaseEstimator):
             default is English, and is downloaded once (90 MB). For other languages try
             "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2".
         distance: adds a second graph, from this distance between the documents' sets of word
-            vectors. It costs time, and in docs/contest.md MRD's brings no gain.
+            vectors. It costs time, and in docs/contest.md MRD's adds under 0.01 of AMI.
         words: the most frequent words of a document, which make up that set.
         pairs: how that distance finds neighbours, as in `DDSC`.
         tau: the neighbours of each document.
@@ -106,9 +106,10 @@ class TextClusterer(ClusterMixin, BaseEstimator):
         self._check_size(len(firsts), len(texts))
         self._encoder = self._open()
         documents = self._encode([texts[index] for index in firsts])
-        firsts = [firsts[place] for place in documents.readable()]
+        readable = documents.readable()
+        firsts = [firsts[place] for place in readable]
         self._check_size(len(firsts), len(texts))
-        documents = documents.take(documents.readable())
+        documents = documents.take(readable)
 
         distances = self._set_distances(documents)
         self._blend = blend.fit(

@@ -21,7 +21,7 @@ from mrd.store.records import Record
 from mrd.tasks.text import encoders, items, new_items
 
 KIND, VERSION = "clustering", 1
-# A record may come from anyone, so what it names is looked up here and never imported.
+# A record may come from anyone, so its reader of vectors is looked up here and never imported.
 READERS: dict[str, Any] = {
     f"{reader.__module__}.{reader.__name__}": reader
     for reader in (vectors.spacy, vectors.glove, vectors.file, vectors.sentence, vectors.terms)
