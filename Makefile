@@ -40,8 +40,7 @@ contest: ## set distances against sentence encoders, TF-IDF and LSA
 table2: ## image generation on MNIST, Fashion-MNIST and CIFAR-10
 table3: ## domain adaptation on Office-31
 rsd-table1: ## regression on six dSprites transfers
-rsd-contest: ## set distances against sentence encoders, TF-IDF and LSA
-table2: ## error and principal angles for RSD and the geodesic distance
+rsd-table2: ## error and principal angles for RSD and the geodesic distance
 rsd-norms: ## regression error against the norm of the features
 figure1: ## Algorithm 1 and the exact solver against CVXPY
 figure2: ## four distances learn two targets, three seeds each

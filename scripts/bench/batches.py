@@ -10,8 +10,8 @@ from timing import medians, verdict
 from torchvision.transforms import v2
 
 from mrd.datasets import dsprites, image_sets, office31, pictures
+from mrd.features import Extractor
 from mrd.networks.backbones import Backbone
-from mrd.tasks.adaptation.features import Extractor
 from mrd.training.compute import Compute
 
 DATA = Path(os.environ.get("MRD_DATA", "data"))

@@ -11,7 +11,7 @@ _TAKEN_IN = {
     "_core": "derivatives errors geometry inputs memory",
     "store": "files progress records training.checkpoints",
     "pairs.compiled": "pairs.lanes pairs.lane_algebra pairs.lane_regression pairs.lane_tile",
-    "tasks.adaptation": "tasks.features tasks.weight_search tasks.without_labels",
+    "tasks.adaptation": "tasks.weight_search tasks.without_labels",
     "tasks.gan": "tasks.sampling",
     "tasks.solvers": "tasks.convex_reference",
     "tasks.text": "tasks.cluster_files tasks.documents",
@@ -28,6 +28,7 @@ MOVED = {
 } | {
     "mrd.report.cli": "mrd.commands.report",
     "mrd.runner.cli": "mrd.commands.run",
+    "mrd.tasks.features": "mrd.features",
     "mrd.tasks.gan_losses": "mrd.tasks.gan.losses",
     "mrd.tasks.image_scores": "mrd.tasks.gan.scores",
     "mrd.tasks.sample_scores": "mrd.tasks.toy.scores",

@@ -13,10 +13,11 @@ from pytest import approx
 from safetensors.torch import save_file
 from torchvision.transforms import v2
 
+from mrd import features
 from mrd.commands import predict as predict_cli
 from mrd.datasets import domains, pictures
 from mrd.store import checkpoints
-from mrd.tasks.adaptation import features, predict, weight_search, without_labels
+from mrd.tasks.adaptation import predict, weight_search, without_labels
 
 SMOKE = "task=adaptation", "budget=smoke"
 FOLDERS = *SMOKE, "task.generated=false", "dataset=folders", "dataset.source=s", "dataset.target=t"

@@ -13,7 +13,12 @@ from mrd.datasets.image_sets import ImageSet
 from mrd.datasets.sources import BROKEN_STREAM, Source, fetch, needs, unreadable
 
 NAMES = ("train-images-idx3-ubyte", "t10k-images-idx3-ubyte")
-IMAGES_OF_BYTES = 0x803
+BYTES = 0x800  # a file's kind is this plus its number of dimensions
+MNIST_SITE = "https://ossci-datasets.s3.amazonaws.com/mnist"
+LABELLED = {
+    NAMES[0]: "f68b3c2dcbeaaa9fbdd348bbdeb94873",
+    "train-labels-idx1-ubyte": "d53e105ee54ea40749a09fcbcd1e9432",
+}
 
 
 def _places(name: str, file: str) -> list[str]:
@@ -24,8 +29,8 @@ def _places(name: str, file: str) -> list[str]:
 
 @needs(*(_places("mnist", file) for file in NAMES))
 def digits(data: Path, cache: Path) -> ImageSet:
-    checksums = ("f68b3c2dcbeaaa9fbdd348bbdeb94873", "9fb629c4189551a2d022fa330f9573f3")
-    return _load(data, "mnist", "https://ossci-datasets.s3.amazonaws.com/mnist", checksums)
+    checksums = (LABELLED[NAMES[0]], "9fb629c4189551a2d022fa330f9573f3")
+    return _load(data, "mnist", MNIST_SITE, checksums)
 
 
 @needs(*(_places("fashion-mnist", file) for file in NAMES))
@@ -35,25 +40,38 @@ def fashion(data: Path, cache: Path) -> ImageSet:
     return _load(data, "fashion-mnist", site, checksums)
 
 
-def _load(data: Path, name: str, site: str, checksums: tuple[str, str]) -> ImageSet:
-    def find(file: str, checksum: str) -> Path:
-        places = _places(name, file)
-        source = Source(places[0], f"{site}/{file}.gz", f"md5:{checksum}")
-        present = (data / place for place in places if (data / place).is_file())
-        return next(present, None) or fetch(source, data)
+@needs(*(_places("mnist", file) for file in LABELLED))
+def labelled_digits(data: Path) -> tuple[np.ndarray, np.ndarray, tuple[Path, ...]]:
+    """The training images as rows of 784 bytes, their digits, and the files that were read."""
+    images, labels = (_find(data, "mnist", MNIST_SITE, *one) for one in LABELLED.items())
+    pixels = _array(images, 3, "images")
+    return pixels.reshape(len(pixels), -1), _array(labels, 1, "labels"), (images, labels)
 
-    train, test = map(find, NAMES, checksums)
+
+def _find(data: Path, name: str, site: str, file: str, checksum: str) -> Path:
+    places = _places(name, file)
+    source = Source(places[0], f"{site}/{file}.gz", f"md5:{checksum}")
+    present = (data / place for place in places if (data / place).is_file())
+    return next(present, None) or fetch(source, data)
+
+
+def _load(data: Path, name: str, site: str, checksums: tuple[str, str]) -> ImageSet:
+    train, test = (_find(data, name, site, *one) for one in zip(NAMES, checksums, strict=True))
     return ImageSet(_read(train), _read(test), (train, test))
 
 
-def _read(path: Path) -> Tensor:
+def _array(path: Path, dimensions: int, what: str) -> np.ndarray:
     try:
         with smart_open.open(path, "rb") as file:
             content = file.read()
-        kind, count, height, width = struct.unpack_from(">4I", content)
-        if kind != IMAGES_OF_BYTES or count < 2:
+        kind, *shape = struct.unpack_from(f">{1 + dimensions}I", content)
+        if kind != BYTES + dimensions or shape[0] < 2:
             raise ValueError("its header is wrong")
-        images = np.frombuffer(content, np.uint8, offset=16).reshape(count, 1, height, width)
+        return np.frombuffer(content, np.uint8, offset=4 + 4 * dimensions).reshape(shape)
     except (*BROKEN_STREAM, struct.error, ValueError) as error:
-        raise unreadable(path, "an IDX file of images", error) from error
+        raise unreadable(path, f"an IDX file of {what}", error) from error
+
+
+def _read(path: Path) -> Tensor:
+    images = _array(path, 3, "images")[:, None]
     return torch.cat([resize(block, [32, 32]) for block in torch.tensor(images).split(4096)])

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
+from mrd import features
 from mrd._core.errors import UserError
 from mrd.datasets import pictures
 from mrd.datasets.pictures import Picture
@@ -15,7 +16,6 @@ from mrd.networks.backbones import WEIGHTS, Backbone
 from mrd.networks.transfer import Classifier
 from mrd.store import checkpoints, files, records
 from mrd.store.records import Record
-from mrd.tasks.adaptation import features
 from mrd.tasks.adaptation.without_labels import Standardiser
 from mrd.training.compute import Compute, choose_device
 

@@ -13,11 +13,11 @@ from torch.nn.utils import get_total_norm
 from mrd._core.errors import UserError
 from mrd._core.inputs import check_choice, check_count, check_flag, check_positive
 from mrd.datasets.domains import Transfer
+from mrd.features import Extractor, rows_of
 from mrd.kernels import ClassConditional
 from mrd.networks.backbones import Backbone
 from mrd.networks.transfer import Classifier
 from mrd.tasks.adaptation import model, weight_search, without_labels
-from mrd.tasks.adaptation.features import Extractor, rows_of
 from mrd.tasks.adaptation.training import Side, Training, train
 from mrd.tasks.adaptation.weight_search import Trial
 from mrd.tasks.adaptation.without_labels import Standardiser
