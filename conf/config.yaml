@@ -53,6 +53,7 @@ hydra:
         regression predict factors in a new domain        dsprites, mpi3d
         solvers    MRD's solvers against CVXPY            gaussians
         robustness change under noise against its bounds  gaussians
+        two_sample level and power of two-sample tests    cases
 
       Generated data, which budget=smoke reads: planted (text), discs (gan), patches
       (adaptation), squares (regression).
@@ -65,7 +66,7 @@ hydra:
       experiment=       table1, table1-draws, table1-choices, contest, contest-draws, table2,
                         table2-normalisation, table2-celeba, table3, table3-dinov2, figure1,
                         figure2, robustness, rsd-table1, rsd-table2, rsd-table2-mpi3d,
-                        rsd-norms, smoke
+                        rsd-norms, power, smoke
       hydra/launcher=   joblib (this machine's cores), slurm
 
       Set any option with key=value, such as task.tau=20 or distance.kernel.scale=2.

@@ -12,5 +12,5 @@ hydra:
   mode: MULTIRUN
   sweeper:
     params:
-      task: gan,regression,adaptation,toy,text,solvers,robustness
+      task: gan,regression,adaptation,toy,text,solvers,robustness,two_sample
       distance: mrd,tightened,simplified,mmd,wasserstein,sinkhorn,rsd,geodesic,energy,sliced

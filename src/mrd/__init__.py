@@ -1,4 +1,4 @@
-"""Distances between point sets, and clustering with them."""
+"""Distances between point sets, and clustering and two-sample tests with them."""
 
 import sys
 from importlib import import_module
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from mrd.clustering.ddsc import DDSC as DDSC
     from mrd.clustering.lot import lot_embedding as lot_embedding
     from mrd.clustering.text import TextClusterer as TextClusterer
+    from mrd.comparison.result import Comparison as Comparison
+    from mrd.comparison.two_samples import compare as compare
     from mrd.distances.base import ConvergenceWarning as ConvergenceWarning
     from mrd.distances.base import Distance as Distance
     from mrd.distances.base import SlowSolveWarning as SlowSolveWarning
@@ -50,6 +52,7 @@ if TYPE_CHECKING:
 # Names load on first use, so that the command line answers without waiting for torch.
 _MODULES = {
     "ClassConditional": "kernels",
+    "Comparison": "comparison.result",
     "ConvergenceWarning": "distances.base",
     "D2": "clustering.d2",
     "DDSC": "clustering.ddsc",
@@ -76,6 +79,7 @@ _MODULES = {
     "TransportSolution": "distances.transport",
     "Wasserstein": "distances.wasserstein",
     "WeightedSet": "_core.inputs",
+    "compare": "comparison.two_samples",
     "kernel_entry_noise_bound": "bounds",
     "kernel_noise_bound": "bounds",
     "linear_noise_bound": "bounds",

@@ -21,26 +21,26 @@ LABELLED = {
 }
 
 
-def _places(name: str, file: str) -> list[str]:
+def places(name: str, file: str) -> list[str]:
     """In the data folder, then where Debian's packages of data sets put their files."""
     folders = (f"images/{name}", f"/usr/share/datasets/{name}")
     return [f"{folder}/{file}{suffix}" for folder in folders for suffix in (".gz", "")]
 
 
-@needs(*(_places("mnist", file) for file in NAMES))
+@needs(*(places("mnist", file) for file in NAMES))
 def digits(data: Path, cache: Path) -> ImageSet:
     checksums = (LABELLED[NAMES[0]], "9fb629c4189551a2d022fa330f9573f3")
     return _load(data, "mnist", MNIST_SITE, checksums)
 
 
-@needs(*(_places("fashion-mnist", file) for file in NAMES))
+@needs(*(places("fashion-mnist", file) for file in NAMES))
 def fashion(data: Path, cache: Path) -> ImageSet:
     checksums = ("8d4fb7e6c68d591d4c3dfef9ec88bf0d", "bef4ecab320f06d8554ea6380940ec79")
     site = "http://fashion-mnist.s3-website.eu-central-1.amazonaws.com"
     return _load(data, "fashion-mnist", site, checksums)
 
 
-@needs(*(_places("mnist", file) for file in LABELLED))
+@needs(*(places("mnist", file) for file in LABELLED))
 def labelled_digits(data: Path) -> tuple[np.ndarray, np.ndarray, tuple[Path, ...]]:
     """The training images as rows of 784 bytes, their digits, and the files that were read."""
     images, labels = (_find(data, "mnist", MNIST_SITE, *one) for one in LABELLED.items())
@@ -49,9 +49,9 @@ def labelled_digits(data: Path) -> tuple[np.ndarray, np.ndarray, tuple[Path, ...
 
 
 def _find(data: Path, name: str, site: str, file: str, checksum: str) -> Path:
-    places = _places(name, file)
-    source = Source(places[0], f"{site}/{file}.gz", f"md5:{checksum}")
-    present = (data / place for place in places if (data / place).is_file())
+    known = places(name, file)
+    source = Source(known[0], f"{site}/{file}.gz", f"md5:{checksum}")
+    present = (data / place for place in known if (data / place).is_file())
     return next(present, None) or fetch(source, data)
 
 

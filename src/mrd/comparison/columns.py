@@ -1,0 +1,88 @@
+"""How much each column changed: by itself, or in its relation to another.
+
+A score is a z-score over the largest that chance tends to give among all those of its kind.
+"""
+
+import numpy as np
+from scipy.special import ndtri, rel_entr
+from scipy.stats import rankdata
+
+ALONE = -1
+CUTS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.975, 0.99)
+MOST_ENTRIES = 4_000_000  # of a sample; a larger one is subsampled
+MOST_COLUMNS_FOR_RELATIONS = 2048
+
+Pair = tuple[np.ndarray, np.ndarray]  # x's and y's
+
+
+def scores(x: np.ndarray, y: np.ndarray, random: np.random.Generator) -> Pair:
+    """Each column's score, and the other column of the relation that gave it, or ALONE."""
+    columns = x.shape[1]
+    most = max(1000, MOST_ENTRIES // columns)
+    x, y = (one[random.permutation(len(one))[:most]] for one in (x, y))
+    alone = _by_itself(x, y) / _chance(columns * (len(CUTS) + 2))
+    if not 1 < columns <= MOST_COLUMNS_FOR_RELATIONS:
+        return alone, np.full(columns, ALONE)
+    related = _relations(x, y) / _chance(2 * columns * (columns - 1))
+    best = related.max(1)
+    return np.maximum(alone, best), np.where(best > alone, related.argmax(1), ALONE)
+
+
+def _chance(count: int) -> float:
+    return np.sqrt(2 * np.log(2 * count))
+
+
+def _ranks(points: np.ndarray) -> np.ndarray:
+    return (rankdata(points, axis=0) - 0.5) / len(points)
+
+
+def _by_itself(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """In its centre, its spread, or the share of its values above some quantile."""
+    sizes, ranks = (len(x), len(y)), _ranks(np.concatenate([x, y]))
+    found = []
+    for feature in _trend_and_bend(ranks):
+        a, b = np.split(feature, sizes[:1])
+        found.append(_z((a.mean(0), b.mean(0)), ((a * a).mean(0), (b * b).mean(0)), sizes))
+    for cut in CUTS:
+        # From the likelihood ratio, which unlike a normal approximation bears small counts.
+        pool, *sides = (one.mean(0) for one in (ranks > cut, *np.split(ranks > cut, sizes[:1])))
+        surprises = (rel_entr(one, pool) + rel_entr(1 - one, 1 - pool) for one in sides)
+        found.append(np.sqrt(2 * abs(np.dot(sizes, [*surprises]))))
+    return np.max(found, axis=0)
+
+
+def _relations(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Ranks are taken within each sample, so that a column that only moved drags no other along."""
+    of_x, of_y = _trend_and_bend(_ranks(x)), _trend_and_bend(_ranks(y))
+    found = np.zeros((x.shape[1], x.shape[1]))
+    for i, j in [(0, 0), (0, 1), (1, 1)]:
+        sides = [(one[i], one[j]) for one in (of_x, of_y)]
+        means, squares = (
+            tuple((a**power).T @ b**power / len(a) for a, b in sides) for power in (1, 2)
+        )
+        varies = [np.logical_and(of_x[k].any(0), of_y[k].any(0)) * 1.0 for k in (i, j)]
+        found = np.maximum(found, _z(means, squares, (len(x), len(y))) * np.outer(*varies))
+    np.fill_diagonal(found, 0)
+    return np.maximum(found, found.T)
+
+
+def _trend_and_bend(ranks: np.ndarray) -> Pair:
+    """Normal scores and their squares, orthonormal in each column. With too few values, 0."""
+    trend = _unit(ndtri(ranks))
+    bend = np.square(trend)
+    return trend, _unit(bend - trend * (bend * trend).mean(0))
+
+
+def _unit(values: np.ndarray) -> np.ndarray:
+    deviations = values.std(0)
+    return (values - values.mean(0)) / np.where(deviations > 1e-8, deviations, np.inf)
+
+
+def _z(
+    means: tuple[np.ndarray, ...], squares: tuple[np.ndarray, ...], sizes: tuple[int, int]
+) -> np.ndarray:
+    """Of the gap between two means. Of the pooled and Welch's errors, the larger is the safer."""
+    (n, m), gap = sizes, means[0] - means[1]
+    a, b = (square - np.square(mean) for mean, square in zip(means, squares, strict=True))
+    pooled = a / m + b / n + np.square(gap) / (n + m)
+    return abs(gap) / np.sqrt(np.maximum(pooled, a / n + b / m).clip(1e-12))

@@ -1,0 +1,81 @@
+"""What `compare` finds, and its words for it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mrd.comparison.columns import ALONE
+
+SHOWN_COLUMNS = 3
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    """The outcome of `compare`. It prints as a few plain lines.
+
+    The scores describe a difference and are no p-values. Some rows and columns come first even
+    where the samples are alike.
+
+    Attributes:
+        p_value: the chance of so clear a difference between samples of one distribution. It is
+            never below 1 / (permutations + 1).
+        statistics: each statistic's p-value, adjusted for the others. The least is `p_value`.
+        x_scores: for each row of x, its residual in the simplified MRD, from 0 to 1. The highest
+            mark the rows that y explains worst.
+        y_scores: the same for the rows of y.
+        column_scores: how much each column changed, by itself or in its relation to another.
+            Among independent rows, chance seldom gives any column much more than 1.
+        column_partners: the index of that other column, or -1.
+        column_names: as they are printed.
+        level: the p-value at or below which the samples are said to differ.
+        permutations: how many were drawn.
+        notes: what limits this result, such as subsampling, in sentences.
+    """
+
+    p_value: float
+    statistics: dict[str, float]
+    x_scores: np.ndarray
+    y_scores: np.ndarray
+    column_scores: np.ndarray
+    column_partners: np.ndarray
+    column_names: tuple[str, ...]
+    level: float
+    permutations: int
+    notes: tuple[str, ...]
+
+    @property
+    def differs(self) -> bool:
+        """Whether `p_value` is at or below `level`."""
+        return self.p_value <= self.level
+
+    @property
+    def verdict(self) -> str:
+        """In one sentence."""
+        found = "The samples differ" if self.differs else "No difference was found"
+        floor = self.p_value <= 1 / (self.permutations + 1)
+        return (
+            f"{found} at level {self.level:g}: p = {self.p_value:.3g}, "
+            f"{'the least possible with' if floor else 'from'} {self.permutations:,} permutations "
+            f"of {len(self.x_scores):,} and {len(self.y_scores):,} rows."
+        )
+
+    def __repr__(self) -> str:
+        if not self.differs:
+            lines = ["That does not show that they are alike: more rows may show a small one."]
+        else:
+            ranked = sorted(self.statistics.items(), key=lambda item: item[1])
+            seen = (f"{name} (p = {p:.3g})" for name, p in ranked if p <= self.level)
+            lines = [f"Seen by: {'; '.join(seen)}.", *self._columns()]
+        return "\n".join([self.verdict, *lines, *self.notes])
+
+    def _columns(self) -> list[str]:
+        if len(self.column_names) < 2:
+            return []
+        names, changes = self.column_names, dict[frozenset[int], str]()
+        for column in np.argsort(-self.column_scores, kind="stable")[: sum(self.column_scores > 1)]:
+            other = self.column_partners[column]
+            text = names[column] + f" in relation to {names[other]}" * bool(other != ALONE)
+            changes.setdefault(frozenset([column, other]), text)
+        if not changes:
+            return ["No column stands out."]
+        return [f"Columns that changed most: {'; '.join([*changes.values()][:SHOWN_COLUMNS])}."]

@@ -1,0 +1,165 @@
+"""The statistics of every split. Large values speak for a difference.
+
+Ours are sums over pairs of rows, or over rows, so all splits together take one matrix product.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from scipy.linalg import inv
+from sklearn.metrics.pairwise import euclidean_distances
+from sklearn.utils import gen_batches, gen_even_slices
+
+from mrd.comparison.splits import BLOCK_ROWS, Splits
+
+OwnDistance = Callable[[torch.Tensor, torch.Tensor], Any]
+
+MOST_BLOCKS = 20
+FREQUENCIES = 256
+COLUMN_LIMIT = 4  # spreads from the median
+
+
+class Statistic(NamedTuple):
+    name: str
+    share: float  # of the test's level, relative to the others
+    values: np.ndarray  # for each split
+
+
+class OfPairs(NamedTuple):
+    name: str
+    share: float
+    width: float  # of the Gaussian kernel, in median distances
+    penalty: float | None = None  # of MRD's ridge regression
+
+
+# Chosen on the development cases of `make power`.
+FAMILIES = {
+    "mmd": (
+        OfPairs("MMD, wide kernel", 4, 2),
+        OfPairs("MMD, medium kernel", 1, 0.5),
+        OfPairs("MMD, narrow kernel", 1, 0.25),
+    ),
+    "mrd": (OfPairs("MRD, coarse fit", 2, 4, 0.1), OfPairs("MRD, close fit", 1, 1, 0.001)),
+}
+
+
+def blocks(splits: Splits) -> list[slice]:
+    """The rows are shuffled, so each block is a random subsample of the pool."""
+    rows = min(len(splits.rows), MOST_BLOCKS * BLOCK_ROWS)
+    return [*gen_even_slices(rows, -(-rows // BLOCK_ROWS))]
+
+
+def of_families(
+    names: Sequence[str],
+    points: np.ndarray,
+    bandwidth: float,
+    splits: Splits,
+    random: np.random.Generator,
+) -> Iterator[Statistic]:
+    if kinds := [kind for name in names for kind in FAMILIES[name]]:
+        by_block = [_of_block(kinds, points, bandwidth, splits, part) for part in blocks(splits)]
+        for kind, values in zip(kinds, np.mean(by_block, axis=0), strict=True):
+            yield Statistic(kind.name, kind.share, values)
+    if "mmd" in names:
+        yield Statistic("MMD of single columns", 1, _largest_column(points, splits))
+    if "mmd" in names and len(splits.rows) > BLOCK_ROWS:  # blocks leave most pairs out
+        frequencies = random.normal(size=(points.shape[1], FREQUENCIES)) / bandwidth
+        gaps, _ = _mean_gaps(partial(_fourier, frequencies), points, splits)
+        yield Statistic("MMD on shared features", 4, np.square(gaps).sum(1))
+
+
+def gaussian(squares: np.ndarray, bandwidth: float) -> np.ndarray:
+    # The floor keeps subnormal numbers, which are slow, out of the products that follow.
+    return np.exp(np.maximum(squares / (-2 * bandwidth**2), -100))
+
+
+def withholding_costs(gram: np.ndarray, penalty: float) -> np.ndarray:
+    """(i, j): how much worse the ridge regression of row i on all the others gets without row j.
+
+    The simplified MRD regresses each row on the other sample, so it withholds the row's own. To
+    first order in the rows withheld, its objective is a constant plus these costs over all pairs
+    within a sample. They follow from one inverse, by the formula for deleting a row and a column.
+    """
+    precision = inv(gram + penalty * np.eye(len(gram)), assume_a="pos", check_finite=False)
+    own = precision.diagonal()[:, None]
+    shared = np.square(precision) / own / own.T
+    np.fill_diagonal(shared, 0)
+    return shared / (1 - shared) / own
+
+
+def _of_block(
+    kinds: Sequence[OfPairs], points: np.ndarray, bandwidth: float, splits: Splits, part: slice
+) -> list[np.ndarray]:
+    squares = euclidean_distances(points[splits.rows[part]], squared=True)
+    in_x, groups = splits.in_x(part).astype(float), splits.groups[part]
+    apart = (groups[:, None] != groups).astype(float)
+    pairs = np.maximum(_sums_by_side(apart, in_x), 1)
+    found = []
+    for kind in kinds:
+        matrix = gaussian(squares, kind.width * bandwidth)
+        if kind.penalty is not None:
+            costs = withholding_costs(matrix, kind.penalty)
+            matrix = (costs + costs.T) / 2
+        matrix *= apart
+        size = matrix.max()
+        # Centred, so that a kind of pair that a split lacks counts as typical.
+        matrix -= apart * (matrix.sum() / max(apart.sum(), 1))
+        within_x, within_y, across = _sums_by_side(matrix, in_x) / pairs
+        values = within_x + within_y - 2 * across
+        found.append(values * (abs(values) > 1e-10 * size))  # anything less is rounding
+    return found
+
+
+def _sums_by_side(matrix: np.ndarray, in_x: np.ndarray) -> np.ndarray:
+    """(3, splits): a symmetric matrix's sums over x × x, y × y and x × y."""
+    within_x = np.einsum("sr,sr->s", in_x @ matrix, in_x)
+    from_x = in_x @ matrix.sum(1)
+    return np.array([within_x, matrix.sum() - 2 * from_x + within_x, from_x - within_x])
+
+
+def _largest_column(points: np.ndarray, splits: Splits) -> np.ndarray:
+    """The linear kernel's. Among many columns, a shift in one hardly moves a distance."""
+    gaps, variances = _mean_gaps(
+        lambda rows: rows.clip(-COLUMN_LIMIT, COLUMN_LIMIT), points, splits
+    )
+    return (np.square(gaps) / np.where(variances > 0, variances, np.inf)).max(1)
+
+
+def _fourier(frequencies: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Random features of the Gaussian kernel (Rahimi and Recht 2007)."""
+    angles = rows @ frequencies
+    return np.hstack([np.cos(angles), np.sin(angles)])
+
+
+def _mean_gaps(
+    features: Callable[[np.ndarray], np.ndarray], points: np.ndarray, splits: Splits
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each split's mean feature in x less that in y, times √(nm/N); and the pooled variances."""
+    count, origin = len(splits.rows), features(points[splits.rows[:1]])
+    of_x = np.zeros((len(splits.moved), origin.shape[1]))
+    sizes, (total, squares) = np.zeros((len(of_x), 1)), np.zeros((2, origin.shape[1]))
+    for part in gen_batches(count, BLOCK_ROWS):
+        in_x, rows = splits.in_x(part).astype(float), features(points[splits.rows[part]]) - origin
+        of_x += in_x @ rows
+        sizes += in_x.sum(1, keepdims=True)
+        total += rows.sum(0)
+        squares += np.square(rows).sum(0)
+    gaps = (of_x - sizes * total / count) / np.sqrt(sizes * (1 - sizes / count))
+    return gaps, squares / count - np.square(total / count)
+
+
+@torch.no_grad()
+def of_distance(distance: OwnDistance, name: str, points: np.ndarray, splits: Splits) -> Statistic:
+    """One call for each split and block."""
+    values = np.zeros(len(splits.moved))
+    for part in blocks(splits):
+        rows = torch.from_numpy(points[splits.rows[part]])
+        for index, in_x in enumerate(torch.from_numpy(splits.in_x(part))):
+            if in_x.any() and not in_x.all():
+                values[index] += float(distance(rows[in_x], rows[~in_x]))
+        if not np.isfinite(values).all():
+            raise ValueError(f"the distance {name} gave NaN or infinity")
+    return Statistic(name, 1, values)

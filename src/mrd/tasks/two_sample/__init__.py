@@ -1,0 +1,1 @@
+from mrd.tasks.two_sample.task import Power as Power

@@ -1,0 +1,82 @@
+import gzip
+import struct
+from pathlib import Path
+
+import numpy as np
+import pytest
+from omegaconf import OmegaConf
+from scipy.spatial.distance import pdist
+from scipy.stats import ks_2samp, permutation_test
+
+import mrd
+from mrd.tasks.two_sample import cases, contestants
+from mrd.tasks.two_sample.contestants import Trial
+
+
+def trial(name, seed=0, permutations=199):
+    case = cases.GENERATED[name]
+    return Trial(case, *case.draw(np.random.default_rng(seed)), permutations, seed)
+
+
+def test_the_experiment_has_every_case():
+    experiment = OmegaConf.load(Path(__file__).parents[2] / "conf/experiment/power.yaml")
+    names = experiment.hydra.sweeper.params["dataset.case"].replace(" ", "").split(",")
+    assert sorted(names) == sorted([*cases.GENERATED, *cases.MNIST, *cases.OFFICE])
+
+
+@pytest.mark.parametrize("name", ["column", "null_ties", "null_unequal"])
+def test_kolmogorov_smirnov_is_scipys_on_every_column(name):
+    for one in (trial(name, seed) for seed in range(5)):
+        varies = np.ptp(np.concatenate([one.x, one.y]), axis=0) > 0
+        least = ks_2samp(one.x[:, varies], one.y[:, varies]).pvalue.min()
+        assert contestants.kolmogorov_smirnov(one) == pytest.approx(min(1, least * varies.sum()))
+
+
+def test_the_median_mmd_has_the_p_value_of_all_permutations():
+    one = trial("null_tiny", permutations=20_000)
+    points = np.concatenate(one.for_peers())
+    mmd = mrd.MMD(mrd.Gaussian(np.median(pdist(points))), unbiased=True, squared=True)
+    exact = permutation_test(
+        (range(5), range(5, 11)),
+        lambda a, b, axis: mmd(points[a.astype(int)], points[b.astype(int)]).numpy(),
+        alternative="greater",
+    )
+    assert contestants.median_mmd(one) == pytest.approx(exact.pvalue, abs=0.01)
+
+
+@pytest.mark.parametrize("name", [name for name in contestants.TESTS if name != "energy"])
+def test_each_test_tells_a_large_shift_from_none(name):
+    alike = trial("null_groups")
+    assert contestants.TESTS[name](alike._replace(y=alike.y + 3)) < 0.05
+    assert contestants.TESTS[name](alike) > 0.05
+
+
+def test_dropped_digits_are_in_the_first_sample_only(tmp_path):
+    (folder := tmp_path / "images/mnist").mkdir(parents=True)
+    digits = np.arange(1000, dtype=np.uint8) % 10
+    images = struct.pack(">4I", 0x803, 1000, 1, 1) + digits.tobytes()
+    (folder / "train-images-idx3-ubyte.gz").write_bytes(gzip.compress(images))
+    labels = struct.pack(">2I", 0x801, 1000) + digits.tobytes()
+    (folder / "train-labels-idx1-ubyte").write_bytes(labels)
+    x, y = cases.load(tmp_path, tmp_path, "mnist_49").draw(np.random.default_rng(0))
+    assert len(x) == len(y) == 100
+    assert {*(255 * x[:, 0]).round()} - {*(255 * y[:, 0]).round()} == {4, 9}
+
+
+def test_a_mixture_shares_no_image_with_the_first_sample():
+    own, other = np.arange(100.0)[:, None], -np.arange(1.0, 100)[:, None]
+    drawn = [cases._mixed(own, other, 50, 0.2, np.random.default_rng(seed)) for seed in range(40)]
+    assert all(len({*x.flat, *y.flat}) == 100 and x.min() >= 0 for x, y in drawn)
+    assert np.mean([y < 0 for _, y in drawn]) == pytest.approx(0.2, abs=0.03)
+
+
+def test_a_run_counts_rejections(mrd_command):
+    options = "task.trials=12", "task.tests=[median_mmd]", "task.permutations=39"
+    (record,) = mrd_command("task=two_sample", "dataset.case=correlation", *options)
+    found = record["metrics"]
+    assert [*found] == ["compare", "median_mmd", "median_mmd_disagrees"]
+    gap = found["compare"] - found["median_mmd"]
+    assert 0.2 < gap <= found["median_mmd_disagrees"] + 1e-9
+    assert record["provenance"]["materials"] == [
+        "2 of 5 normal columns gain a correlation of 0.8; 50 and 50 rows"
+    ]
