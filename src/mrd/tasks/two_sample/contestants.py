@@ -1,5 +1,6 @@
 """The tests that are scored. Each gives a trial's p-value."""
 
+import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
@@ -58,9 +59,11 @@ def energy(trial: Trial) -> float:
     """By permutation. hyppo's default, a chi-square bound, is quicker and has less power."""
     from hyppo.ksample import Energy  # its first use compiles for a minute
 
-    found = Energy().test(
-        *trial.for_peers(), reps=trial.permutations, auto=False, random_state=trial.seed
-    )
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The number of replications is low")
+        found = Energy().test(
+            *trial.for_peers(), reps=trial.permutations, auto=False, random_state=trial.seed
+        )
     return float(found.pvalue)
 
 
