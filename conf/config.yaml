@@ -79,4 +79,4 @@ hydra:
         --config-dir FOLDER    adds your own distances, tasks or budgets
 
       A finished run is repeated only if its data or code changed, or its folder is deleted.
-      See also mrd-status, mrd-report, mrd-predict and mrd-sample.
+      See also mrd-status, mrd-report, mrd-compare, mrd-predict and mrd-sample.

@@ -59,11 +59,11 @@ def test_pairs_show_a_change_that_is_small_beside_the_spread_between_them():
 @pytest.mark.parametrize(
     ("make", "change", "options", "seen_by"),
     [
-        (generated.shift, 0.5, {"dim": 10, "columns": 10}, "MMD, wide kernel"),
-        (generated.shift, 0.7, {"dim": 300, "columns": 1}, "MMD of single columns"),
-        (generated.scale, 0.4, {"dim": 10, "columns": 10}, "MMD, medium kernel"),
-        (generated.correlation, 0.8, {"dim": 8, "columns": 2}, "MRD, coarse fit"),
-        (generated.ring, 0.1, {}, "MRD, close fit"),
+        (generated.shift, 0.5, {"dim": 10, "columns": 10}, "wide MMD"),
+        (generated.shift, 0.7, {"dim": 300, "columns": 1}, "single-column MMD"),
+        (generated.scale, 0.4, {"dim": 10, "columns": 10}, "medium MMD"),
+        (generated.correlation, 0.8, {"dim": 8, "columns": 2}, "coarse MRD"),
+        (generated.ring, 0.1, {}, "close MRD"),
     ],
 )
 def test_each_statistic_sees_its_kind_of_change(make, change, options, seen_by):
@@ -72,7 +72,7 @@ def test_each_statistic_sees_its_kind_of_change(make, change, options, seen_by):
     result = mrd.compare(x, y)
     assert result.differs and result.statistics[seen_by] <= 0.01 and seen_by in str(result)
     assert result.p_value == min(result.statistics.values())
-    assert (mrd.compare(x, y, distances=["mmd"]).p_value <= 0.01) == seen_by.startswith("MMD")
+    assert (mrd.compare(x, y, distances=["mmd"]).p_value <= 0.01) == ("MMD" in seen_by)
 
 
 def test_p_is_never_zero_and_follows_the_seed():

@@ -34,10 +34,10 @@ def test_every_split_has_the_librarys_unbiased_mmd(random):
     values, shuffled = computed(points, drawn, random), points[drawn.rows]
     mmd = mrd.MMD(mrd.Gaussian(0.5 * 1.5), unbiased=True, squared=True)
     expected = [float(mmd(shuffled[side], shuffled[~side])) for side in drawn.in_x(slice(None))]
-    assert values["MMD, medium kernel"] == pytest.approx(expected)
+    assert values["medium MMD"] == pytest.approx(expected)
     assert expected[0] == pytest.approx(float(mmd(points[:7], points[7:])))
     gaps = (points[:7].mean(0) - points[7:].mean(0)) / points.std(0)
-    assert values["MMD of single columns"][0] == pytest.approx(max(gaps**2) * 7 * 12 / 19)
+    assert values["single-column MMD"][0] == pytest.approx(max(gaps**2) * 7 * 12 / 19)
 
 
 def test_a_cost_is_the_gap_between_two_ridge_regressions(random):
@@ -53,7 +53,7 @@ def test_a_cost_is_the_gap_between_two_ridge_regressions(random):
 def test_the_costs_order_splits_much_as_the_simplified_mrd_does(random):
     points, drawn = random.normal(size=(60, 5)), splits.draw((30, 30), None, 200, random)
     exact = statistics.of_distance(mrd.SimplifiedMRD(mrd.Gaussian(6.0), 0.1), "", points, drawn)
-    assert np.corrcoef(computed(points, drawn, random)["MRD, coarse fit"], exact.values)[0, 1] > 0.8
+    assert np.corrcoef(computed(points, drawn, random)["coarse MRD"], exact.values)[0, 1] > 0.8
 
 
 def test_pairs_within_a_group_do_not_count(random):
@@ -62,7 +62,7 @@ def test_pairs_within_a_group_do_not_count(random):
     doubled = tuple(np.repeat(one, 2) for one in labels)
     alone = computed(points, splits.draw((4, 5), labels, 1, random), random)
     twice = computed(points.repeat(2, 0), splits.draw((8, 10), doubled, 1, random), random)
-    assert twice["MMD, wide kernel"][0] == pytest.approx(alone["MMD, wide kernel"][0])
+    assert twice["wide MMD"][0] == pytest.approx(alone["wide MMD"][0])
 
 
 def test_shared_features_estimate_the_mmd_of_all_pairs(random, monkeypatch):

@@ -1,5 +1,6 @@
 """What `compare` finds, and its words for it."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -61,21 +62,42 @@ class Comparison:
 
     def __repr__(self) -> str:
         if not self.differs:
-            lines = ["That does not show that they are alike: more rows may show a small one."]
+            lines = [
+                "That does not show that they are alike: more rows may show a small difference."
+            ]
         else:
-            ranked = sorted(self.statistics.items(), key=lambda item: item[1])
-            seen = (f"{name} (p = {p:.3g})" for name, p in ranked if p <= self.level)
+            found = self.statistics
+            seen = (
+                f"{', '.join(name for name in found if found[name] == p)} (p = {p:.3g})"
+                for p in sorted({p for p in found.values() if p <= self.level})
+            )
             lines = [f"Seen by: {'; '.join(seen)}.", *self._columns()]
-        return "\n".join([self.verdict, *lines, *self.notes])
+        return "\n".join([self.verdict, *lines, *(printable(note, 1000) for note in self.notes)])
 
     def _columns(self) -> list[str]:
-        if len(self.column_names) < 2:
+        names = [*map(printable, self.column_names)]
+        texts = [
+            names[column] + f" in relation to {names[other]}" * (other != ALONE)
+            for column, other in changes(self)
+        ]
+        if len(names) < 2:
             return []
-        names, changes = self.column_names, dict[frozenset[int], str]()
-        for column in np.argsort(-self.column_scores, kind="stable")[: sum(self.column_scores > 1)]:
-            other = self.column_partners[column]
-            text = names[column] + f" in relation to {names[other]}" * bool(other != ALONE)
-            changes.setdefault(frozenset([column, other]), text)
-        if not changes:
-            return ["No column stands out."]
-        return [f"Columns that changed most: {'; '.join([*changes.values()][:SHOWN_COLUMNS])}."]
+        return [
+            f"Columns that changed most: {'; '.join(texts)}." if texts else "No column stands out."
+        ]
+
+
+def changes(result: Comparison) -> list[tuple[int, int]]:
+    """The first few columns that stand out, each with its partner. A relation is listed once."""
+    scores, found = result.column_scores, dict[frozenset[int], tuple[int, int]]()
+    for column in np.argsort(-scores, kind="stable")[: np.sum(scores > 1)].tolist():
+        other = int(result.column_partners[column])
+        found.setdefault(frozenset([column, other]), (column, other))
+    return [*found.values()][:SHOWN_COLUMNS]
+
+
+def printable(text: str, most: int = 80) -> str:
+    """One line, without the control characters that a terminal would obey."""
+    line = " ".join(text.split())
+    line = line if len(line) <= most else line[: most - 1] + "…"
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", "\ufffd", line)

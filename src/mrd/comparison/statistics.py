@@ -38,11 +38,11 @@ class OfPairs(NamedTuple):
 # Chosen on the development cases of `make power`.
 FAMILIES = {
     "mmd": (
-        OfPairs("MMD, wide kernel", 4, 2),
-        OfPairs("MMD, medium kernel", 1, 0.5),
-        OfPairs("MMD, narrow kernel", 1, 0.25),
+        OfPairs("wide MMD", 4, 2),
+        OfPairs("medium MMD", 1, 0.5),
+        OfPairs("narrow MMD", 1, 0.25),
     ),
-    "mrd": (OfPairs("MRD, coarse fit", 2, 4, 0.1), OfPairs("MRD, close fit", 1, 1, 0.001)),
+    "mrd": (OfPairs("coarse MRD", 2, 4, 0.1), OfPairs("close MRD", 1, 1, 0.001)),
 }
 
 
@@ -64,7 +64,7 @@ def of_families(
         for kind, values in zip(kinds, np.mean(by_block, axis=0), strict=True):
             yield Statistic(kind.name, kind.share, values)
     if "mmd" in names:
-        yield Statistic("MMD of single columns", 1, _largest_column(points, splits))
+        yield Statistic("single-column MMD", 1, _largest_column(points, splits))
     if "mmd" in names and len(splits.rows) > BLOCK_ROWS:  # blocks leave most pairs out
         frequencies = random.normal(size=(points.shape[1], FREQUENCIES)) / bandwidth
         gaps, _ = _mean_gaps(partial(_fourier, frequencies), points, splits)

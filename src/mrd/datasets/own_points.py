@@ -2,8 +2,6 @@
 
 import logging
 import math
-import zipfile
-import zlib
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,7 +10,7 @@ import numpy as np
 
 from mrd._core.errors import UserError, as_user_error
 from mrd._core.inputs import as_points, check_comparable
-from mrd.datasets import tables
+from mrd.datasets import numpy_files, tables
 from mrd.datasets.corpus import PointSets
 from mrd.datasets.tables import UserTable
 
@@ -56,16 +54,7 @@ def unlabelled(
 
 
 def _from_npz(path: Path, label: str | None, optional: bool = False) -> PointSets:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            size = sum(member.file_size for member in archive.infolist())
-        if size <= tables.LARGEST_FILE:
-            with np.load(path, allow_pickle=False) as stored:
-                arrays = {name: np.asarray(array) for name, array in stored.items()}
-    except (ValueError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
-        cause = "it holds Python objects" if "pickle" in str(error) else error
-        raise UserError(f"{path} cannot be read: {cause}. {NPZ_LAYOUT}") from error
-    tables.require_small(path, size)
+    arrays = numpy_files.read(path, NPZ_LAYOUT)
     label = None if optional and str(label) not in arrays else label
     if label is not None and str(label) not in arrays:
         raise UserError(f"{path} has no array {label!r}. Check dataset.label.")

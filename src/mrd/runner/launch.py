@@ -4,6 +4,7 @@ import io
 import logging
 import sys
 import warnings
+from typing import TextIO
 
 from hydra import compose
 from hydra.core.hydra_config import HydraConfig
@@ -17,10 +18,10 @@ from mrd.store import progress, records
 log = logging.getLogger("mrd")
 
 
-def configure_logging() -> None:
+def configure_logging(stream: TextIO | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a user's words may not suit the terminal
-    logging.basicConfig(format="%(message)s", stream=sys.stdout)
+    logging.basicConfig(format="%(message)s", stream=stream or sys.stdout)
     log.setLevel(logging.INFO)
     # The library's line of code tells a user of the command nothing.
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"

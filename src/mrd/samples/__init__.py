@@ -1,0 +1,1 @@
+"""Two samples in users' files: reading them, and telling what `compare` found."""

@@ -1,0 +1,78 @@
+"""What a table's cells mean: numbers as people write them, categories, or nothing."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+
+MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", "-", "–", "—", "."}
+MOST_LEVELS = 20
+OTHER = "(all others)"
+
+DATE = re.compile(
+    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?([-/. ])(\d\d?|[A-Za-z]{3,9})\2(\d{4}|\d\d)"
+    r"|[A-Za-z]{3,9} \d\d?, \d{4}|\d{4}-[01]\d)([ T]\d.*)?"
+)
+_DECORATION = str.maketrans("−", "-", "$€£¥₹'’ \xa0\u202f")
+_NUMBER = {
+    mark: re.compile(
+        rf"[+-]?(?=\{mark}?\d)(\d*|[1-9]\d{{0,2}}(\{other}\d{{3}})+)(\{mark}\d*)?([eE][+-]?\d+)?"
+    )
+    for mark, other in (".,", ",.")
+}
+
+
+class Ambiguous(Exception):
+    """The cell at this place may have either a decimal mark or one between thousands."""
+
+
+def cleaned(cells: Sequence[str], missing: Sequence[str]) -> list[str]:
+    """Without outer spaces, with one spelling of true and false, and "" for what is missing."""
+    absent = MISSING | {word.strip().casefold() for word in missing}
+
+    def clean(cell: str) -> str:
+        folded = cell.casefold()
+        return "" if folded in absent else folded if folded in ("true", "false") else cell
+
+    return [clean(unicodedata.normalize("NFC", cell.strip())) for cell in cells]
+
+
+def numbers(cells: Sequence[str], decimal: str | None, usual: str) -> np.ndarray:
+    """NaN for a cell that is no number. Without `decimal`, the mark that suits more cells wins.
+
+    `usual` is the mark that goes with the file's separator, which settles a cell such as 1.200
+    only if that is the mark in it.
+    """
+    if (decimal or usual) == ".":
+        with suppress(ValueError):
+            return np.array([cell or "nan" for cell in cells], dtype=float)
+    marks = [decimal] if decimal else sorted(_NUMBER, key=lambda mark: mark != usual)
+    readings = [np.array([_number(cell, mark) for cell in cells]) for mark in marks]
+    best, *others = sorted(readings, key=lambda one: np.isnan(one).sum())
+    for other in others:
+        if np.array_equal(np.isnan(best), np.isnan(other)):
+            for place in np.flatnonzero(abs(best) > abs(other))[:1]:
+                raise Ambiguous(place)
+    return best
+
+
+def _number(cell: str, mark: str) -> float:
+    if cell.startswith("(") and cell.endswith(")"):  # as accountants write a loss
+        cell = "-" + cell[1:-1]
+    bare = cell.translate(_DECORATION).removesuffix("%")
+    if not _NUMBER[mark].fullmatch(bare):
+        return np.inf if bare.lstrip("+-").casefold() in ("inf", "infinity") else np.nan
+    value = float(bare.replace("," if mark == "." else ".", "").replace(mark, "."))
+    return value / 100 if cell.endswith("%") else value
+
+
+def categories(cells: Sequence[str]) -> tuple[np.ndarray, tuple[str, ...]]:
+    """Each cell's place among the commonest values. Ties go by name, so favour neither sample."""
+    counts = Counter(filter(None, cells))
+    levels = sorted(counts, key=lambda level: (-counts[level], level))[:MOST_LEVELS]
+    places = {level: float(place) for place, level in enumerate(levels)} | {"": np.nan}
+    values = np.array([places.get(cell, len(levels)) for cell in cells])
+    return values, (*levels, *[OTHER] * (len(counts) > len(levels)))

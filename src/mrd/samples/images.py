@@ -1,0 +1,29 @@
+"""Two folders of images, as a pretrained network's features."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+
+from mrd import features
+from mrd.datasets import pictures
+from mrd.networks.backbones import Backbone
+from mrd.samples.pair import Options, Pair, Sample
+from mrd.training.compute import Compute, choose_device
+
+DEFAULT, SIZE = "resnet18.tv_in1k", 224
+
+
+def read(paths: Sequence[Path], options: Options) -> Pair:
+    both = [pictures.in_folder(path) for path in paths]
+    backbone = Backbone(options.encoder or DEFAULT, path=options.weights)
+    compute = Compute(choose_device(options.device))
+    network, _ = features.pretrained(backbone, SIZE)
+    compute.place(network)
+    points = torch.cat([*features.outputs(network, both[0] + both[1], SIZE, compute)])
+    samples = [
+        Sample(path, [str(one.name) for one in found], found.__getitem__)
+        for path, found in zip(paths, both, strict=True)
+    ]
+    note = f"The images were compared by the features of {backbone.describe()}."
+    return Pair(samples, points.numpy(), standardise=False, notes=[note])
