@@ -15,6 +15,7 @@ log = logging.getLogger(__name__)
 LARGEST_FILE = 500 * 10**6
 JSON_LINES = (".jsonl", ".ndjson", ".json")
 OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".parquet", ".gz", ".zip", ".npy", ".pkl")
+TOTALS = ("total", "totals", "grand total", "sum")
 SEPARATORS = ",;\t"
 
 
@@ -92,6 +93,9 @@ def read(path: Path, encoding: str, separator: str | None) -> UserTable:
     table = _json_lines(path, text) if is_json else _separated(path, text, separator)
     if not table.rows:
         raise UserError(f"{path} has no rows.")
+    if any(str(cell).strip(" :").casefold() in TOTALS for cell in table.rows[-1].values()):
+        message = "%s, line %d looks like a row of totals, and is read like any other."
+        log.warning(message, path, table.lines[-1])
     return table
 
 

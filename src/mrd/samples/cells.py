@@ -16,6 +16,7 @@ DATE = re.compile(
     r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?([-/. ])(\d\d?|[A-Za-z]{3,9})\2(\d{4}|\d\d)"
     r"|[A-Za-z]{3,9} \d\d?, \d{4}|\d{4}-[01]\d)([ T]\d.*)?"
 )
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # to ASCII
 _DECORATION = str.maketrans("−", "-", "$€£¥₹'’ \xa0\u202f")
 _NUMBER = {
     mark: re.compile(
@@ -37,7 +38,9 @@ def cleaned(cells: Sequence[str], missing: Sequence[str]) -> list[str]:
         folded = cell.casefold()
         return "" if folded in absent else folded if folded in ("true", "false") else cell
 
-    return [clean(unicodedata.normalize("NFC", cell.strip())) for cell in cells]
+    return [
+        clean(unicodedata.normalize("NFC", cell.strip()).translate(_FULL_WIDTH)) for cell in cells
+    ]
 
 
 def numbers(cells: Sequence[str], decimal: str | None, usual: str) -> np.ndarray:

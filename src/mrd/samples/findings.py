@@ -1,6 +1,6 @@
 """A comparison in the user's terms: their columns, and the places of their rows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -47,11 +47,19 @@ def _notes(pair: Pair, differs: bool) -> Iterator[str]:
             f"The samples have no value in common in: {_listed(apart)}. If that is an id or a "
             "time, leave it out with --ignore."
         )
+    if coded := {column.name: column.levels for column in pair.columns if column.levels}:
+        yield f"Compared as categories: {_listed([*coded])}."
+    if twice := [name for name, levels in coded.items() if _has_twins(levels)]:
+        yield f"Categories that differ only in case or punctuation count apart: {_listed(twice)}."
     gaps = ((column.name, missing(pair, column)) for column in pair.columns)
     if counts := [f"{name} ({a:,} in A, {b:,} in B)" for name, (a, b) in gaps if a or b]:
         yield f"Missing values, whose pattern is compared too: {_listed(counts)}."
     if pair.left_out:
         yield f"Left out: {_listed([f'{name} {why}' for name, why in pair.left_out.items()])}."
+
+
+def _has_twins(levels: Sequence[str]) -> bool:
+    return len({level.casefold().strip(".,;: ") for level in levels}) < len(levels)
 
 
 def _separates(pair: Pair, column: Column) -> bool:

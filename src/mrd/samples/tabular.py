@@ -131,9 +131,7 @@ def _column(both: Sequence[UserTable], name: str, options: Options) -> Column | 
         found = [_numbers(*one, name, options) for one in zip(both, sides, strict=True)]
         read = np.isfinite(values := np.concatenate(found)).sum()
         if read == len(present):
-            counts = all(
-                len(one) >= FEWEST_ROWS_TO_COUNT and (np.diff(one) == 1).all() for one in found
-            )
+            counts = all(map(_counts_up, found))
             return "numbers the rows" if counts and not is_named else Column(name, values)
         if 2 * read >= len(present) and len({*present}) > cells.MOST_LEVELS:
             raise _stray(both, sides, found, name)
@@ -142,6 +140,11 @@ def _column(both: Sequence[UserTable], name: str, options: Options) -> Column | 
     if not is_named and len({*present}) > max(cells.MOST_LEVELS, len(present) / 2):
         return "holds names or free text"
     return Column(name, *cells.categories(pooled))
+
+
+def _counts_up(values: np.ndarray) -> bool:
+    steps = np.diff(values[~np.isnan(values)])
+    return len(steps) + 1 >= FEWEST_ROWS_TO_COUNT and bool((steps == 1).all())
 
 
 def _numbers(table: UserTable, side: list[str], name: str, options: Options) -> np.ndarray:
@@ -166,6 +169,6 @@ def _stray(
         if cell and not np.isfinite(value)
     )
     return UserError(
-        f"{table.path}, line {line}: {name!r} holds {cell[:40]!r} among numbers. If that stands "
-        "for no value, name it with --missing. Or name the column with --categorical or --ignore."
+        f"{table.path}, line {line}: {name!r} holds {cell[:40]!r} among numbers. Mend or remove "
+        "it, name it with --missing, or name the column with --categorical or --ignore."
     )
