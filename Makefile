@@ -6,7 +6,7 @@ READY := .venv/.ready
 RUN = $(BIN)/mrd "paths.outputs='$(OUTPUTS)'"
 REPORT = $(BIN)/mrd-report --outputs "$(OUTPUTS)"
 PYTEST = OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
-EXPERIMENTS := figure1 robustness figure2 table1 table1-choices contest table2 table3 rsd-table1 rsd-table2 rsd-norms
+EXPERIMENTS := figure1 robustness figure2 table1 table1-choices contest table2 table3 rsd-table1 rsd-table2 rsd-norms power
 # Sweeps that fill further cells of a table, where their data is at hand.
 EXTRAS := table2-normalisation table2-celeba table3-dinov2 rsd-table2-mpi3d
 # On a data set that ARGS names, these would only add seeds.
@@ -45,6 +45,7 @@ rsd-norms: ## regression error against the norm of the features
 figure1: ## Algorithm 1 and the exact solver against CVXPY
 figure2: ## four distances learn two targets, three seeds each
 robustness: ## changes under noise, against the paper's bounds
+power: ## level and power of mrd.compare, against five other two-sample tests
 $(EXPERIMENTS): $(READY)
 	@$(call sweeps,$@); $(call sweeps,$(filter $@-%,$(EXTRAS)),skip_missing=true); $(REPORT) $@ && exit $${failed:-0}
 

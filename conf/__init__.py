@@ -35,10 +35,10 @@ def _tuned_bandwidth(kernel: str, default: str, *, _root_: DictConfig) -> Any:
     return _tuned("bandwidth", default, _root_=_root_) if is_the_tasks else default
 
 
-def _distance_name(*, _root_: DictConfig) -> str:
+def _distance_name(without: str = "Source only", *, _root_: DictConfig) -> str:
     """As tables print it: MRD for distance=mrd, and a user's own under the name of its file."""
     if not _root_.distance:
-        return "Source only"
+        return without
     name = _class_name(_root_)
     choices = HydraConfig.get().runtime.choices if HydraConfig.initialized() else {}
     option = choices.get("distance", name)

@@ -22,3 +22,5 @@ env/bin/mrd --config-dir conf -m task=toy budget=smoke distance=mrd,mean_gap
 env/bin/mrd-report --metric recall | grep mean_gap
 env/bin/mrd-report > /dev/null
 test -s outputs/report.html
+printf 'age,town\n30,Lyon\n40,Oslo\n' > sample.csv
+env/bin/mrd-compare sample.csv sample.csv --fail-on-difference | grep "No difference"

@@ -12,3 +12,5 @@ task:
   trials: 500
   permutations: 199 # for every test that permutes
   level: 0.05
+
+row_name: ${distance_name:""}${changes:}

@@ -18,6 +18,7 @@ PARTS = (
     "batches",
     "text",
     "summaries",
+    "compare",
 )
 ON_ANY_DEVICE = ("large", "losses")
 

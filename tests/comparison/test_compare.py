@@ -132,7 +132,7 @@ def test_columns_that_gain_a_correlation_come_first():
         y[:, 17] = 0.8 * y[:, seed] + 0.6 * y[:, 17]
         scores, partners = columns.scores(x, y, np.random.default_rng(0))
         assert {*scores.argsort()[-2:]} == {seed, 17} and partners[17] == seed
-        assert np.sort(scores)[-3] < 1.2 < scores[17]
+        assert np.sort(scores)[-3] < 1 < scores[17]
 
 
 @pytest.mark.parametrize(
@@ -147,7 +147,7 @@ def test_columns_that_gain_a_correlation_come_first():
 def test_only_the_columns_that_changed_stand_out(changed, expected):
     x, y = normal(300, 6) @ (np.eye(6) + np.diag([1, 0, 0, 0, 0], 1))
     y[:, 0] = changed(y)
-    assert {*np.flatnonzero(mrd.compare(x, y, permutations=1).column_scores > 1.2)} == expected
+    assert {*np.flatnonzero(mrd.compare(x, y, permutations=1).column_scores > 1)} == expected
 
 
 def test_data_frames_are_matched_and_printed_by_name():

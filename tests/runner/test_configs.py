@@ -7,7 +7,7 @@ from hydra import compose, initialize_config_module
 
 pytestmark = pytest.mark.usefixtures("blank_pictures")
 
-TASKS = ["toy", "text", "gan", "adaptation", "regression", "solvers", "robustness"]
+TASKS = ["toy", "text", "gan", "adaptation", "regression", "solvers", "robustness", "two_sample"]
 OWN = "--config-dir", "conf"
 
 

@@ -1,6 +1,6 @@
 """How much each column changed: by itself, or in its relation to another.
 
-A score is a z-score over the largest that chance tends to give among all those of its kind.
+A score is a z-score over one that chance seldom reaches among all those of its kind.
 """
 
 import numpy as np
@@ -29,7 +29,8 @@ def scores(x: np.ndarray, y: np.ndarray, random: np.random.Generator) -> Pair:
 
 
 def _chance(count: int) -> float:
-    return np.sqrt(2 * np.log(2 * count))
+    """The size that any of so many normal z-scores passes once in fifty times at most."""
+    return -ndtri(0.01 / count)
 
 
 def _ranks(points: np.ndarray) -> np.ndarray:

@@ -25,7 +25,7 @@ class Comparison:
             mark the rows that y explains worst.
         y_scores: the same for the rows of y.
         column_scores: how much each column changed, by itself or in its relation to another.
-            Among independent rows, chance seldom gives any column much more than 1.
+            Among independent rows, chance seldom gives any column more than 1.
         column_partners: the index of that other column, or -1.
         column_names: as they are printed.
         level: the p-value at or below which the samples are said to differ.

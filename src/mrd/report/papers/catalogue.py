@@ -12,6 +12,7 @@ from mrd.report.papers import (
     contest,
     figure1,
     figure2,
+    power,
     robustness,
     rsd,
     rsd_claims,
@@ -51,4 +52,14 @@ EXPERIMENTS = {
     "rsd-table1": Experiment("statistics", rsd.column, {"": rsd.table1}, rsd_claims.TABLE1),
     "rsd-table2": Experiment("statistics", rsd.column, {"": rsd.table2}, rsd_claims.TABLE2),
     "rsd-norms": Experiment("statistics", rsd.column, {"": rsd.norms}, rsd_claims.NORMS),
+    "power": Experiment(
+        "permutations",
+        power.column,
+        {
+            "": power.build,
+            "-level": power.false_alarms,
+            "-targets": power.targets,
+            "-cases": power.described,
+        },
+    ),
 }
