@@ -24,7 +24,8 @@ $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable ".[dev]"
 	@# pip would compile on one core. Some packages ship files that are not meant to compile.
-	@$(BIN)/python -W ignore -m compileall -qq -j 0 -x '/tests/' .venv/lib || true
+	@# The folders that are left out are large, and hardly read.
+	@$(BIN)/python -W ignore -m compileall -qq -j 0 -x '/tests/|/transformers/models/|/statsmodels/|/torch/testing/' .venv/lib || true
 	touch $@
 
 help: ## list the targets

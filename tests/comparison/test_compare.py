@@ -221,6 +221,7 @@ def test_limits_are_stated(small_blocks):
         ({"groups": range(6)}, "groups must be a pair"),
         ({"groups": ([1, 2, 3], [1, 2])}, "3 labels for x and 3 for y"),
         ({"groups": ([1, 2, 3], [1, 2, np.nan])}, "missing label"),
+        ({"groups": ([1, 2, 3], pd.array([1, 2, None]))}, "missing label"),
     ],
 )
 def test_bad_input_is_named(options, message, monkeypatch):

@@ -76,7 +76,7 @@ def _numbered(groups: Any, sizes: tuple[int, int]) -> np.ndarray:
             f"groups must be a pair of {sizes[0]} labels for x and {sizes[1]} for y, and its "
             f"lengths are {lengths[:3]}"
         )
-    if any(name is None or name != name for name in numbers):
+    if any(name is None or repr(name) == "<NA>" or name != name for name in numbers):
         raise ValueError("groups has a missing label; give such a row a group of its own")
     return np.array([numbers[name] for side in sides for name in side])
 

@@ -2,7 +2,6 @@
 
 import unicodedata
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -24,9 +23,9 @@ def read_table(path: Path, options: Options) -> UserTable:
         named = [dict[str, object](zip(names, row, strict=False)) for row in rows]
         return table._replace(names=names, rows=named, lines=[table.lines[0] - 1, *table.lines])
     # pandas and R write the rows' numbers first, under no name.
-    for place, name in [*enumerate(table.names)][1:]:
+    for place, name in (one for one in enumerate(table.names) if one[0] and not one[1].strip()):
         key = f"{name} ({place + 1})" if name in table.names[:place] else name
-        if not name.strip() and any(str(row.get(key, "")).strip() for row in table.rows):
+        if any(str(row.get(key, "")).strip() for row in table.rows):
             raise UserError(
                 f"{path}: column {place + 1} has no name. The header must come first, with no "
                 "title above it."
@@ -61,10 +60,7 @@ def read(paths: Sequence[Path], options: Options) -> Pair:
             "files without a header --no-header."
         )
     shown = [*left_out, *(column.name for column in columns)]
-    samples = [
-        Sample(table.path, [f"line {line}" for line in table.lines], partial(_row, table, shown))
-        for table in both
-    ]
+    samples = [_sample(table, shown) for table in both]
     return of_columns(samples, columns, options)._replace(
         left_out=left_out, groups=(a, b) if a else None
     )
@@ -80,9 +76,14 @@ def _own_name(table: UserTable, name: str) -> str | None:
     return name if name in table.names else next(alike, None)
 
 
-def _row(table: UserTable, names: Sequence[str], index: int) -> dict[str, str]:
-    found = {name: table.rows[index].get(_own_name(table, name) or "") for name in names}
-    return {name: str(cell) for name, cell in found.items() if cell is not None}
+def _sample(table: UserTable, names: Sequence[str]) -> Sample:
+    own = {name: found for name in names if (found := _own_name(table, name))}
+
+    def content(index: int) -> dict[str, str]:
+        row = table.rows[index]
+        return {name: str(row[key]) for name, key in own.items() if row.get(key) is not None}
+
+    return Sample(table.path, [f"line {line}" for line in table.lines], content)
 
 
 def _is_among(name: str, wanted: Sequence[str | None]) -> bool:
