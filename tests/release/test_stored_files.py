@@ -22,9 +22,8 @@ from mrd.store import records
 
 RELEASE = Path(__file__).with_name("f426cf5")
 RESULTS = Path(__file__).parents[2] / "results"
-BUNDLES = [
-    path for path in sorted(RESULTS.glob("*.jsonl")) if path.stem != "contest"
-]  # a later one
+LATER_EXPERIMENTS = "contest", "power"
+BUNDLES = [path for path in sorted(RESULTS.glob("*.jsonl")) if path.stem not in LATER_EXPERIMENTS]
 NARROW_GAN = "task=gan", "budget=smoke", "task.width=1", "task.steps=6"
 
 

@@ -59,7 +59,9 @@ class SlicedWasserstein(Solved):
         if masses is not None:
             columns += [one.T.repeat_interleave(self.projections, 1) for one in shares(masses)]
         powers = ot.wasserstein_1d(*columns, p=self.p).view(len(x), -1)
-        return length * root(powers.mean(1), self.p)
+        # Some processors round one point's projection differently in different rows.
+        rounding = torch.finfo(x.dtype).eps * x.shape[2] ** 0.5
+        return length * root(powers.mean(1), self.p, floor=rounding**self.p)
 
 
 @lru_cache(maxsize=8)
