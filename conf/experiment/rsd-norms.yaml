@@ -9,3 +9,4 @@ hydra:
   sweeper:
     params:
       +row/rsd: none,dann,afn,norm_25,norm_50,norm_100,norm_200,norm_400
+      seed: range(3)

@@ -10,24 +10,24 @@ task:
   reads: images with known factors
   backbone:
     _target_: mrd.networks.backbones.Backbone
-    name: resnet18.a1_in1k # any timm model
+    name: resnet18.tv_in1k # any timm model
     pretrained: true
     path: null # a .safetensors file, in place of the download
   image_size: 32
-  precision: auto # auto: bfloat16 where the hardware has it
-  steps: 200
-  evaluate_every: 100
+  precision: float32 # or bfloat16; auto: that where the hardware has it
+  steps: 1200
+  evaluate_every: 300
   batch_size: 36 # from each domain
   optimiser:
     _target_: mrd.training.sgd.AnnealedSGD
-    learning_rate: 0.3
+    learning_rate: 0.1
     backbone_share: 1.0
-    decay: 0.02
+    decay: 0
     momentum: 0.9
     nesterov: true
-    weight_decay: 0.001
-    warmup: 0 # the first share of the steps, over which the rate rises from 0
-    cooldown: 0 # the last share, over which it falls to 0
+    weight_decay: 0.003
+    warmup: 0.1 # the first share of the steps, over which the rate rises from 0
+    cooldown: 0.9 # the last share, over which it falls to 0
   method: distance # with distance=none this is source only, and dann and afn are possible
   weight: ${tuned:weight,${tuned:${task.method},0.003}} # on the distance, or DANN's or AFN's loss
   batch_norm: false # before the regressor
@@ -36,7 +36,7 @@ task:
   statistics: ${tuned:statistics.${task.method},domain}
   # Equation 8 adds feature_norm_weight · (‖F‖^power − feature_norm^power)² on the source's batch.
   feature_norm: null
-  feature_norm_weight: 0.0002 # a high learning rate needs a gentler one
+  feature_norm_weight: 1.0e-5 # a higher one spoils the fit to the source; a lower one sets no norm
   feature_norm_power: 1
   generated: false # read dataset=squares, whatever dataset is named
 
@@ -49,14 +49,14 @@ tuned:
   none:
     row: { dann: DANN, afn: AFN }
     distance: 0.0
-    dann: 1.0
+    dann: 0.01
     afn: 0.001
-    statistics: { distance: running } # source only never sees the target
+    statistics: { distance: domain } # of source only
   RSD:
-    weight: ${oc.select:published.beta_for.${transfer},0.001}
+    weight: 0.0003
     mismatch_penalty: ${oc.select:published.gamma_for.${transfer},${published.gamma}}
   Geodesic:
-    weight: 0.003
+    weight: 0.001
   MRD:
     solver: search
-    weight: 0.03
+    weight: 0.003

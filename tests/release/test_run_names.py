@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 from pathlib import Path
 
 import pytest
@@ -43,7 +44,7 @@ def test_commands_keep_their_run_names():
         options = command.split()
         for (task, budget), earlier in EARLIER_DEFAULTS.items():
             if {f"task={task}", f"budget={budget}"} <= {*options}:
-                options = earlier.split() + options
+                options = shlex.split(earlier) + options
         settings = compose("config", options, return_hydra_config=True)
         HydraConfig.instance().set_config(settings)
         choices = dict(settings.hydra.runtime.choices)

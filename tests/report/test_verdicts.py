@@ -193,7 +193,7 @@ WITH_BN = {"Source only with BN": 0.6, "DANN with BN": 0.6}
         (
             "rsd-table2",
             "angle",
-            "last_cosine",
+            "running_statistics_last_cosine",
             {"": 0.1, "Geodesic": 0.2},
             {"": 0.2, "Geodesic": 0.1},
         ),
@@ -204,7 +204,13 @@ WITH_BN = {"Source only with BN": 0.6, "DANN with BN": 0.6}
             {"": 1, "Equation 8, R = 25": 2},
             {"": 1},
         ),
-        ("rsd-norms", "AFN", "feature_norm", {"": 90, "Source only": 50}, {"": 50, "AFN": 90}),
+        (
+            "rsd-norms",
+            "AFN",
+            "running_statistics_feature_norm",
+            {"": 90, "Source only": 50},
+            {"": 50, "AFN": 90},
+        ),
     ],
 )
 def test_each_claim_points_the_right_way(name, claim, metric, agreeing, disagreeing):
@@ -218,8 +224,6 @@ def test_each_claim_points_the_right_way(name, claim, metric, agreeing, disagree
         }:
             runs = rescored(runs, key, scores) if scores else runs
         for run in runs:
-            if name == "rsd-norms":
-                run.config["task"]["statistics"] = "domain"
             if name == "figure1":
                 run.metrics.update({f"search_seconds_{size}": 5 for size in (10, 20, 30, 40, 50)})
         return verdict(name, runs, claim)
@@ -241,6 +245,17 @@ def test_regression_methods_are_compared_under_one_kind_of_statistics(
     line = judged("rsd-table2", runs)
     assert line["Verdict"] == expected
     assert f"With domain statistics it {beside}" in line["Our measurement"]
+
+
+def test_records_with_angles_under_domain_statistics_alone_are_judged_under_those():
+    runs = rescored(
+        published("rsd-table2"), "domain_statistics_last_cosine", {"": 0.2, "Geodesic": 0.1}
+    )
+    for run in runs:
+        del run.metrics["running_statistics_last_cosine"]
+    line = judged("rsd-table2", runs, "angle")
+    assert line["Our measurement"].startswith("with domain statistics")
+    assert line["Verdict"] == "not reproduced"
 
 
 @pytest.mark.parametrize(
