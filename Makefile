@@ -31,7 +31,7 @@ $(READY): pyproject.toml constraints.txt
 help: ## list the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-15s %s\n", $$1, $$2}' Makefile
 
-run: $(READY) ## a first result, with no data: four distances learn a spiral
+run: $(READY) ## a first result, with no data: fit a spiral with four distances
 	$(RUN) experiment=figure2 dataset=spiral seed=0 hydra/launcher=joblib $(ARGS)
 	$(REPORT) figure2
 
@@ -44,7 +44,7 @@ rsd-table1: ## regression on six dSprites transfers
 rsd-table2: ## error and principal angles for RSD and the geodesic distance
 rsd-norms: ## regression error against the norm of the features
 figure1: ## Algorithm 1 and the exact solver against CVXPY
-figure2: ## four distances learn two targets, three seeds each
+figure2: ## fit two targets with four distances, three seeds each
 robustness: ## changes under noise, against the paper's bounds
 power: ## level and power of mrd.compare, against five other two-sample tests
 $(EXPERIMENTS): $(READY)

@@ -51,7 +51,7 @@ tuned:
     distance: 0.0
     dann: 0.01
     afn: 0.001
-    statistics: { distance: domain } # of source only
+    statistics: { distance: domain } # of source only; running keeps it from seeing the target at all
   RSD:
     weight: 0.0003
     mismatch_penalty: ${oc.select:published.gamma_for.${transfer},${published.gamma}}
