@@ -6,8 +6,10 @@ dataset:
   path: ??? # an .npz with an array for each set, or a table with a row for each point
   set: set # the table's column that names each point's set
   label: null # a column, or an array, of known classes
-  columns: null # the table's coordinates; null: every other column
+  columns: null # the table's coordinates; null: every other column of numbers
   encoding: utf-8
-  separator: null # null: whichever of comma, semicolon and tab the header uses
+  separator: null # null: whichever of comma, semicolon, tab and | fits the file
+  sheet: null # of a workbook; null: the first that has the named columns
+  decimal: null # point or comma; null: whichever fits the numbers
 
 own_vectors: null # the points are vectors already, so no word vectors are read

@@ -1,8 +1,9 @@
 _target_: mrd.datasets.own_documents.table
 _partial_: true
 kind: documents or point sets
-path: ??? # CSV, TSV or JSON Lines
+path: ??? # CSV, TSV, JSON, Excel or Parquet
 text: text # the column of documents
 label: null # a column of known classes, for scores and the number of clusters
 encoding: utf-8
-separator: null # null: whichever of comma, semicolon and tab the header uses
+separator: null # null: whichever of comma, semicolon, tab and | fits the file
+sheet: null # of a workbook; null: the first that has the named columns

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from mrd._core.errors import UserError
-from mrd.samples import cells, findings, reading
+from mrd.datasets import cells
+from mrd.samples import findings, reading
 from mrd.samples.pair import Options
 
 NAN = np.nan
@@ -49,6 +50,21 @@ def test_columns_are_matched_by_name_across_formats(read):
         "Town (1 in A, 0 in B).",
         "Left out: fax is only in A; new is only in B; fax2 is only in B.",
     )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Sales,,\nu,v,w\n1,2,3.5\n4,5,6",
+        "Sales, by month\n\nu;v;w\n1;2;3,5\n4;5;6",
+        "# made on Monday, at noon\nu,v,w\n1,2,3.5\n4,5,6",
+        ",,Right\nu,v,w\n1,2,3.5\n4,5,6\n",
+        "Sales\n,u,v,w\n0,1,2,3.5\n1,4,5,6",
+    ],
+)
+def test_the_header_is_found_without_a_name(read, text):
+    pair = read(text, "u,v,w\n7,8,9")
+    assert pair.points.tolist() == [[1, 2, 3.5], [4, 5, 6], [7, 8, 9]]
 
 
 def test_names_that_differ_only_in_case_stay_apart(read):
@@ -150,7 +166,9 @@ ARRAYS = {"suffixes": (".npy", ".npy")}
     [
         ("u\n1", "v\n1", {}, "No column can be compared: 'u' is only in A; 'v' is only in B"),
         ("1,2\n3,4", "1,5\n6,7", {}, "--no-header"),
-        ("Sales,,\nu,v,w\n1,2,3", None, {}, "column 2 has no name"),
+        ("u,,w\n1,2,3", None, {}, "column 2 has no name"),
+        ("u,v\nr1,1,2\nr2,3,4", None, {}, "line 2: 3 cells under a header of 2"),
+        ("v\n1,5\n2,5", None, {}, "line 2: 2 cells under a header of 1"),
         ("u,u\n1,2", None, {}, "several columns named 'u'"),
         ("u\n1", None, {"ignore": ["w"]}, "no column 'w'.*Set --ignore"),
         ("u,w\n1,2", "u\n1", {"columns": ["w"]}, "b.csv has no column 'w'"),

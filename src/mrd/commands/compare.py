@@ -12,8 +12,8 @@ DIFFERENT, TROUBLE = 1, 2  # exit statuses, as diff has them
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         description=__doc__,
-        epilog="A sample is a table (CSV, TSV or JSON Lines), an array (.npy or .npz), a folder of "
-        "images or of text files, or a .txt file with a document on each line.",
+        epilog="A sample is a table (CSV, TSV, JSON, Excel or Parquet), an array (.npy or .npz), a "
+        "folder of images or of text files, or a .txt file with a document on each line.",
         argument_default=argparse.SUPPRESS,
     )
     add = parser.add_argument
@@ -37,6 +37,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--text", metavar="NAME", help="compare the documents in this column")
     add("--decimal", choices=[".", ","], metavar="MARK", help="a point or a comma")
     add("--separator", help="one character, or tab")
+    add("--sheet", metavar="NAME", help="of both workbooks")
     add("--encoding", help="such as cp1252; for text files too")
     add("--no-header", action="store_true", help="name the columns 1, 2, 3 and so on")
     add("--same-unit", action="store_true", help="keep the columns' relative sizes; for arrays too")

@@ -25,6 +25,8 @@ def main() -> None:
     clusters.add_argument("--set", help="the table's column that names each point's set")
     clusters.add_argument("--encoding", help="such as cp1252")
     clusters.add_argument("--separator", help="one character, or tab")
+    clusters.add_argument("--sheet", help="of a workbook")
+    clusters.add_argument("--decimal", help="the coordinates' mark: point or comma")
     clusters.add_argument("--vectors", help="the file of word vectors, or the encoder's folder")
     clusters.add_argument("--data", type=Path, help="the data folder: $MRD_DATA, else data/")
     arguments = parser.parse_args()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from mrd._core.errors import UserError
-from mrd.datasets import tables
+from mrd.datasets import tables, user_files
 from mrd.datasets.corpus import Corpus
 from mrd.store import files
 
@@ -13,9 +13,16 @@ log = logging.getLogger(__name__)
 
 
 def table(
-    data: Path, path: str, text: str, label: str | None, encoding: str, separator: str | None
+    data: Path,
+    path: str,
+    text: str,
+    label: str | None,
+    encoding: str,
+    separator: str | None,
+    sheet: str | None = None,
 ) -> Corpus:
-    read = tables.read(source := Path(str(path)).expanduser(), encoding, separator)
+    source = Path(str(path)).expanduser()
+    read = tables.read(source, encoding, separator, (text, label), sheet)
     return Corpus(read.texts(text, "dataset.text"), read.labels(label), source, read.rows)
 
 
@@ -23,7 +30,7 @@ def folder(data: Path, path: str, suffixes: Sequence[str], encoding: str) -> Cor
     """A file's label is the folder that it is in, below any that all the files share."""
     root = Path(str(path)).expanduser()
     if not root.is_dir():
-        raise UserError(f"{root} is not a folder. For a CSV or JSON Lines file, use dataset=table.")
+        raise UserError(f"{root} is not a folder. For a table, use dataset=table.")
     listed = files.visible(root)
     wanted = [str(suffix).lower() for suffix in suffixes]
     names = [name for name in listed if name.suffix.lower() in wanted]
@@ -33,8 +40,9 @@ def folder(data: Path, path: str, suffixes: Sequence[str], encoding: str) -> Cor
             "<name>.txt, or <class>/<name>.txt."
         )
     if others := sorted({*listed} - {*names}):
-        log.warning("Left out %d files, such as %s: see dataset.suffixes.", len(others), others[0])
-    tables.require_small(root, sum((root / name).stat().st_size for name in names))
+        message = "Left out %d files, such as %s, whose suffix is not among %s."
+        log.warning(message, len(others), others[0], wanted)
+    user_files.require_small(root, sum((root / name).stat().st_size for name in names))
     # Unpacking an archive often adds a folder around the classes.
     folders = [name.parts[:-1] for name in names]
     shared = 0
@@ -42,4 +50,5 @@ def folder(data: Path, path: str, suffixes: Sequence[str], encoding: str) -> Cor
         shared += 1
     labels = ["".join(one[shared : shared + 1]) for one in folders]
     rows = [{"file": str(name), "label": label} for name, label in zip(names, labels, strict=True)]
-    return Corpus([tables.read_text(root / name, encoding) for name in names], labels, root, rows)
+    texts = [user_files.read_text(root / name, encoding) for name in names]
+    return Corpus(texts, labels, root, rows)

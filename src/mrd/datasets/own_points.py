@@ -1,7 +1,5 @@
 """A user's sets of numbers: an .npz, or a table with a row for each point."""
 
-import logging
-import math
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,11 +8,10 @@ import numpy as np
 
 from mrd._core.errors import UserError, as_user_error
 from mrd._core.inputs import as_points, check_comparable
-from mrd.datasets import numpy_files, tables
+from mrd.datasets import cells, coordinates, numpy_files, tables
 from mrd.datasets.corpus import PointSets
+from mrd.datasets.labels import classes, identifiers
 from mrd.datasets.tables import UserTable
-
-log = logging.getLogger(__name__)
 
 NPZ_LAYOUT = (
     "Expected one array of shape (points, dim) for each set, or one of shape (sets, points, dim). "
@@ -30,11 +27,14 @@ def points(
     columns: Sequence[str] | None,
     encoding: str,
     separator: str | None,
+    sheet: str | None = None,
+    decimal: str | None = None,
 ) -> PointSets:
     source = Path(str(path)).expanduser()
     if source.suffix.lower() == ".npz":
-        return _from_npz(source, label)
-    return _from_table(tables.read(source, encoding, separator), set, label, columns)
+        return _from_npz(source, label, encoding)
+    table = tables.read(source, encoding, separator, [set, label, *(columns or ())], sheet)
+    return _from_table(table, set, label, columns, decimal)
 
 
 def unlabelled(
@@ -44,21 +44,23 @@ def unlabelled(
     columns: Sequence[str] | None,
     encoding: str,
     separator: str | None,
+    sheet: str | None = None,
+    decimal: str | None = None,
 ) -> PointSets:
     """Like `points`, but the labels may be absent, and are no coordinates if they are there."""
     if path.suffix.lower() == ".npz":
-        return _from_npz(path, label, optional=True)
-    table = tables.read(path, encoding, separator)
+        return _from_npz(path, label, encoding, optional=True)
+    table = tables.read(path, encoding, separator, [set, *(columns or ())], sheet)
     has_labels = columns is None and label in table.names
-    return _from_table(table, set, label if has_labels else None, columns)
+    return _from_table(table, set, label if has_labels else None, columns, decimal)
 
 
-def _from_npz(path: Path, label: str | None, optional: bool = False) -> PointSets:
+def _from_npz(path: Path, label: str | None, encoding: str, optional: bool = False) -> PointSets:
     arrays = numpy_files.read(path, NPZ_LAYOUT)
     label = None if optional and str(label) not in arrays else label
     if label is not None and str(label) not in arrays:
         raise UserError(f"{path} has no array {label!r}. Check dataset.label.")
-    given = None if label is None else arrays.pop(str(label)).ravel().astype(str).tolist()
+    given = None if label is None else _labels(path, arrays.pop(str(label)), encoding)
     if len(arrays) == 1 and (stack := next(iter(arrays.values()))).ndim == 3:
         arrays = {str(index): one for index, one in enumerate(stack)}
     if not arrays:
@@ -77,55 +79,61 @@ def _from_npz(path: Path, label: str | None, optional: bool = False) -> PointSet
             check_comparable(next(iter(filled.values())), repr(next(iter(filled))), one, repr(name))
     rows = [{"set": name, "label": one} for name, one in zip(arrays, labels, strict=True)]
     sets = [array.astype(float) for array in arrays.values()]
+    if filled:
+        pooled = np.concatenate([one for one in sets if len(one)])
+        names = [f"column {place}" for place in range(pooled.shape[1])]
+        coordinates.warn_of_swamping(pooled, names, "every column of the arrays is a coordinate.")
     return PointSets(sets, labels, path, rows, range(len(rows)))
 
 
-def _from_table(
-    table: UserTable, set_column: str, label: str | None, columns: Sequence[str] | None
-) -> PointSets:
-    names = [name.strip() for name in table.texts(set_column, "dataset.set")]
-    labels = table.labels(label)
-    if columns is None:
-        taken = [table.column(one, "") for one in (set_column, label) if one is not None]
-        # A column without a name is the row numbers that pandas and R write.
-        columns = [name for name in table.names if name.strip() and name not in taken]
-        log.info("Coordinates, unless dataset.columns names others: %s", ", ".join(columns))
-    if not columns or isinstance(columns, str):
-        raise UserError(f"{table.path} needs columns of coordinates: dataset.columns=[x,y].")
-    coordinates = np.array([_numbers(table, column) for column in columns]).T
+def _labels(path: Path, array: np.ndarray, encoding: str) -> list[str]:
+    try:
+        with as_user_error(f"{path}: the labels are not {encoding} text, so set dataset.encoding"):
+            array = np.char.decode(array, encoding) if array.dtype.kind == "S" else array
+    except LookupError:
+        raise UserError(f"There is no encoding {encoding!r}. Check dataset.encoding.") from None
+    return classes(array.ravel().astype(str).tolist())
 
+
+def _from_table(
+    table: UserTable,
+    set_column: str,
+    label: str | None,
+    columns: Sequence[str] | None,
+    decimal: str | None,
+) -> PointSets:
+    if decimal is not None and decimal not in cells.MARKS:
+        raise UserError(f"dataset.decimal must be point or comma, not {decimal!r}.")
+    names = identifiers(table.texts(set_column, "dataset.set"), "sets")
+    labels = table.labels(label)
     members, set_labels = defaultdict(list), dict[str, str]()
-    for index, (name, one, line) in enumerate(zip(names, labels, table.lines, strict=True)):
+    for index, (name, one) in enumerate(zip(names, labels, strict=True)):
         if not name:
-            raise UserError(f"{table.path}, line {line}: {set_column!r} is empty.")
+            raise UserError(
+                f"{table.where(index)}: {set_column!r} is empty. Every point needs a set, so "
+                "remove any row of units or notes."
+            )
         if one and set_labels.setdefault(name, one) != one:
             raise UserError(
-                f"{table.path}, line {line}: the set {name!r} has two labels, "
-                f"{set_labels[name]!r} and {one!r}."
+                f"{table.where(index)}: the set {name!r} has two labels, {set_labels[name]!r} and "
+                f"{one!r}."
             )
         members[name].append(index)
+
+    if columns is None:
+        taken = [table.column(one, "") for one in (set_column, label) if one is not None]
+        columns = coordinates.among(table, taken)
+    if not columns or isinstance(columns, str):
+        raise UserError(f"{table.path} needs columns of coordinates: dataset.columns=[x,y].")
+    columns, mark = [*map(str, columns)], decimal and cells.MARKS[decimal]
+    found = np.array([coordinates.values(table, column, mark) for column in columns]).T
+    coordinates.warn_of_swamping(found, columns)
     numbers = {name: number for number, name in enumerate(members)}
     return PointSets(
-        [coordinates[rows] for rows in members.values()],
+        [found[rows] for rows in members.values()],
         [set_labels.get(name, "") for name in members],
         table.path,
         table.rows,
         [numbers[name] for name in names],
-        [*map(str, columns)],
+        columns,
     )
-
-
-def _numbers(table: UserTable, column: str) -> list[float]:
-    numbers = []
-    for line, cell in zip(table.lines, table.texts(column, "dataset.columns"), strict=True):
-        try:
-            # Spreadsheets separate with semicolons where the comma is the decimal mark.
-            numbers.append(float(cell.replace(",", ".") if table.separator == ";" else cell))
-        except ValueError:
-            numbers.append(math.nan)
-        if not math.isfinite(numbers[-1]):
-            raise UserError(
-                f"{table.path}, line {line}: {column!r} holds {cell[:40]!r}, not a finite number. "
-                "If it is no coordinate, name those that are: dataset.columns=[x,y]."
-            )
-    return numbers

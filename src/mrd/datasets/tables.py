@@ -1,22 +1,26 @@
-"""A user's table: CSV, TSV or JSON Lines."""
+"""A user's table, in any format: the one reader behind every command."""
 
-import csv
-import io
-import json
 import logging
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
 
 from mrd._core.errors import UserError
+from mrd.datasets import grids, headers, labels, user_files
+from mrd.datasets.grids import Grid
+from mrd.datasets.user_files import read_text as read_text
+from mrd.datasets.user_files import require_small as require_small
 
 log = logging.getLogger(__name__)
 
-LARGEST_FILE = 500 * 10**6
-JSON_LINES = (".jsonl", ".ndjson", ".json")
-OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".parquet", ".gz", ".zip", ".npy", ".pkl")
-TOTALS = ("total", "totals", "grand total", "sum")
-SEPARATORS = ",;\t"
+JSON = (".jsonl", ".ndjson", ".json")
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+PARQUET = (".parquet", ".pq")
+OTHER_FORMATS = (".npy", ".npz", ".pkl", ".pickle", ".feather", ".tar", ".tgz", ".pdf", ".docx")
+TOTALS = ("total", "totals", "grand total", "subtotal", "sum")
+SEPARATORS = ",;\t|"
 
 
 class UserTable(NamedTuple):
@@ -25,11 +29,23 @@ class UserTable(NamedTuple):
     rows: list[dict[str, object]]  # by name, with a number after a name that repeats
     lines: list[int]  # where each row starts in the file
     separator: str | None
+    unit: str = "line"  # of those numbers
+
+    @property
+    def usual_decimal(self) -> str:
+        """Spreadsheets separate with semicolons where the comma is the decimal mark."""
+        return "," if self.separator == ";" else "."
+
+    def place(self, index: int) -> str:
+        return f"{self.unit} {self.lines[index]}"
+
+    def where(self, index: int) -> str:
+        return f"{self.path}, {self.place(index)}"
 
     def column(self, wanted: object, option: str) -> str:
         """The exact name, else the one that differs only in letter case and outer spaces."""
         found = [name for name in self.names if name == str(wanted)] or [
-            name for name in self.names if name.strip().casefold() == str(wanted).strip().casefold()
+            name for name in self.names if headers.key(name) == headers.key(wanted)
         ]
         if len(found) == 1:
             return found[0]
@@ -37,10 +53,7 @@ class UserTable(NamedTuple):
             raise UserError(f"{self.path} has several columns named {wanted!r}. Rename one.")
         remedy = f"Set {option} to one of them"
         if self.separator:
-            remedy += (
-                f". The header must come first, separated by {self.separator!r} unless you set "
-                "dataset.separator"
-            )
+            remedy += f", or dataset.separator if {self.separator!r} is not the file's"
         names = ", ".join(repr(name[:40]) for name in self.names[:30])
         raise UserError(f"{self.path} has no column {wanted!r}. It has {names}. {remedy}.")
 
@@ -48,115 +61,154 @@ class UserTable(NamedTuple):
         """A column as text, with "" for what is missing."""
         name = self.column(wanted, option)
         cells = [row.get(name) for row in self.rows]
-        for line, cell in zip(self.lines, cells, strict=True):
-            if isinstance(cell, list | dict):
-                raise UserError(f"{self.path}, line {line}: {name!r} must be text or a number.")
-        return ["" if cell is None else str(cell) for cell in cells]
+        for index, cell in enumerate(cells):
+            if isinstance(cell, list | dict | bytes):
+                raise UserError(f"{self.where(index)}: {name!r} must be text or a number.")
+        return [*map(labels.as_text, cells)]
 
     def labels(self, wanted: object | None) -> list[str]:
         if wanted is None:
             return [""] * len(self.rows)
-        labels = [label.strip() for label in self.texts(wanted, "dataset.label")]
-        if len({label.casefold() for label in labels}) < len(set(labels)):
-            log.warning("Some labels differ only in letter case, and count as different classes.")
-        return labels
+        return labels.classes(self.texts(wanted, "dataset.label"))
 
 
-def require_small(path: Path, size: int) -> None:
-    if size > LARGEST_FILE:
-        raise UserError(
-            f"{path} holds {size / 1e6:,.0f} MB, and the limit is {LARGEST_FILE / 1e6:,.0f} MB."
-        )
-
-
-def read_text(path: Path, encoding: str) -> str:
-    require_small(path, path.stat().st_size)
-    remedy = "Set dataset.encoding, for example to cp1252 or utf-16."
-    try:
-        text = path.read_bytes().decode(str(encoding)).removeprefix("\ufeff")
-    except LookupError:
-        raise UserError(f"There is no encoding {encoding!r}. {remedy}") from None
-    except UnicodeError as error:
-        raise UserError(f"{path} is not {encoding} text ({error}). {remedy}") from error
-    if "\0" in text:
-        raise UserError(f"{path} is not {encoding} text: it has NUL characters. {remedy}")
-    return text
-
-
-def read(path: Path, encoding: str, separator: str | None) -> UserTable:
+def read(
+    path: Path,
+    encoding: str,
+    separator: str | None,
+    named: Iterable[object] = (),
+    sheet: str | None = None,
+    has_header: bool = True,
+) -> UserTable:
+    """`named` are the columns that the caller will ask for, which show where the header is."""
     if path.is_dir():
         raise UserError(f"{path} is a folder. For a folder of text files, use dataset=folder.")
-    if path.suffix.lower() in OTHER_FORMATS:
-        raise UserError(f"{path} is not CSV, TSV or JSON Lines. Save it as one of those.")
-    text = read_text(path, encoding)
-    is_json = path.suffix.lower() in JSON_LINES
-    table = _json_lines(path, text) if is_json else _separated(path, text, separator)
+    kind, wanted = user_files.suffix(path), [name for name in named if name is not None]
+    if kind in OTHER_FORMATS:
+        raise UserError(f"{path} is not CSV, TSV, JSON, Excel or Parquet. Save it as one of those.")
+    if kind in PARQUET or kind in JSON:
+        is_json = kind in JSON
+        grid = grids.objects(path, read_text(path, encoding)) if is_json else grids.parquet(path)
+        table = _of_records(path, grid)
+    else:
+        if kind in WORKBOOKS:
+            grid, separator = _sheet(path, sheet, wanted), None
+        else:
+            grid, separator = _delimited(path, read_text(path, encoding), separator, wanted)
+        table = _of_lines(path, grid, separator, wanted if has_header else None)
     if not table.rows:
         raise UserError(f"{path} has no rows.")
-    if any(str(cell).strip(" :").casefold() in TOTALS for cell in table.rows[-1].values()):
-        message = "%s, line %d looks like a row of totals, and is read like any other."
-        log.warning(message, path, table.lines[-1])
+    _warn_of_totals(table)
     return table
 
 
-def _json_lines(path: Path, text: str) -> UserTable:
-    rows, lines = [], []
-    for number, line in enumerate(io.StringIO(text, newline=None), 1):
-        if line.strip():
-            where = f"{path}, line {number}: JSON Lines has one object on each line"
-            try:
-                # pandas and Python write NaN for a missing value.
-                row = json.loads(line, parse_constant=lambda _: None)
-            except (ValueError, RecursionError) as error:
-                raise UserError(f"{where} ({error}).") from error
-            if not isinstance(row, dict):
-                raise UserError(f"{where}, and this is a {type(row).__name__}.")
-            rows.append(row)
-            lines.append(number)
-    return UserTable(path, [*dict.fromkeys(key for row in rows for key in row)], rows, lines, None)
+def _sheet(path: Path, sheet: str | None, named: Collection[object]) -> Grid:
+    sheets = grids.sheets(path)
+    if sheet is not None:
+        for name in (one for one in sheets if headers.key(one) == headers.key(sheet)):
+            return sheets[name]
+        raise UserError(f"{path} has no sheet {sheet!r}. It has {', '.join(map(repr, sheets))}.")
+    matches = {
+        name: headers.find(grid.rows, named).matches for name, grid in sheets.items() if grid.rows
+    }
+    best = [name for name, count in matches.items() if count == max(matches.values())]
+    if len(best) > 1:
+        message = "%s: reading the sheet %r, and not %s. dataset.sheet names another."
+        log.warning(message, path, best[0], ", ".join(map(repr, best[1:])))
+    return sheets[best[0]] if best else Grid([], [])
 
 
-def _separated(path: Path, text: str, separator: str | None) -> UserTable:
-    csv.field_size_limit(LARGEST_FILE)
+def _delimited(
+    path: Path, text: str, separator: str | None, named: Collection[object]
+) -> tuple[Grid, str]:
+    if stated := re.match(r'(?i)"?sep=(.)"?[,;\t ]*(?=[\r\n])', text):  # as Excel reads it
+        separator, text = separator or stated[1], text[stated.end() :]
+
+    def fit(separator: str) -> tuple[float, ...]:
+        rows = grids.preview(path, text, separator, headers.DEPTH)
+        header = headers.find(rows, named)
+        width, *below = [len(row) for row in rows[header.place :] if row] or [0]
+        regular = fmean([width == other for other in below] or [True])
+        # A header of one column says nothing for any separator, and the first stays.
+        return (header.matches, regular, -header.place, width) if width > 1 else (header.matches,)
+
     if separator is None:
-        header = [text.lstrip(" \r\n").partition("\n")[0].partition("\r")[0]]
-        order = SEPARATORS[::-1] if path.suffix.lower() == ".tsv" else SEPARATORS
-        separator = max(order, key=lambda one: len(next(csv.reader(header, delimiter=one))))
+        order = ("\t" + SEPARATORS) if user_files.suffix(path) == ".tsv" else SEPARATORS
+        separator = max(order, key=fit)
     separator = "\t" if separator in ("tab", r"\t") else str(separator)
     if len(separator) != 1 or separator in '"\r\n':
         raise UserError(f"dataset.separator must be one character or tab, not {separator!r}.")
-    records = _records(path, text, separator)
-    _, names = next((record for record in records if "".join(record[1]).strip()), (0, []))
-    keys = [
-        f"{name} ({index + 1})" if name in names[:index] else name
-        for index, name in enumerate(names)
-    ]
-    table = UserTable(path, names, [], [], separator)
-    for line, cells in records:
+    return grids.delimited(path, text, separator), separator
+
+
+def _of_records(path: Path, grid: Grid) -> UserTable:
+    """For the formats that name their columns themselves."""
+    names, *rows = grid.rows or [[]]
+    keys = _distinct(names)
+    named = [dict[str, object](zip(keys, row, strict=True)) for row in rows]
+    return UserTable(path, names, named, grid.lines[1:], None, grid.unit)
+
+
+def _of_lines(
+    path: Path, grid: Grid, separator: str | None, named: Collection[object] | None
+) -> UserTable:
+    """With `named` None there is no header, and the columns are numbered."""
+    first = next((index for index, row in enumerate(grid.rows) if headers.filled(row)), None)
+    if first is None:
+        return UserTable(path, [], [], [], separator)
+    if named is None:
+        start, names = first, [str(number + 1) for number in range(len(grid.rows[first]))]
+    else:
+        start = headers.find(grid.rows, named).place + 1
+        names = [labels.as_text(name).lstrip(" ") for name in grid.rows[start - 1]]
+        if start - 1 > first:
+            message = "%s: the header is in %s %d. What stands above it is left out."
+            log.warning(message, path, grid.unit, grid.lines[start - 1])
+    table, keys = UserTable(path, names, [], [], separator, grid.unit), _distinct(names)
+    # A header such as "id, body" shows that spaces after a separator are not part of a cell.
+    later = grid.rows[start - 1][1:] if separator and named is not None else []
+    is_padded = bool(later) and all(name.startswith(" ") for name in later)
+    short, repeated, width = [], [], max(headers.filled(names), default=0) + 1
+    for line, row in zip(grid.lines[start:], grid.rows[start:], strict=True):
+        last = max(headers.filled(row), default=None)
         # In a table of one column, "" is how an empty document is written.
-        if not "".join(cells).strip() and not (len(names) == 1 and cells == [""]):
+        if last is None and not (len(names) == 1 and row == [""]):
             continue
-        if "".join(cells[len(names) :]).strip():
+        if (last or 0) >= len(names):
             raise UserError(
-                f"{path}, line {line}: {len(cells)} cells under a header of {len(names)}. Put "
-                f"quotes around text that contains {separator!r}, remove any lines above the "
-                "header, or set dataset.separator."
+                f"{path}, line {line}: {len(row)} cells under a header of {len(names)}. Put quotes "
+                f"around text that contains {separator!r}, or set dataset.separator."
             )
+        if named is not None and width > 1 and row == grid.rows[start - 1]:
+            repeated.append(line)
+            continue
+        short += [line] * (len(row) < width)
+        cells = (cell.lstrip(" ") for cell in row) if is_padded else row
         table.rows.append(dict(zip(keys, cells, strict=False)))
         table.lines.append(line)
+    _warn(table, repeated, "repeats the header, and is left out")
+    _warn(table, short, "has fewer cells than the header, and the others count as empty")
     return table
 
 
-def _records(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    stream = io.StringIO(text, newline="")
-    reader = csv.reader(stream, delimiter=separator, strict=True, skipinitialspace=True)
-    start = 1
-    try:
-        for cells in reader:
-            yield start, cells
-            start = reader.line_num + 1
-    except csv.Error as error:
-        raise UserError(
-            f"{path}, line {start}: a quotation mark does not pair up ({error}). A cell that "
-            'starts with " must end with one, and write those inside it as "".'
-        ) from error
+def _distinct(names: Sequence[str]) -> list[str]:
+    first = {name: index for index, name in reversed([*enumerate(names)])}
+    return [name if first[name] == k else f"{name} ({k + 1})" for k, name in enumerate(names)]
+
+
+def _warn_of_totals(table: UserTable) -> None:
+    def says_total(cell: object) -> bool:
+        return isinstance(cell, str) and cell.strip(" :").casefold() in TOTALS
+
+    lines = [
+        line
+        for line, row in zip(table.lines, table.rows, strict=True)
+        if any(map(says_total, [*row.values()][: None if row is table.rows[-1] else 1]))
+    ]
+    _warn(table, lines, "looks like a row of totals, and is read like any other")
+
+
+def _warn(table: UserTable, lines: Sequence[int], what: str) -> None:
+    if lines:
+        more = f" So do {len(lines) - 1:,} more." * (len(lines) > 1)
+        log.warning("%s, %s %d %s.%s", table.path, table.unit, lines[0], what, more)

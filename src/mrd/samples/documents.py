@@ -8,7 +8,7 @@ from pathlib import Path
 from mrd._core.errors import UserError
 from mrd.clustering import sentence_models, words
 from mrd.clustering.sentences import SentenceEncoder
-from mrd.datasets import own_documents, tables
+from mrd.datasets import own_documents, user_files
 from mrd.samples import tabular
 from mrd.samples.pair import TEXT_SUFFIXES, Options, Pair, Sample
 from mrd.training.compute import choose_device
@@ -47,10 +47,8 @@ def read(paths: Sequence[Path], options: Options) -> Pair:
 def _read(path: Path, options: Options) -> Sequence[Document]:
     if options.is_table(path):
         table = tabular.read_table(path, options)
-        places, texts = (
-            (f"line {line}" for line in table.lines),
-            table.texts(options.text, "--text"),
-        )
+        texts = table.texts(options.text, "--text")
+        places = map(table.place, range(len(texts)))
         groups = tabular.groups(table, options) or [""] * len(texts)
         return [*zip(places, texts, groups, strict=True)]
     if options.group is not None:
@@ -59,5 +57,5 @@ def _read(path: Path, options: Options) -> Sequence[Document]:
         corpus = own_documents.folder(path, str(path), TEXT_SUFFIXES, options.encoding)
         names = (str(row["file"]) for row in corpus.rows or ())
         return [(name, text, "") for name, text in zip(names, corpus.texts, strict=True)]
-    lines = io.StringIO(tables.read_text(path, options.encoding), newline=None)
+    lines = io.StringIO(user_files.read_text(path, options.encoding), newline=None)
     return [(f"line {number}", line, "") for number, line in enumerate(lines, 1) if line.strip()]

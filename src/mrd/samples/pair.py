@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mrd.comparison.splits import Groups
+from mrd.datasets import user_files
 from mrd.datasets.pictures import Picture
 
 TEXT_SUFFIXES = (".txt", ".md")
@@ -23,6 +24,7 @@ class Options(NamedTuple):
     text: str | None = None
     decimal: str | None = None
     separator: str | None = None
+    sheet: str | None = None
     encoding: str = "utf-8"
     no_header: bool = False
     same_unit: bool = False
@@ -33,7 +35,7 @@ class Options(NamedTuple):
     def is_table(self, path: Path) -> bool:
         """A .txt file has a document on each line, unless it is said to have columns."""
         has_columns = self.separator is not None or self.no_header
-        return not path.is_dir() and (has_columns or path.suffix.lower() not in TEXT_SUFFIXES)
+        return not path.is_dir() and (has_columns or user_files.suffix(path) not in TEXT_SUFFIXES)
 
 
 class Column(NamedTuple):

@@ -11,7 +11,7 @@ from mrd.samples import arrays
 from mrd.samples.pair import TEXT_SUFFIXES, Options, Pair
 from mrd.store import files
 
-_OF_TABLES = {"separator", "encoding", "no_header", "group"}
+_OF_TABLES = {"separator", "sheet", "encoding", "no_header", "group"}
 # Each kind's module, which may take seconds to import, and the options that it heeds.
 KINDS = {
     "a table": (

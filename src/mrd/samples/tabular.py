@@ -1,34 +1,28 @@
 """Two tables, whose columns are matched by name."""
 
-import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from mrd._core.errors import UserError
-from mrd.datasets import tables
+from mrd.datasets import cells, coordinates, headers, labels, tables
 from mrd.datasets.tables import UserTable
-from mrd.samples import cells
 from mrd.samples.pair import Column, Options, Pair, Sample, of_columns
-
-FEWEST_ROWS_TO_COUNT = 5  # in which a column is taken for the rows' numbers
 
 
 def read_table(path: Path, options: Options) -> UserTable:
-    table = tables.read(path, options.encoding, options.separator)
-    if options.no_header:
-        names = [str(number + 1) for number in range(len(table.names))]
-        rows: list[Sequence[object]] = [table.names, *([*row.values()] for row in table.rows)]
-        named = [dict[str, object](zip(names, row, strict=False)) for row in rows]
-        return table._replace(names=names, rows=named, lines=[table.lines[0] - 1, *table.lines])
+    named = [options.text, options.group, *options.columns, *options.categorical, *options.ignore]
+    table = tables.read(
+        path, options.encoding, options.separator, named, options.sheet, not options.no_header
+    )
     # pandas and R write the rows' numbers first, under no name.
     for place, name in (one for one in enumerate(table.names) if one[0] and not one[1].strip()):
         key = f"{name} ({place + 1})" if name in table.names[:place] else name
-        if any(str(row.get(key, "")).strip() for row in table.rows):
+        if any(str(row.get(key) or "").strip() for row in table.rows):
             raise UserError(
-                f"{path}: column {place + 1} has no name. The header must come first, with no "
-                "title above it."
+                f"{path}: column {place + 1} has no name. Give it one, or if this is not the "
+                "header, name its columns with --columns."
             )
     return table
 
@@ -36,11 +30,10 @@ def read_table(path: Path, options: Options) -> UserTable:
 def groups(table: UserTable, options: Options) -> list[str]:
     if options.group is None:
         return []
-    labels = [label.strip() for label in table.texts(options.group, "--group")]
-    if "" in labels:
-        line = table.lines[labels.index("")]
-        raise UserError(f"{table.path}, line {line}: the group, {options.group!r}, is empty.")
-    return labels
+    found = labels.identifiers(table.texts(options.group, "--group"), "groups")
+    if "" in found:
+        raise UserError(f"{table.where(found.index(''))}: the group, {options.group!r}, is empty.")
+    return found
 
 
 def read(paths: Sequence[Path], options: Options) -> Pair:
@@ -66,13 +59,9 @@ def read(paths: Sequence[Path], options: Options) -> Pair:
     )
 
 
-def _key(name: str) -> str:
-    return unicodedata.normalize("NFC", name).strip().casefold()
-
-
 def _own_name(table: UserTable, name: str) -> str | None:
     """Letter case and outer spaces count only where they tell a table's columns apart."""
-    alike = (one for one in table.names if _key(one) == _key(name))
+    alike = (one for one in table.names if headers.key(one) == headers.key(name))
     return name if name in table.names else next(alike, None)
 
 
@@ -81,13 +70,15 @@ def _sample(table: UserTable, names: Sequence[str]) -> Sample:
 
     def content(index: int) -> dict[str, str]:
         row = table.rows[index]
-        return {name: str(row[key]) for name, key in own.items() if row.get(key) is not None}
+        return {
+            name: labels.as_text(row[key]) for name, key in own.items() if row.get(key) is not None
+        }
 
-    return Sample(table.path, [f"line {line}" for line in table.lines], content)
+    return Sample(table.path, [*map(table.place, range(len(table.rows)))], content)
 
 
 def _is_among(name: str, wanted: Sequence[str | None]) -> bool:
-    return any(one is not None and _key(one) == _key(name) for one in wanted)
+    return any(one is not None and headers.key(one) == headers.key(name) for one in wanted)
 
 
 def _matched(both: Sequence[UserTable], options: Options) -> tuple[list[str], dict[str, str]]:
@@ -132,7 +123,7 @@ def _column(both: Sequence[UserTable], name: str, options: Options) -> Column | 
         found = [_numbers(*one, name, options) for one in zip(both, sides, strict=True)]
         read = np.isfinite(values := np.concatenate(found)).sum()
         if read == len(present):
-            counts = all(map(_counts_up, found))
+            counts = all(map(coordinates.counts_up, found))
             return "numbers the rows" if counts and not is_named else Column(name, values)
         if 2 * read >= len(present) and len({*present}) > cells.MOST_LEVELS:
             raise _stray(both, sides, found, name)
@@ -143,19 +134,13 @@ def _column(both: Sequence[UserTable], name: str, options: Options) -> Column | 
     return Column(name, *cells.categories(pooled))
 
 
-def _counts_up(values: np.ndarray) -> bool:
-    steps = np.diff(values[~np.isnan(values)])
-    return len(steps) + 1 >= FEWEST_ROWS_TO_COUNT and bool((steps == 1).all())
-
-
 def _numbers(table: UserTable, side: list[str], name: str, options: Options) -> np.ndarray:
     try:
-        # Spreadsheets separate with semicolons where the comma is the decimal mark.
-        return cells.numbers(side, options.decimal, "," if table.separator == ";" else ".")
+        return cells.numbers(side, options.decimal, table.usual_decimal)
     except cells.Ambiguous as error:
         (place,) = error.args
         raise UserError(
-            f"{table.path}, line {table.lines[place]}: in {name!r}, the mark in {side[place]!r} "
+            f"{table.where(place)}: in {name!r}, the mark in {side[place]!r} "
             "may be decimal or between thousands. Name the decimal one: --decimal . or --decimal ,"
         ) from None
 
@@ -163,13 +148,13 @@ def _numbers(table: UserTable, side: list[str], name: str, options: Options) -> 
 def _stray(
     both: Sequence[UserTable], sides: list[list[str]], found: list[np.ndarray], name: str
 ) -> UserError:
-    table, line, cell = next(
-        (table, line, cell)
+    where, cell = next(
+        (table.where(index), cell)
         for table, side, values in zip(both, sides, found, strict=True)
-        for line, cell, value in zip(table.lines, side, values, strict=True)
+        for index, (cell, value) in enumerate(zip(side, values, strict=True))
         if cell and not np.isfinite(value)
     )
     return UserError(
-        f"{table.path}, line {line}: {name!r} holds {cell[:40]!r} among numbers. Mend or remove "
+        f"{where}: {name!r} holds {cell[:40]!r} among numbers. Mend or remove "
         "it, name it with --missing, or name the column with --categorical or --ignore."
     )

@@ -58,7 +58,7 @@ def write_rows(path: Path, rows: Sequence[Mapping[str, object]]) -> None:
 
     def inert(value: object) -> object:
         if isinstance(value, list | dict):
-            return json.dumps(value, ensure_ascii=False)
+            return json.dumps(value, ensure_ascii=False, default=str)
         return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
 
     names = list(dict.fromkeys(key for row in rows for key in row))

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from mrd._core.errors import UserError
-from mrd.datasets import own_documents, own_points, tables
+from mrd.datasets import own_documents, own_points, tables, user_files
 from mrd.datasets.corpus import Corpus, PointSets
 
 SUFFIXES = (".txt", ".text", ".md", "")
@@ -18,6 +18,8 @@ class Options(NamedTuple):
     set: str | None = None
     encoding: str | None = None
     separator: str | None = None
+    sheet: str | None = None
+    decimal: str | None = None
 
 
 class Places(NamedTuple):
@@ -36,8 +38,8 @@ def documents(path: Path, dataset: Mapping[str, Any], options: Options) -> Corpu
         Path(str(dataset.get("path", "a.csv"))).suffix == path.suffix and "text" in dataset
     )
     if path.suffix.lower() in suffixes and not (options.text or was_a_table):
-        return Corpus([tables.read_text(path, encoding)], [""], path, [{"file": path.name}])
-    table = tables.read(path, encoding, settings["separator"])
+        return Corpus([user_files.read_text(path, encoding)], [""], path, [{"file": path.name}])
+    table = tables.read(path, encoding, settings["separator"], [settings["text"]], options.sheet)
     return Corpus(table.texts(settings["text"], "--text"), table.labels(None), path, table.rows)
 
 
@@ -53,6 +55,8 @@ def points(
         columns or None,
         settings["encoding"],
         settings["separator"],
+        options.sheet,
+        settings.get("decimal"),
     )
 
 

@@ -11,6 +11,7 @@ import numpy as np
 MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", "-", "–", "—", "."}
 MOST_LEVELS = 20
 OTHER = "(all others)"
+MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}  # what a user may call the decimal one
 
 DATE = re.compile(
     r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?([-/. ])(\d\d?|[A-Za-z]{3,9})\2(\d{4}|\d\d)"
@@ -65,6 +66,8 @@ def numbers(cells: Sequence[str], decimal: str | None, usual: str) -> np.ndarray
 def _number(cell: str, mark: str) -> float:
     if cell.startswith("(") and cell.endswith(")"):  # as accountants write a loss
         cell = "-" + cell[1:-1]
+    elif cell.endswith("-"):
+        cell = "-" + cell[:-1]
     bare = cell.translate(_DECORATION).removesuffix("%")
     if not _NUMBER[mark].fullmatch(bare):
         return np.inf if bare.lstrip("+-").casefold() in ("inf", "infinity") else np.nan
