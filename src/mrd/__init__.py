@@ -4,9 +4,10 @@ import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from mrd._core.errors import optional_parts
 from mrd._moved import Forwarder
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 sys.meta_path.append(Forwarder())
 
@@ -95,7 +96,8 @@ __all__ = list(_MODULES)
 def __getattr__(name: str) -> object:
     if name not in _MODULES:
         raise AttributeError(f"module 'mrd' has no attribute {name!r}")
-    globals()[name] = getattr(import_module(f"mrd.{_MODULES[name]}"), name)
+    with optional_parts(f"mrd.{name}"):
+        globals()[name] = getattr(import_module(f"mrd.{_MODULES[name]}"), name)
     return globals()[name]
 
 

@@ -116,6 +116,10 @@ def test_a_seed_fixes_the_result(mrd_command):
         ("seed=-1", "seed must be"),
         ("seed=0,1", "Add -m"),
         ("seed", "key=value"),
+        ("task.tau=[1,", "Cannot read 'task.tau=[1,'"),
+        ("-m task.tau=é", "tau must be a whole number"),
+        ("dataset=5", "key=value"),
+        ("dataset.path=my.csv", "dataset=table"),
         ("wandb.mode=on", "wandb.mode must be"),
         ("vectors=file", "vectors.path needs a value"),
         ("vectors=file vectors.path=absent.txt", "Check vectors.path"),
@@ -124,11 +128,12 @@ def test_a_seed_fixes_the_result(mrd_command):
         ("task.n_clusters=500", "too few for 500"),
     ],
 )
-def test_mistakes_get_a_short_remedy(mrd_command, arguments, message):
+def test_mistakes_get_a_short_remedy(mrd_command, capsys, arguments, message):
     with pytest.raises(SystemExit) as stopped:
         mrd_command(*SMOKE, *arguments.split())
     assert message in stopped.value.code
     assert len(stopped.value.code.splitlines()) <= 2
+    assert not capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

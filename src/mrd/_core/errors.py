@@ -1,5 +1,6 @@
 """The error that the command line reports without a traceback."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -22,3 +23,20 @@ def as_user_error(context: str) -> Iterator[None]:
         yield
     except (ValueError, TypeError) as error:
         raise UserError(f"{context}: {error}") from error
+
+
+@contextmanager
+def optional_parts(user: str, as_command: bool = False) -> Iterator[None]:
+    """For the imports that the light installation lacks."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        if str(error.name).partition(".")[0] == "mrd":
+            raise
+        message = (
+            f"{user} needs {error.name}, which is not installed. For everything, run "
+            "`pip install .` in mrd's source folder, or install its git URL with no subdirectory."
+        )
+        if as_command:
+            sys.exit(message)
+        raise ModuleNotFoundError(message, name=error.name) from error

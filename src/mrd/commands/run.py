@@ -2,10 +2,16 @@
 
 import os
 import sys
+from contextlib import redirect_stderr
+from typing import Any, TextIO
 
-import hydra
+from mrd._core.errors import optional_parts
 
-from mrd.runner import advice, launch
+with optional_parts("mrd", as_command=True):
+    import hydra
+    from hydra.errors import ConfigCompositionException
+
+    from mrd.runner import advice, launch, quoting
 
 
 def main() -> None:
@@ -13,13 +19,40 @@ def main() -> None:
     wants_traceback = os.environ.get("HYDRA_FULL_ERROR") == "1"
     os.environ["HYDRA_FULL_ERROR"] = "1"  # makes Hydra pass errors on to us
     # Hydra refuses a flag in the middle of the options.
-    sys.argv[1:] = sorted(sys.argv[1:], key=lambda argument: argument not in ("-m", "--multirun"))
+    typed = sorted(sys.argv[1:], key=lambda argument: argument not in ("-m", "--multirun"))
     try:
-        hydra.main("pkg://mrd.conf", "config", version_base="1.3")(launch.job)()
-    except advice.EXPECTED as error:
-        if wants_traceback:
+        try:
+            _run(quoting.quoted(typed))
+        except ConfigCompositionException as error:
+            # A config may turn sweeping on, so only Hydra knows that this is no sweep.
+            if not advice.is_about_commas(error):
+                raise
+            _run(quoting.quoted(typed, may_sweep=False))
+    except Exception as error:
+        if wants_traceback or not advice.is_expected(error):
             raise
         sys.exit(f"mrd: {advice.explain(error, sys.argv[1:])}")
     except KeyboardInterrupt:
         print("mrd: interrupted. The same command goes on from here.", file=sys.stderr)
         sys.exit(130)
+
+
+def _run(arguments: list[str]) -> None:
+    sys.argv[1:] = arguments
+    errors: Any = _WithoutHydrasLine(sys.stderr)
+    with redirect_stderr(errors):
+        hydra.main("pkg://mrd.conf", "config", version_base="1.3")(launch.job)()
+
+
+class _WithoutHydrasLine:
+    """Hydra repeats a failed job's options on the stream, and has no setting against it."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        is_hydras = isinstance(text, str) and text.startswith("Error executing job with overrides")
+        return len(text) if is_hydras else self._stream.write(text)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)

@@ -74,7 +74,7 @@ def glove(data: Path, model: str) -> Vectors:
 
 
 def file(data: Path, path: str, encoding: str) -> Vectors:
-    source = Path(path).expanduser()
+    source = Path(str(path)).expanduser()
     return Vectors(vector_files.read(source, encoding), source.name, source)
 
 

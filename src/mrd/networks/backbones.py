@@ -69,13 +69,13 @@ class Backbone:
 
     def describe(self) -> str:
         if self.path:
-            return f"{self.name} with weights from {Path(self.path).name}"
+            return f"{self.name} with weights from {Path(str(self.path)).name}"
         return f"timm's {self.name}" + ("" if self.pretrained else " with random weights")
 
     def sources(self) -> tuple[Path, ...]:
         """The weights file, if any. One that was downloaded earlier needs no connection."""
         if self.path:
-            return (Path(self.path).expanduser(),)
+            return (Path(str(self.path)).expanduser(),)
         if not self.pretrained:
             return ()
         try:

@@ -7,13 +7,18 @@ from importlib import resources
 from typing import Any
 
 from hydra import compose, initialize_config_module
-from hydra.errors import HydraException, MissingConfigException
+from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from omegaconf import OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from mrd._core.errors import UserError
 
 EXPECTED = (UserError, OSError, HydraException, OmegaConfBaseException)
+
+
+def is_expected(error: Exception) -> bool:
+    """Whether a message serves better than a traceback."""
+    return isinstance(error, EXPECTED) or str(error).startswith("Config group override must be")
 
 
 def explain(error: Exception, arguments: list[str]) -> str:
@@ -30,15 +35,26 @@ def explain(error: Exception, arguments: list[str]) -> str:
         return message.split("\n\n")[0]
     if match := re.match(r"Could not override '([^']+)'", message):
         key = match[1]
+        if key == "dataset.path":
+            return "dataset.path goes with dataset=table, folder, points or images. Add one."
         return (
             f"There is no option {key} here.{_guess(key, _keys(arguments))} "
             "To list the options, use --cfg job in its place."
         )
-    if message.startswith("Ambiguous value"):
+    if isinstance(error, OverrideParseException):
+        return (
+            f"Cannot read {error.override!r}. Options are written key=value, with lists as [a,b]. "
+            "Put a value that has spaces in quotes for the shell; see mrd --help."
+        )
+    if is_about_commas(error):
         return f"{message.splitlines()[0]}. Add -m to sweep, or write [a,b] for a list."
     if isinstance(error, OmegaConfBaseException):
         return message.splitlines()[0]
     return f"{message.splitlines()[0]}\nOptions are written key=value; see mrd --help."
+
+
+def is_about_commas(error: Exception) -> bool:
+    return str(error).strip().startswith("Ambiguous value")
 
 
 def _guess(wrong: str, candidates: Iterable[str]) -> str:
@@ -65,6 +81,6 @@ def _keys(arguments: list[str]) -> list[str]:
 
 def _flatten(settings: dict[str, Any], prefix: str) -> Iterator[str]:
     for key, value in settings.items():
-        yield prefix + key
+        yield from [prefix + key] * (not key.startswith("_"))
         if isinstance(value, dict):
             yield from _flatten(value, f"{prefix}{key}.")
