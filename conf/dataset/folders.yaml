@@ -4,3 +4,4 @@ kind: two domains of images
 inputs: [source, target] # they count in a run's name by their content
 source: ??? # a folder with one folder of images for each class
 target: ??? # the same, or just images
+scale: null # [black, white] for images of more than eight bits; null: from their values

@@ -37,7 +37,7 @@ class Extractor(NamedTuple):
 
     def pixels(self, images: Sequence[Picture]) -> Inputs:
         """Training crops from 8/7 of the size, as 224 from 256, and flips at random."""
-        key = " ".join(map(Picture.checksum, images))
+        key = " ".join(map(Picture.key, images))
         whole, larger = (
             image_sets.decoded(images, side, self.folder, key, crop=False)
             for side in (self.size, self.size * 8 // 7)
@@ -79,7 +79,7 @@ class Extractor(NamedTuple):
     def _entry(self, kind: str, images: Sequence[Picture]) -> Path:
         weights = [files.checksum(path) for path in self.backbone.sources()]
         recipe = self.backbone.name, weights, self.size, self.compute.precision
-        return cache.place(self.folder, kind, (*recipe, [*map(Picture.checksum, images)]))
+        return cache.place(self.folder, kind, (*recipe, [*map(Picture.key, images)]))
 
 
 def pretrained(backbone: Backbone, size: int) -> tuple[Encoder, int]:

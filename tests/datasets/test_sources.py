@@ -11,7 +11,7 @@ from gensim import downloader
 from gensim.models import KeyedVectors
 
 from mrd._core.errors import UserError
-from mrd.datasets import bbc, reuters, vector_files, vectors
+from mrd.datasets import bbc, cifar10, reuters, sources, vector_files, vectors
 from mrd.datasets.sources import Source, fetch
 from mrd.store import files
 
@@ -38,6 +38,20 @@ def test_a_failed_download_leaves_nothing_and_gives_the_remedy(server, tmp_path,
     with pytest.raises(UserError, match=f"(?s){cause}.*Save {address}.*MRD_DATA"):
         fetch(source, tmp_path / "data")
     assert not [path for path in (tmp_path / "data").rglob("*") if path.is_file()]
+
+
+@pytest.mark.parametrize("first", [None, b"moved"])
+def test_a_mirror_serves_what_the_first_site_lacks(server, tmp_path, monkeypatch, first):
+    folder, address = server
+    (folder / "mirror").mkdir()
+    (folder / "mirror/a.zip").write_bytes(b"content")
+    if first:
+        (folder / "a.zip").write_bytes(first)
+    monkeypatch.setitem(sources.MIRRORS, address, f"{address}/mirror")
+    source = Source("a.zip", f"{address}/a.zip", hashlib.sha256(b"content").hexdigest())
+    assert fetch(source, tmp_path / "data").read_bytes() == b"content"
+    for ours in (bbc.NEWS, bbc.SPORT, reuters.ARCHIVE, cifar10.BINARY):
+        assert len(sources.addresses(ours)) == 2
 
 
 def test_bbc_articles_become_abstracts(tmp_path):
@@ -105,8 +119,9 @@ def test_text_vectors_as_people_save_them(tmp_path, name, content):
 def test_binary_vectors_and_another_encoding(tmp_path):
     (tmp_path / "old.txt").write_bytes(GLOVE.encode("cp1252"))
     table = vector_files.read(tmp_path / "old.txt", "cp1252")
-    table.save_word2vec_format(str(tmp_path / "new.BIN"), binary=True)
-    assert vector_files.read(tmp_path / "new.BIN")["café"].tolist() == [-4, 0.5, 6]
+    for name in ("new.BIN", "word2vec-google-news-300.gz"):
+        table.save_word2vec_format(str(tmp_path / name), binary=True)
+        assert vector_files.read(tmp_path / name)["café"].tolist() == [-4, 0.5, 6]
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@ import csv
 import shutil
 import sys
 import tarfile
+from itertools import product
 
 import numpy as np
 import problems
@@ -9,10 +10,12 @@ import pytest
 import timm
 import torch
 from interruptions import killed_at, same_weights
+from PIL import Image
 from pytest import approx
 from safetensors.torch import save_file
 from torchvision.transforms import v2
 
+import mrd
 from mrd import features
 from mrd.commands import predict as predict_cli
 from mrd.datasets import domains, pictures
@@ -259,6 +262,27 @@ def test_new_images_get_the_runs_labels_even_one_class_alone(
         assert float(now["confidence"]) == approx(float(row["confidence"]), abs=2e-3)
     (one,) = predict(record["folder"], ["t/red/0.png"])
     assert one[:2] == ("t/red/0.png", then[0]["prediction"])
+
+
+def test_deep_images_are_labelled_on_the_runs_scale(mrd_command, tmp_path, caplog):
+    random = np.random.default_rng(0)
+    for domain, (name, level), number in product("st", [("dim", 500), ("bright", 3000)], range(12)):
+        (folder := tmp_path / domain / name).mkdir(parents=True, exist_ok=True)
+        values = level + random.integers(0, 1000, (16, 16))
+        Image.fromarray(values.astype(np.uint16)).save(folder / f"{number}.png")
+    (record,) = mrd_command(*FOLDERS, "distance=none")
+    assert record["metrics"]["accuracy"] == 1
+    assert "images read from 500 for black to 3999 for white" in record["provenance"]["materials"]
+    then = {row["image"]: float(row["confidence"]) for row in predictions(record)}
+    for name in ("dim", "bright"):
+        for one in predict(record["folder"], f"t/{name}"):
+            assert one[1:] == (name, approx(then[f"{name}/{one.image}"], abs=1e-3))
+    assert predict(record["folder"], "t/dim", scale=[-5000, 1500])[0].prediction == "bright"
+
+    path = record["folder"] / "result.json"
+    path.write_text(path.read_text().replace(f'"{mrd.__version__}"', '"0.1.0"'))
+    mrd_command(*FOLDERS, "distance=none")
+    assert "0.1.0 read images of more than eight bits in another way" in caplog.text
 
 
 def test_what_stops_a_prediction_is_named(mrd_command, predict_command, tmp_path, patches):

@@ -62,6 +62,18 @@ def test_without_labels_and_after_an_edit(mrd_command, write_documents):
     assert [run["metrics"]["documents"] for run in mrd_command(*TABLE)] == [75, 76]
 
 
+@pytest.mark.parametrize(("label", "is_redone"), [("topic 0", False), ("NaN", True)])
+def test_a_run_of_the_first_release_stands_unless_it_misread_a_label(
+    mrd_command, write_documents, tmp_path, blank_pictures, label, is_redone
+):
+    write_documents(("zqaa zqab zqac", label))
+    command = *TABLE, "dataset.label=topic", "task.method=kmeans", "distance=none"
+    path = mrd_command(*command)[0]["folder"] / "result.json"
+    path.write_text(path.read_text().replace(f'"{mrd.__version__}"', '"0.1.0"'))
+    mrd_command(*command)
+    assert (tmp_path / "outputs/outdated").exists() == is_redone
+
+
 def test_what_cannot_fit_is_refused_and_the_remedy_works(mrd_command, write_documents, monkeypatch):
     write_documents()
     monkeypatch.setattr(psutil, "virtual_memory", lambda: types.SimpleNamespace(available=1000))

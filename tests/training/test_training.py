@@ -6,7 +6,7 @@ from mrd._core.errors import UserError
 from mrd.networks.backbones import Backbone
 from mrd.networks.small_maps import WholeMap, fit_to_size
 from mrd.training.batches import shuffled_rows
-from mrd.training.compute import Compute
+from mrd.training.compute import Compute, choose_device
 from mrd.training.loop import LOG_EVERY, Diverged, watch
 from mrd.training.losses import measured
 from mrd.training.sgd import AnnealedSGD
@@ -112,3 +112,12 @@ def test_a_transformer_takes_another_size():
     assert encoder(torch.rand(2, 3, 32, 32)).shape == (2, width)
     with pytest.raises(UserError, match="needs a ResNet"):
         encoder.split_off_last_stage()
+
+
+def test_a_gpu_that_pytorch_cannot_start_on_is_named(monkeypatch, caplog):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    assert choose_device("cpu").type == "cpu" and not caplog.text
+    assert choose_device("auto").type == "cpu" and "Update the driver" in caplog.text
+    with pytest.raises(ValueError, match="sees no GPU"):
+        choose_device("cuda")

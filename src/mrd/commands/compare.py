@@ -44,6 +44,7 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument_group("images and text").add_argument
     add("--encoder", help="a timm model's name, or a sentence-transformers model's name or folder")
     add("--weights", help="for images, a .safetensors file in place of a download")
+    add("--scale", nargs=2, type=float, metavar=("BLACK", "WHITE"), help="for over eight bits")
     add("--device", help="auto, cpu, cuda or cuda:1")
     return parser
 
@@ -80,5 +81,7 @@ def main() -> None:
 
 def _in_our_options(error: Exception) -> str:
     """The readers name the `mrd` command's settings."""
-    message = re.sub(r"dataset\.(encoding|separator)", r"--\1", str(error) or "out of memory")
+    message = re.sub(
+        r"dataset\.(encoding|separator|sheet|scale)", r"--\1", str(error) or "out of memory"
+    )
     return message.replace("the backbone's path option", "--weights")

@@ -20,6 +20,13 @@ def main() -> None:
     )
     parser.add_argument("--out", type=Path, default=Path("predictions.csv"), help="a .csv file")
     parser.add_argument("--device", default="auto", help="or cpu, cuda, cuda:1")
+    parser.add_argument(
+        "--scale",
+        nargs=2,
+        type=float,
+        metavar=("BLACK", "WHITE"),
+        help="for images of more than eight bits; by default the run's",
+    )
     clusters = parser.add_argument_group("for clusters, where they differ from the run's")
     clusters.add_argument("--text", help="the table's column of documents")
     clusters.add_argument("--set", help="the table's column that names each point's set")
@@ -50,7 +57,7 @@ def main() -> None:
 def _label(record: Record, arguments: argparse.Namespace, out: Path) -> None:
     from mrd.tasks.adaptation import predict
 
-    predictions = predict(record.folder, arguments.input, arguments.device)
+    predictions = predict(record.folder, arguments.input, arguments.device, arguments.scale)
     files.write_rows(out, [one._asdict() for one in predictions])
 
 
@@ -73,6 +80,10 @@ def _assign(record: Record, arguments: argparse.Namespace, out: Path) -> None:
 def _in_our_options(error: Exception) -> str:
     """The readers name the `mrd` command's settings."""
     message = str(error)
-    for name in ("set", "encoding", "separator") if isinstance(error, UserError) else ():
+    for name in (
+        ("set", "encoding", "separator", "sheet", "decimal", "scale")
+        if isinstance(error, UserError)
+        else ()
+    ):
         message = message.replace(f"dataset.{name}", f"--{name}")
     return message

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mrd._core.errors import UserError
-from mrd.datasets import pictures
+from mrd.datasets import pictures, scales
 from mrd.datasets.pictures import Picture
 
 log = logging.getLogger(__name__)
@@ -35,17 +35,20 @@ class Transfer(NamedTuple):
     materials: tuple[str, ...] = ()
 
 
-def folders(data: Path, source: str, target: str) -> Transfer:
+def folders(data: Path, source: str, target: str, scale: Sequence[float] | None = None) -> Transfer:
     roots = tuple(Path(str(name)).expanduser() for name in (source, target))
     found = [pictures.in_folder(root) if root.is_dir() else [] for root in roots]
     for root, images in zip(roots, found, strict=True):
         if len(images) < 2:
             raise UserError(f"{root} is not a folder with at least two images.\n{LAYOUT}")
-    return from_pictures(found[0], found[1], roots)
+    return from_pictures(found[0], found[1], roots, scale)
 
 
 def from_pictures(
-    source: Sequence[Picture], target: Sequence[Picture], files: tuple[Path, ...] = ()
+    source: Sequence[Picture],
+    target: Sequence[Picture],
+    files: tuple[Path, ...] = (),
+    scale: Sequence[float] | None = None,
 ) -> Transfer:
     source, target = (sorted(images, key=Picture.checksum) for images in (source, target))
     source_names, target_names = _class_folders(source), _class_folders(target)
@@ -60,12 +63,15 @@ def from_pictures(
             "These target folders name no source class, so their images count as unlabelled: %s",
             ", ".join(unknown),
         )
+    source, target = scales.on_one_scale([source, target], scale)
     numbers = {name: number for number, name in enumerate(classes)}
     source_domain, target_domain = (
         Domain(tuple(images), np.array([numbers.get(name, UNLABELLED) for name in names]))
         for images, names in ((source, source_names), (target, target_names))
     )
-    return Transfer(classes, source_domain, target_domain, files)
+    return Transfer(
+        classes, source_domain, target_domain, files, scales.materials([*source, *target])
+    )
 
 
 def _class_folders(images: Sequence[Picture]) -> list[str]:

@@ -148,7 +148,7 @@ def objects(path: Path, text: str) -> Grid:
     is_array = text.lstrip().startswith("[")
     numbered = enumerate([text] if is_array else io.StringIO(text, newline=None), 1)
     layout = "A JSON table is an array of objects, or has one object on each line."
-    found = {}
+    found: dict[int, Any] = {}
     for number, part in numbered:
         try:
             found |= {number: json.loads(part)} if part.strip() else {}

@@ -13,7 +13,7 @@ from tqdm.auto import trange
 
 from mrd._core.errors import UserError, as_user_error
 from mrd._core.inputs import check_choice, check_flag
-from mrd.datasets import pictures
+from mrd.datasets import pictures, scales
 from mrd.datasets.pictures import Picture
 from mrd.store.cache import array, place
 
@@ -64,7 +64,14 @@ def decoded(
     return torch.from_numpy(array(entry, (len(images), 3, size, size), blocks()))
 
 
-def folder(data: Path, cache: Path, path: str, size: int, greyscale: bool) -> ImageSet:
+def folder(
+    data: Path,
+    cache: Path,
+    path: str,
+    size: int,
+    greyscale: bool,
+    scale: Sequence[float] | None = None,
+) -> ImageSet:
     """The images under test/ are the test set. Without any, a tenth of all is held out."""
     with as_user_error("Bad setting"):
         check_choice(size, "dataset.size", SIZES)
@@ -83,12 +90,13 @@ def folder(data: Path, cache: Path, path: str, size: int, greyscale: bool) -> Im
             f"{root} has {len(found)} images, and training and testing need two each. The expected "
             "layout is a folder of image files at any depth, with the test set, if any, in test/."
         )
+    splits = scales.on_one_scale(splits, scale)
     train, test = (
-        decoded(split, size, cache, " ".join(map(Picture.checksum, split))) for split in splits
+        decoded(split, size, cache, " ".join(map(Picture.key, split))) for split in splits
     )
     if greyscale:
         train, test = rgb_to_grayscale(train), rgb_to_grayscale(test)
-    return ImageSet(train, test, (root,))
+    return ImageSet(train, test, (root,), scales.materials(splits[0] + splits[1]))
 
 
 def generated(*unused: Path) -> ImageSet:

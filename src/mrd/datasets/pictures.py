@@ -3,17 +3,20 @@
 import hashlib
 import io
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from contextlib import contextmanager
+from pathlib import Path, PurePath, PurePosixPath
+from typing import IO, NamedTuple
 
 import numpy as np
 import torch
 from PIL import Image, ImageOps
 from torch import Tensor
 
-from mrd._core.errors import UserError
+from mrd._core.errors import UserError, reason
+from mrd.datasets import deep_pixels
+from mrd.datasets.deep_pixels import Scale
 from mrd.store import files
 
 log = logging.getLogger(__name__)
@@ -26,10 +29,33 @@ class Picture(NamedTuple):
     name: PurePosixPath  # below its collection's root
     content: Path | bytes
 
+    @property
+    def scale(self) -> Scale | None:
+        """Its collection's, if it has more than eight bits."""
+        return None
+
     def checksum(self) -> str:
         if isinstance(self.content, Path):
             return files.checksum(self.content)
         return hashlib.sha256(self.content).hexdigest()
+
+    def key(self) -> str:
+        """For caches: it stands for the decoded pixels."""
+        return self.checksum() + (f" {[*self.scale]}" if self.scale else "")
+
+    def where(self) -> PurePath:
+        return self.content if isinstance(self.content, Path) else self.name
+
+
+class Scaled(Picture):
+    """Still a pair of name and content, as programs unpack it."""
+
+    scale: Scale | None = None
+
+    @classmethod
+    def of(cls, picture: Picture, scale: Scale | None) -> Picture:
+        (scaled := cls(*picture)).scale = scale
+        return scaled
 
 
 def is_picture(name: PurePosixPath) -> bool:
@@ -44,17 +70,27 @@ def in_folder(folder: Path) -> list[Picture]:
     return [picture for picture in found if is_picture(picture.name)]
 
 
-def decode(picture: Picture) -> Image.Image:
-    """Upright 8-bit RGB, with white behind anything transparent."""
+@contextmanager
+def reading(picture: Picture) -> Iterator[IO[bytes]]:
     content = picture.content
     try:
-        with Image.open(content if isinstance(content, Path) else io.BytesIO(content)) as stored:
-            image = ImageOps.exif_transpose(stored)
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
-        where = content if isinstance(content, Path) else picture.name
-        raise UserError(f"{where} is not a readable image ({error}). Mend or remove it.") from error
-    if image.mode.startswith("I"):  # converting 16-bit grey would clip it to white
-        image = Image.fromarray((np.asarray(image) // 257).clip(0, 255).astype(np.uint8))
+        with content.open("rb") if isinstance(content, Path) else io.BytesIO(content) as file:
+            yield file
+    except Exception as error:  # the decoders have no common base for their errors
+        cause = "its format is unknown" if "cannot identify" in str(error) else reason(error)
+        raise UserError(
+            f"{picture.where()} is not a readable image ({cause}). Mend or remove it."
+        ) from error
+
+
+def decode(picture: Picture) -> Image.Image:
+    """Upright 8-bit RGB, with white behind anything transparent."""
+    with reading(picture) as file:
+        if pixels := deep_pixels.read(file):
+            image = pixels.image(picture.scale)
+        else:
+            with Image.open(file) as stored:
+                image = ImageOps.exif_transpose(stored)
     if image.has_transparency_data:
         white = Image.new("RGBA", image.size, "white")
         image = Image.alpha_composite(white, image.convert("RGBA"))

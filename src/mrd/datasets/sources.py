@@ -17,6 +17,20 @@ from mrd._core.errors import UserError
 log = logging.getLogger(__name__)
 
 BROKEN_STREAM = (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile)
+# Where else a site's files are.
+MIRRORS = {
+    "http://mlg.ucd.ie/files/datasets": "https://derekgreene.com/datasets",
+    "https://www.cs.toronto.edu/~kriz": "https://cave.cs.toronto.edu/kriz",
+    "https://kdd.ics.uci.edu/databases/reuters21578": (
+        "https://archive.ics.uci.edu/ml/machine-learning-databases/reuters21578-mld"
+    ),
+    "https://ossci-datasets.s3.amazonaws.com/mnist": (
+        "https://storage.googleapis.com/cvdf-datasets/mnist"
+    ),
+    "http://fashion-mnist.s3-website.eu-central-1.amazonaws.com": (
+        "https://github.com/zalandoresearch/fashion-mnist/raw/master/data/fashion"
+    ),
+}
 
 # Places in the data folder, in the reader's order of preference; or a function of its settings.
 Need = Sequence[str] | Callable[[Mapping[str, Any]], Sequence[str]]
@@ -47,22 +61,33 @@ def look_for(reader: Callable[..., Any], data: Path, settings: Mapping[str, Any]
     return [next(filter(Path.exists, paths), paths[0]) for paths in places]
 
 
+def addresses(source: Source) -> list[str]:
+    """In the order in which they are tried. The one checksum holds for all."""
+    folder, _, name = source.url.rpartition("/")
+    return [source.url, *([f"{MIRRORS[folder]}/{name}"] if folder in MIRRORS else [])]
+
+
 def fetch(source: Source, data: Path, layout: str = "") -> Path:
     """A file that is already there is used as it is. A download is checked before it appears."""
     path = data / source.name
     if path.exists():
         return path
-    log.info("Downloading %s", source.url)
     pooch.get_logger().setLevel(logging.ERROR)
-    try:
-        pooch.retrieve(source.url, source.checksum, path.name, path.parent, progressbar=True)
-    except (OSError, ValueError) as error:
-        raise UserError(
-            f"{path} is missing, and downloading it failed ({_cause(error)}).\n"
-            f"Save {source.url} under that name, or point MRD_DATA at a folder with {source.name}."
-            f" {layout}".rstrip()
-        ) from error
-    return path
+    failures: list[Exception] = []
+    for url in (urls := addresses(source)):
+        log.info("Downloading %s", url)
+        try:
+            pooch.retrieve(url, source.checksum, path.name, path.parent, progressbar=True)
+        except (OSError, ValueError) as error:
+            failures.append(error)
+        else:
+            return path
+    causes = "; ".join(dict.fromkeys(map(_cause, failures)))
+    raise UserError(
+        f"{path} is missing, and downloading it failed ({causes}).\n"
+        f"Save {' or '.join(urls)} under that name, or point MRD_DATA at a folder with "
+        f"{source.name}. {layout}".rstrip()
+    ) from failures[-1]
 
 
 def _cause(error: Exception) -> str:

@@ -1,5 +1,6 @@
 """Reading word2vec and GloVe files, which may be compressed."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -12,14 +13,14 @@ from mrd.store.cache import while_unchanged
 
 
 def read(path: Path, encoding: str = "utf-8-sig") -> KeyedVectors:
-    """Binary word2vec if the name has .bin, else text: word2vec with a header, GloVe without."""
+    """Binary word2vec, or text: word2vec with a header, GloVe without."""
     return _read(path.absolute(), encoding)
 
 
 @while_unchanged
 def _read(path: Path, encoding: str) -> KeyedVectors:
     try:
-        if ".bin" in map(str.lower, path.suffixes):
+        if _is_binary(path):
             table = KeyedVectors.load_word2vec_format(str(path), binary=True, encoding=encoding)
         else:
             with open_compressed(str(path), encoding=encoding, newline=None) as lines:
@@ -30,9 +31,18 @@ def _read(path: Path, encoding: str) -> KeyedVectors:
         raise UserError(
             f"{path} cannot be read as word vectors: {str(error)[:200]}.\n"
             "A text file has a word and its numbers on each line, separated by spaces. A binary "
-            "file has .bin in its name. vectors.encoding sets the encoding."
+            "one is word2vec's. vectors.encoding sets the encoding."
         ) from error
     return table
+
+
+def _is_binary(path: Path) -> bool:
+    """gensim's downloads have no .bin in their names. Floats soon show a control character."""
+    with open_compressed(str(path), "rb") as file:
+        start = file.read(4096)
+    has_floats = re.match(rb"(?s)\d+ \d+\n\S+ .*[\x00-\x08\x0e-\x1f]", start)
+    is_text = re.match(rb"\d+ \d+\n\S+([ \t]+[-+.\deE]+)+\s", start)
+    return ".bin" in map(str.lower, path.suffixes) or bool(has_floats and not is_text)
 
 
 def _parse(lines: Iterable[str]) -> KeyedVectors:

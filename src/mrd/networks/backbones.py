@@ -25,12 +25,15 @@ def check_weights_path(path: object) -> None:
 class Encoder(nn.Module):
     """RGB images in [0, 1] to pooled features."""
 
+    mean: Tensor
+    deviation: Tensor
+
     def __init__(self, model: Any) -> None:
         super().__init__()
         self.model = model
         settings = timm.data.resolve_model_data_config(model)
-        self.mean = nn.Buffer(torch.tensor(settings["mean"]).view(3, 1, 1), persistent=False)
-        self.deviation = nn.Buffer(torch.tensor(settings["std"]).view(3, 1, 1), persistent=False)
+        for name, values in {"mean": settings["mean"], "deviation": settings["std"]}.items():
+            self.register_buffer(name, torch.tensor(values).view(3, 1, 1), persistent=False)
 
     def forward(self, images: Tensor) -> Tensor:
         return self.model((images - self.mean) / self.deviation)
@@ -99,7 +102,10 @@ class Backbone:
                 self.name,
                 pretrained=bool(weights),
                 num_classes=None if classifier else 0,
-                pretrained_cfg_overlay={"file": str(weights[0])} if weights else None,
+                # Some models' own loaders expect the file that their authors published.
+                pretrained_cfg_overlay={"file": str(weights[0]), "custom_load": False}
+                if weights
+                else None,
                 **self._resizing(image_size),
             )
             encoder = Encoder(model).eval()

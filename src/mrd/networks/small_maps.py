@@ -11,13 +11,15 @@ from torch import Tensor, nn
 class WholeMap(nn.Module):
     """A padded 3×3 convolution of a 2×2 map, as one product: each output sees all four pixels."""
 
+    taps: Tensor
+
     def __init__(self, layer: nn.Conv2d) -> None:
         super().__init__()
         self.weight = layer.weight
         self.side = 2 if layer.stride == (1, 1) else 1
         places = torch.tensor([0, 1, 3, 4])  # of the map's pixels, in a grid as wide as the kernel
         taps = 4 + places - places[: self.side**2, None]
-        self.taps = nn.Buffer(taps.flatten(), persistent=False)
+        self.register_buffer("taps", taps.flatten(), persistent=False)
 
     def forward(self, maps: Tensor) -> Tensor:
         pixels = maps.permute(0, 2, 3, 1).flatten(1)

@@ -12,6 +12,7 @@ import torch
 
 import mrd
 from mrd.runner.plan import Plan
+from mrd.training.compute import processor
 from mrd.training.job import Outcome
 
 LIBRARIES = (
@@ -64,7 +65,7 @@ def _by_name(sources: list[Path]) -> dict[str, Path]:
 
 def hardware() -> dict[str, Any]:
     return {
-        "processor": torch.cpu.get_capabilities().get("cpu_name") or platform.machine(),
+        "processor": processor().get("cpu_name") or platform.machine(),
         "cores": os.cpu_count(),
         "threads": torch.get_num_threads(),
         "gpu": torch.cuda.get_device_name() if torch.cuda.is_available() else None,

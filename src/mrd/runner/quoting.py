@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Override, Quote, QuotedString
+from hydra.core.override_parser.types import Override, Quote, QuotedString, ValueType
 from hydra.errors import HydraException
 
 # By the last part of an option's key.
@@ -37,7 +37,7 @@ def _value(key: str, typed: str, may_sweep: bool) -> str:
         return _in_quotes(typed) if is_text else typed
     if key in PATHS and typed != "null" and _exists(typed):
         return typed if _is_read_as_typed(typed) else _in_quotes(typed)
-    if parsed and parsed.is_sweep_override() and not parsed.value_type.name.startswith("SIMPLE"):
+    if parsed and parsed.is_sweep_override() and parsed.value_type != ValueType.SIMPLE_CHOICE_SWEEP:
         return typed  # range(), choice() and the like
     items = _ITEM.findall(typed)
     are_files = key in PATHS and all(map(_exists, items))

@@ -4,6 +4,8 @@ import logging
 import time
 from typing import Any
 
+import mrd
+from mrd.datasets import misread
 from mrd.runner.plan import Plan
 from mrd.store import files, progress, records, revisions
 
@@ -13,7 +15,7 @@ log = logging.getLogger(__name__)
 def basis(plan: Plan) -> dict[str, Any]:
     """What an unfinished run's checkpoints rest on, beyond its name."""
     data = {path.name: checksum for path, checksum in plan.sources.items()}
-    return {"data": data, "revisions": plan.revisions}
+    return {"data": data, "revisions": plan.revisions, "version": mrd.__version__}
 
 
 def reason(plan: Plan) -> str | None:
@@ -36,8 +38,11 @@ def reason(plan: Plan) -> str | None:
         ]
     if replaced:
         return f"the source {replaced[0]} is not the one that it read"
-    revised = revisions.changed(then.get("revisions", {}), plan.revisions)
-    return f"the code of {revised[0]} has changed" if revised else None
+    if revised := revisions.changed(then.get("revisions", {}), plan.revisions):
+        return f"the code of {revised[0]} has changed"
+    if then.get("version", "0.1.0") == "0.1.0" and (what := misread.what(plan.built["dataset"])):
+        return f"version 0.1.0 read {what} in another way"
+    return None
 
 
 def set_aside(plan: Plan, why: str) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 import torch
 
 from mrd import features
-from mrd.datasets import pictures
+from mrd.datasets import pictures, scales
 from mrd.networks.backbones import Backbone
 from mrd.samples.pair import Options, Pair, Sample
 from mrd.training.compute import Compute, choose_device
@@ -15,7 +15,7 @@ DEFAULT, SIZE = "resnet18.tv_in1k", 224
 
 
 def read(paths: Sequence[Path], options: Options) -> Pair:
-    both = [pictures.in_folder(path) for path in paths]
+    both = scales.on_one_scale([pictures.in_folder(path) for path in paths], options.scale)
     backbone = Backbone(options.encoder or DEFAULT, path=options.weights)
     compute = Compute(choose_device(options.device))
     network, _ = features.pretrained(backbone, SIZE)
@@ -25,5 +25,7 @@ def read(paths: Sequence[Path], options: Options) -> Pair:
         Sample(path, [str(one.name) for one in found], found.__getitem__)
         for path, found in zip(paths, both, strict=True)
     ]
-    note = f"The images were compared by the features of {backbone.describe()}."
-    return Pair(samples, points.numpy(), standardise=False, notes=[note])
+    notes = [f"The images were compared by the features of {backbone.describe()}."]
+    if scale := scales.of(both[0] + both[1]):
+        notes.append(f"Those of more than eight bits were read from {scale}.")
+    return Pair(samples, points.numpy(), standardise=False, notes=notes)

@@ -30,6 +30,7 @@ class Options(NamedTuple):
     same_unit: bool = False
     encoder: str | None = None
     weights: str | None = None
+    scale: Sequence[float] | None = None
     device: str = "auto"
 
     def is_table(self, path: Path) -> bool:

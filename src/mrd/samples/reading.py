@@ -19,7 +19,7 @@ KINDS = {
         _OF_TABLES | {"columns", "ignore", "categorical", "missing", "decimal", "same_unit"},
     ),
     "an array": ("arrays", {"same_unit"}),
-    "images": ("images", {"encoder", "weights", "device"}),
+    "images": ("images", {"encoder", "weights", "scale", "device"}),
     "text": ("documents", _OF_TABLES | {"text", "encoder", "device"}),
 }
 

@@ -1,6 +1,7 @@
 """Where a network runs, and in which precision."""
 
 import logging
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,6 +29,9 @@ class Compute(NamedTuple):
         if self.device.type != "cuda" or torch.cuda.get_device_capability(self.device) < (8, 0):
             return []
         backends: Any = torch.backends
+        if not hasattr(backends.cudnn, "conv"):  # before PyTorch 2.9
+            flags = {"convolutions": backends.cudnn, "matrix products": backends.cuda.matmul}
+            return [name for name, one in flags.items() if one.allow_tf32]
         settings = {"convolutions": backends.cudnn.conv, "matrix products": backends.cuda.matmul}
         return [name for name, one in settings.items() if one.fp32_precision == "tf32"]
 
@@ -60,12 +64,30 @@ class Compute(NamedTuple):
 
 
 def choose_device(name: str) -> torch.device:
-    if name == "auto":
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    # The driver counts GPUs even where this build of PyTorch cannot start on them.
     gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+    if name != "cpu" and gpus and not torch.cuda.is_available():
+        gpus = []
+        log.warning(
+            "There is a GPU, but PyTorch's build for CUDA %s cannot use it. Update the driver, or "
+            "install a build for an older CUDA from pytorch.org.",
+            torch.version.cuda,
+        )
+    if name == "auto":
+        return torch.device("cuda" if gpus else "cpu")
     choices = ["auto", "cpu", *(["cuda", *gpus] if gpus else [])]
     check_choice(name, "device" if gpus else "PyTorch sees no GPU, so device", choices)
     return torch.device(name)
+
+
+def processor() -> Mapping[str, Any]:
+    """With its `cpu_name`, and whether it has `avx512_bf16`."""
+    if hasattr(torch.cpu, "get_capabilities"):
+        return torch.cpu.get_capabilities()
+    from llvmlite import binding  # an older PyTorch does not say
+
+    has_bfloat16 = binding.get_host_cpu_features().get("avx512bf16")
+    return {"cpu_name": binding.get_host_cpu_name(), "avx512_bf16": has_bfloat16}
 
 
 def choose_compute(device: torch.device, precision: str) -> Compute:
@@ -75,7 +97,7 @@ def choose_compute(device: torch.device, precision: str) -> Compute:
     elif device.type == "cuda":
         bfloat16 = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        bfloat16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+        bfloat16 = bool(processor().get("avx512_bf16"))
     compute = Compute(device, bfloat16)
     log.info("Running on %s", compute.describe())
     return compute

@@ -10,7 +10,8 @@ from torch import Tensor, nn
 
 from mrd import features
 from mrd._core.errors import UserError
-from mrd.datasets import pictures
+from mrd.datasets import pictures, scales
+from mrd.datasets.deep_pixels import Scale
 from mrd.datasets.pictures import Picture
 from mrd.networks.backbones import WEIGHTS, Backbone
 from mrd.networks.transfer import Classifier
@@ -28,7 +29,12 @@ class Prediction(NamedTuple):
     confidence: float  # the softmax's largest value, which is not calibrated
 
 
-def predict(run: Place, images: Place | Sequence[Place], device: str = "auto") -> list[Prediction]:
+def predict(
+    run: Place,
+    images: Place | Sequence[Place],
+    device: str = "auto",
+    scale: Sequence[float] | None = None,
+) -> list[Prediction]:
     """Labels images with the classifier of a finished run of task=adaptation.
 
     They are treated as images of the run's target domain, and each one's label depends on it alone.
@@ -38,15 +44,18 @@ def predict(run: Place, images: Place | Sequence[Place], device: str = "auto") -
         images: a folder, whose images at any depth are named relative to it; an image; or a list
             of images.
         device: "auto", "cpu", "cuda" or "cuda:1".
+        scale: the values of black and white in images of more than eight bits. By default they are
+            those that the run stored.
     """
     record = records.read_finished(Path(run).expanduser())
     found, compute = _find(images), Compute(choose_device(device))
     with torch.random.fork_rng([]):  # building a network draws from the caller's generator
-        network, classes = _load(record)
+        network, stored = _load(record)
+    (found,) = scales.on_one_scale([found], scale or stored.get("scale"), may_choose=False)
     compute.place(network)
     size = record.config["task"]["image_size"]
     logits = torch.cat([*features.outputs(network, found, size, compute)])
-    return labelled(found, logits, classes)
+    return labelled(found, logits, stored["classes"])
 
 
 def labelled(images: Sequence[Picture], logits: Tensor, classes: Sequence[str]) -> list[Prediction]:
@@ -65,9 +74,12 @@ def save(
     classes: Sequence[str],
     statistics: Standardiser | None,
     extractor: features.Extractor,
+    scale: Scale | None,
 ) -> None:
     """A frozen backbone is kept only if it came from a file, which may move."""
     stored: dict[str, Any] = {"network": network, "classes": classes}
+    if scale is not None:
+        stored["scale"] = [*scale]
     if statistics is not None:
         stored["statistics"] = statistics.state_dict()
         if extractor.backbone.path:
@@ -89,8 +101,8 @@ def _find(images: Place | Sequence[Place]) -> list[Picture]:
     return found
 
 
-def _load(record: Record) -> tuple[nn.Module, list[str]]:
-    """From RGB images in [0, 1] to logits, and the classes' names."""
+def _load(record: Record) -> tuple[nn.Module, dict[str, Any]]:
+    """From RGB images in [0, 1] to logits, and all that the run stored."""
     task, path = record.config["task"], record.folder / checkpoints.MODEL
     if "bottleneck" not in task:
         raise UserError(
@@ -124,4 +136,4 @@ def _load(record: Record) -> tuple[nn.Module, list[str]]:
     classifier.load_state_dict(stored["network"])
     standardise = Standardiser(**stored["statistics"]) if task["frozen"] else nn.Identity()
     layers = fixed, trained, standardise, classifier.bottleneck, classifier.head
-    return nn.Sequential(*layers).eval(), stored["classes"]
+    return nn.Sequential(*layers).eval(), stored

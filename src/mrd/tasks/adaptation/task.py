@@ -8,10 +8,10 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn.utils import get_total_norm
 
 from mrd._core.errors import UserError
 from mrd._core.inputs import check_choice, check_count, check_flag, check_positive
+from mrd.datasets import scales
 from mrd.datasets.domains import Transfer
 from mrd.features import Extractor, rows_of
 from mrd.kernels import ClassConditional
@@ -107,7 +107,8 @@ class Adaptation:
             final, moved = _tune(new_network(stage), given, chosen, later, score)
             use = "with its last stage fine-tuned"
         statistics = Standardiser.of(features) if self.frozen else None
-        model.save(job.folder, final.state, data.classes, statistics, extractor)
+        scale = scales.of(data.target.pictures + data.source.pictures)
+        model.save(job.folder, final.state, data.classes, statistics, extractor, scale)
         weight_search.write_predictions(job.folder / "predictions.csv", final, data)
         return Outcome(
             weight_search.metrics(final, trials, data) | moved,
@@ -190,11 +191,14 @@ def _tune(
 ) -> tuple[Trial, dict[str, float]]:
     """Also returns how far the stage's weights moved, as a share of their norm."""
     network.load_state_dict(chosen.state, strict=False)
-    before = [weights.detach().clone() for weights in network.backbone.parameters()]
+    before = _flat(network.backbone)
     final = train(network, given, chosen.weight, job, "last stage", score, chosen)
-    pairs = zip(network.backbone.parameters(), before, strict=True)
-    moved = get_total_norm([now.detach() - then for now, then in pairs]) / get_total_norm(before)
+    moved = (_flat(network.backbone) - before).norm() / before.norm()
     return final, {"last_stage_change": float(moved)}
+
+
+def _flat(network: nn.Module) -> Tensor:
+    return torch.cat([weights.detach().flatten() for weights in network.parameters()]).cpu()
 
 
 def _standardised(features: Tensor) -> Tensor:

@@ -21,9 +21,13 @@ RULES = ("classes", "clusters")
 class Standardiser(nn.Module):
     """Centres features, evens them out and gives them one length, by one domain's statistics."""
 
+    mean: Tensor
+    scale: Tensor
+
     def __init__(self, mean: Tensor, scale: Tensor) -> None:
         super().__init__()
-        self.mean, self.scale = nn.Buffer(mean), nn.Buffer(scale)
+        self.register_buffer("mean", mean)
+        self.register_buffer("scale", scale)
 
     @classmethod
     def of(cls, features: Tensor) -> Self:

@@ -9,9 +9,11 @@ FREQUENCIES = 64
 class FourierFeatures(nn.Module):
     """The input beside the sines and cosines of random projections of it (Tancik et al. 2020)."""
 
+    frequencies: Tensor
+
     def __init__(self, deviation: float) -> None:
         super().__init__()
-        self.frequencies = nn.Buffer(deviation * torch.randn(2, FREQUENCIES))
+        self.register_buffer("frequencies", deviation * torch.randn(2, FREQUENCIES))
 
     def forward(self, points: Tensor) -> Tensor:
         phases = points @ self.frequencies

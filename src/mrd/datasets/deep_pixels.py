@@ -1,0 +1,106 @@
+"""Images of more than eight bits. Pillow clips them, or drops the low byte of their colours."""
+
+from typing import IO, NamedTuple
+
+import numpy as np
+from PIL import ExifTags, Image, ImageOps
+
+TIFF = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+PNG, PNG_DEPTH = b"\x89PNG", 24  # where its header has the bits of a sample
+MOST_VALUES = 400 * 10**6
+
+
+class Scale(NamedTuple):
+    """The values that become black and white."""
+
+    low: float
+    high: float
+
+    def __str__(self) -> str:
+        return f"{self.low:.7g} for black to {self.high:.7g} for white"
+
+    def levels(self, values: np.ndarray) -> np.ndarray:
+        """From 0 to 255. NaN is black."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            shares = (values.astype(float) - self.low) / (self.high - self.low)
+        return (255 * np.nan_to_num(shares).clip(0, 1)).round().astype(np.uint8)
+
+
+class Pixels(NamedTuple):
+    values: np.ndarray  # (height, width, 1 to 3)
+    alpha: np.ndarray | None = None
+    orientation: int = 1  # as EXIF numbers it
+    zero_is_white: bool = False
+
+    def image(self, scale: Scale | None) -> Image.Image:
+        """Upright, in eight bits. Two channels become red and green."""
+        levels = (scale or _full(self.values)).levels(self.values)
+        levels = 255 - levels if self.zero_is_white else levels
+        if levels.shape[2] == 2:
+            levels = np.pad(levels, ((0, 0), (0, 0), (0, 1)))
+        image = Image.fromarray(levels[..., 0] if levels.shape[2] == 1 else levels)
+        if self.alpha is not None:
+            image.putalpha(Image.fromarray(_full(self.alpha).levels(self.alpha)))
+        image.getexif()[ExifTags.Base.Orientation] = self.orientation
+        return ImageOps.exif_transpose(image)
+
+
+def _full(values: np.ndarray) -> Scale:
+    return Scale(0, 1 if values.dtype.kind == "f" else 65535)
+
+
+def read(file: IO[bytes]) -> Pixels | None:
+    """None for an image of eight bits, of which only the header is read."""
+    start = file.read(32)
+    file.seek(0)
+    if start.startswith(TIFF):
+        return _tiff(file)
+    if not (start.startswith(b"P") or (start.startswith(PNG) and start[PNG_DEPTH:][:1] == b"\x10")):
+        return None
+    with Image.open(file) as image:  # which also refuses one that is too large
+        if image.format != "PNG":
+            return Pixels(np.asarray(image)[..., None]) if image.mode[0] in "IF" else None
+        orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+    from imagecodecs import png_decode
+
+    file.seek(0)
+    values = np.atleast_3d(png_decode(file.read()))
+    return _of_channels(values, values.shape[2] in (2, 4))._replace(orientation=orientation)
+
+
+def _tiff(file: IO[bytes]) -> Pixels | None:
+    from tifffile import PHOTOMETRIC, TiffFile
+
+    with TiffFile(file) as tiff:
+        page = tiff.pages.first
+        kinds = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.RGB)
+        if page.dtype in (np.uint8, np.bool_) or page.photometric not in kinds:
+            return None
+        if page.size > MOST_VALUES:
+            raise ValueError(f"it has {page.size:,} values, and the limit is {MOST_VALUES:,}")
+        if page.dtype is None or page.dtype.kind == "c":
+            raise ValueError("its values are not real numbers")
+        # The axes are planes, depth, height, width, and the samples that lie side by side.
+        planes = page.asarray(squeeze=False)[:, 0]
+        pixels = _of_channels(np.concatenate(planes, axis=2), any(page.extrasamples[-1:]))
+        return pixels._replace(
+            orientation=int(page.tags.valueof("Orientation", 1)),
+            zero_is_white=page.photometric == PHOTOMETRIC.MINISWHITE,
+        )
+
+
+def _of_channels(values: np.ndarray, has_alpha: bool) -> Pixels:
+    pixels = Pixels(values[..., :-1], values[..., -1]) if has_alpha else Pixels(values)
+    if pixels.values.shape[2] > 3:
+        raise ValueError(f"it has {pixels.values.shape[2]} channels, and at most three are read")
+    return pixels
+
+
+def is_a_stack(file: IO[bytes]) -> bool:
+    if not file.read(4).startswith(TIFF):
+        return False
+    from tifffile import TiffFile
+
+    file.seek(0)
+    with TiffFile(file) as tiff:
+        return any(not getattr(page, "is_reduced", False) for page in tiff.pages[1:3])
