@@ -1,9 +1,12 @@
 # Every target builds .venv by itself. Pass options to a run with ARGS="key=value ...".
-PYTHON ?= python3
+SUPPORTED = -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))' 2> /dev/null
+PYTHON ?= $(shell for name in python3 python3.13 python3.12 python3.11 python; do $$name $(SUPPORTED) && echo $$name && break; done)
+VENV ?= .venv
+PINS ?= constraints.txt
 OUTPUTS ?= outputs
-BIN := .venv/bin
-READY := .venv/.ready
-RUN = $(BIN)/mrd "paths.outputs='$(OUTPUTS)'"
+BIN := $(VENV)/bin
+READY := $(VENV)/.ready
+RUN = $(BIN)/mrd "paths.outputs=$(OUTPUTS)"
 REPORT = $(BIN)/mrd-report --outputs "$(OUTPUTS)"
 PYTEST = OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 EXPERIMENTS := figure1 robustness figure2 table1 table1-choices contest table2 table3 rsd-table1 rsd-table2 rsd-norms power
@@ -15,17 +18,18 @@ EXTRAS += $(if $(findstring dataset=,$(ARGS)),,table1-draws contest-draws)
 # A failed sweep stops neither the others nor the tables, but shows in the exit status.
 sweeps = for name in $(1); do $(RUN) experiment=$$name $(2) $(ARGS) || { [ $$? = 130 ] && exit 130; failed=1; }; done
 
-.PHONY: install help run $(EXPERIMENTS) reproduce report status publish smoke bench test test-slow lint docs wheel
+.PHONY: install help run $(EXPERIMENTS) reproduce report status publish smoke bench test test-slow test-oldest lint docs wheel
 
 install: $(READY) ## build .venv with the tested versions
 
-$(READY): pyproject.toml constraints.txt
-	@echo "Installing into .venv; the first time takes a few minutes."
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable ".[dev]"
+$(READY): pyproject.toml $(PINS)
+	@$(or $(PYTHON),false) $(SUPPORTED) || { echo "mrd needs Python 3.11, 3.12 or 3.13. Install one, and if it is not on the PATH, name it: make PYTHON=/path/to/python3.13" >&2; exit 1; }
+	@echo "Installing into $(VENV); the first time takes a few minutes."
+	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --no-compile --constraint $(PINS) $(PIP_ARGS) --editable ".[dev]"
 	@# pip would compile on one core. Some packages ship files that are not meant to compile.
 	@# The folders that are left out are large, and hardly read.
-	@$(BIN)/python -W ignore -m compileall -qq -j 0 -x '/tests/|/transformers/models/|/statsmodels/|/torch/testing/' .venv/lib || true
+	@$(BIN)/python -W ignore -m compileall -qq -j 0 -x '/tests/|/transformers/models/|/statsmodels/|/torch/testing/' $(VENV)/lib || true
 	touch $@
 
 help: ## list the targets
@@ -63,7 +67,7 @@ publish: $(READY) ## add the runs of the experiments named in ARGS to results/, 
 	$(BIN)/python scripts/publish.py --outputs "$(OUTPUTS)" $(ARGS)
 
 smoke: $(READY) ## every task with every distance, on generated data
-	$(BIN)/mrd experiment=smoke "paths.outputs='$(OUTPUTS)/smoke'" $(ARGS)
+	$(BIN)/mrd experiment=smoke "paths.outputs=$(OUTPUTS)/smoke" $(ARGS)
 
 bench: $(READY) ## speed and memory, as ratios to peers; ARGS names the parts, or --device cuda
 	$(BIN)/python scripts/bench $(ARGS)
@@ -73,6 +77,13 @@ test: $(READY) ## the tests, which need no data and no network
 
 test-slow: $(READY) ## the slow ones: whole sweeps and reports, launchers, and killed runs
 	$(PYTEST) -m slow $(ARGS)
+
+.venv-oldest/pins.txt: pyproject.toml
+	@mkdir -p $(@D)
+	sed -n 's/^    "\(.*\)>=\(.*\)",$$/\1==\2/p' $< > $@
+
+test-oldest: .venv-oldest/pins.txt ## all the tests, on the lowest versions that pyproject.toml admits; needs Python 3.11
+	$(MAKE) test test-slow VENV=.venv-oldest PINS=$<
 
 lint: $(READY) ## ruff, mypy, the layers of imports, and that the API reference is up to date
 	$(BIN)/ruff check .

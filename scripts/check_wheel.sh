@@ -24,3 +24,23 @@ env/bin/mrd-report > /dev/null
 test -s outputs/report.html
 printf 'age,town\n30,Lyon\n40,Oslo\n' > sample.csv
 env/bin/mrd-compare sample.csv sample.csv --fail-on-difference | grep "No difference"
+
+# The light wheel sees only the packages that it asks for.
+rm -rf "$root/light/build"
+"$python" -m pip wheel --quiet --no-deps --wheel-dir light-wheel "$root/light"
+"$python" -m venv --without-pip light
+"$python" -m pip --python light/bin/python install --quiet --no-deps light-wheel/mrd-*.whl
+"$python" "$root/scripts/link_requirements.py" "$(light/bin/python -c "$packages")"
+light/bin/python - <<'PYTHON'
+import numpy as np
+
+import mrd
+
+x, y = np.random.default_rng(0).normal(size=(2, 30, 3))
+assert mrd.compare(x, y + 2).differs
+assert mrd.MRD()(x, y) > 0 < mrd.Wasserstein()(x, y)
+for name in {*mrd.__all__} - {"TextClusterer"}:
+    getattr(mrd, name)
+PYTHON
+(light/bin/python -c "import mrd; mrd.TextClusterer" 2>&1 || true) | grep "TextClusterer needs"
+(light/bin/mrd task=toy 2>&1 || true) | grep "^This command needs hydra.*pip install"

@@ -7,6 +7,7 @@ from pathlib import Path
 from mrd import plots
 from mrd._core.errors import UserError
 from mrd.report import sections as report
+from mrd.report import claims, settings
 from mrd.report.papers import table1
 from mrd.report.papers.catalogue import EXPERIMENTS
 from mrd.report.render import table
@@ -33,9 +34,13 @@ def sections():
     paths = (RESULTS / f"{name}.jsonl" for name in EXPERIMENTS)
     found = {path.stem: report.arrange(records.read_bundle(path), []) for path in paths}
     built = [section for name, series in found.items() for section in report.build(name, series)]
-    built.append(Section("claims", report.verdicts(found)))
+    verdicts = report.verdicts(found)
+    regressions = [run for name in found if name.startswith("rsd-") for run in found[name][""]]
+    together = settings.table(report.grid_of("rsd-table1", regressions))
+    built += [Section("claims", verdicts), Section("claims-brief", claims.brief(verdicts))]
     brief = table1.summary(report.grid_of("table1", found["table1"][""]))
-    return {section.name: section for section in [*built, Section("table1-brief", brief)]}
+    built += [Section("table1-brief", brief), Section("rsd-settings", together)]
+    return {section.name: section for section in built}
 
 
 def refreshed(text, built):

@@ -1,8 +1,8 @@
 """The error that the command line reports without a traceback."""
 
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from traceback import walk_tb
 
 
 class UserError(ValueError):
@@ -26,17 +26,17 @@ def as_user_error(context: str) -> Iterator[None]:
 
 
 @contextmanager
-def optional_parts(user: str, as_command: bool = False) -> Iterator[None]:
+def optional_parts(user: str) -> Iterator[None]:
     """For the imports that the light installation lacks."""
     try:
         yield
     except ModuleNotFoundError as error:
-        if str(error.name).partition(".")[0] == "mrd":
+        *_, (importer, _) = walk_tb(error.__traceback__)
+        is_our_import = importer.f_globals.get("__name__", "").startswith("mrd.")
+        if not is_our_import or str(error.name).startswith("mrd."):
             raise
         message = (
             f"{user} needs {error.name}, which is not installed. For everything, run "
             "`pip install .` in mrd's source folder, or install its git URL with no subdirectory."
         )
-        if as_command:
-            sys.exit(message)
         raise ModuleNotFoundError(message, name=error.name) from error

@@ -5,13 +5,10 @@ import sys
 from contextlib import redirect_stderr
 from typing import Any, TextIO
 
-from mrd._core.errors import optional_parts
+import hydra
+from hydra.errors import ConfigCompositionException
 
-with optional_parts("mrd", as_command=True):
-    import hydra
-    from hydra.errors import ConfigCompositionException
-
-    from mrd.runner import advice, launch, quoting
+from mrd.runner import advice, launch, quoting
 
 
 def main() -> None:

@@ -105,3 +105,13 @@ def table(judged: Sequence[tuple[str, str, Judgement]]) -> Table:
     ]
     data = [dict[str, object](zip(header, line, strict=True)) for line in lines]
     return Table("The papers' claims", header, lines, notes, data, (0.2, 0, 0.25, 0.25, 0.15, 0.1))
+
+
+def brief(verdicts: Table) -> Table:
+    """The claims alone, gathered under their verdicts and papers."""
+    lines = []
+    for verdict in (REPRODUCED, WITH_CHANGES, NOT_REPRODUCED, INCONCLUSIVE, NOT_TESTED):
+        found = [row[0].partition(": ") for row in verdicts.rows if row[-1] == verdict]
+        for paper in dict.fromkeys(one[0] for one in found):
+            lines.append([verdict, paper, " · ".join(one[2] for one in found if one[0] == paper)])
+    return Table("The verdicts in brief", ["Verdict", "Paper", "Claims"], lines, [], [])

@@ -30,6 +30,17 @@ def _flatten(settings: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]
             yield prefix + key, hashable(value)
 
 
+def task_options(record: Record) -> dict[str, Any]:
+    """Without the names of classes, and what only paces the logging."""
+    found = dict(_flatten(record.config["task"], ""))
+    return {
+        key: value
+        for key, value in found.items()
+        if key.rpartition(".")[2] not in _UNSAID | {"evaluate_every", "grid_every", "encoding"}
+        and not any(other.startswith(f"{key}.") for other in found)
+    }
+
+
 def hashable(value: Any) -> Any:
     return str(value) if isinstance(value, list | dict) else value
 

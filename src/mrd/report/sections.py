@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 
-from mrd.report import cells, claims, origins
+from mrd.report import cells, claims, origins, settings
 from mrd.report.cells import Grid
 from mrd.report.papers.catalogue import EXPERIMENTS
 from mrd.report.render.document import Section
@@ -78,12 +78,15 @@ def _sections(name: str, ending: str, runs: list[Record]) -> list[Section]:
             "for the same cell. row_name=NAME gives a run a row of its own."
         )
     sections = []
-    for suffix, make in EXPERIMENTS[name].tables.items():
+    experiment = EXPERIMENTS[name]
+    for suffix, make in experiment.tables.items():
         if (made := make(grid)) is None:
             continue
         table, figure = (made, None) if isinstance(made, Table) else made
         table = table._replace(notes=table.notes + notes)
         sections.append(Section(name + suffix + ending, table, figure))
+    if sections and experiment.lists_settings:
+        sections.append(Section(f"{name}-settings{ending}", settings.table(grid)))
     return sections
 
 

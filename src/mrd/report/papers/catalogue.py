@@ -30,16 +30,23 @@ class Experiment(NamedTuple):
     # By their files' suffix. One that has no runs of its own to show gives None.
     tables: Mapping[str, Callable[[Grid], Table | tuple[Table, Figure] | None]]
     claims: Sequence[Claim] = ()
+    lists_settings: bool = True  # in a table of their own; else its few are in the notes
 
 
 EXPERIMENTS = {
-    "figure1": Experiment("sizes", lambda run: "", {"": figure1.build}, figure1.CLAIMS),
-    "robustness": Experiment("sigmas", lambda run: "", {"": robustness.build}, robustness.CLAIMS),
+    "figure1": Experiment(
+        "sizes", lambda run: "", {"": figure1.build}, figure1.CLAIMS, lists_settings=False
+    ),
+    "robustness": Experiment(
+        "sigmas", lambda run: "", {"": robustness.build}, robustness.CLAIMS, lists_settings=False
+    ),
     "figure2": Experiment("input_gain", figure2.column, {"": figure2.build}, figure2.CLAIMS),
     "table1": Experiment(
         "words", table1.column, {"": table1.build, "-draws": table1.on_draws}, table1.CLAIMS
     ),
-    "table1-choices": Experiment("words", choices.column, {"": choices.build}),
+    "table1-choices": Experiment(
+        "words", choices.column, {"": choices.build}, lists_settings=False
+    ),
     "contest": Experiment(
         "words",
         contest.column,
@@ -61,5 +68,6 @@ EXPERIMENTS = {
             "-targets": power.targets,
             "-cases": power.described,
         },
+        lists_settings=False,
     ),
 }

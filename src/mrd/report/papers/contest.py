@@ -6,7 +6,6 @@ from mrd.report import cells, origins
 from mrd.report.cells import Grid
 from mrd.report.papers import draws, table1
 from mrd.report.render.table import Table
-from mrd.store.records import Record
 
 DEVELOPED_ON = {"bbcsport": "BBCSport", "reuters_dev": "Reuters, other topics"}
 CORPORA = DEVELOPED_ON | table1.CORPORA
@@ -44,9 +43,6 @@ def build(grid: Grid) -> Table:
         *draws.notes(drawn),
         f"Materials: {origins.materials(grid.firsts) or 'none'}.",
     ]
-    for row in grid.rows():
-        settings = origins.distinct(_settings(run) for run in grid.firsts if run.row == row)
-        notes += [f"{row}: {settings}."] * bool(settings)
     data = [cells.line(run, method=run.row, corpus=column(run)) for run in grid.runs]
     header = ["Method", *marked, "Table 1's corpora", "Unseen draws"]
     return Table(
@@ -81,13 +77,3 @@ def numbers(grid: Grid) -> Table | None:
     data = [dict[str, object](zip(header, line, strict=True)) for line in found]
     title = origins.title("The number of clusters that the recipe chooses", grid.runs)
     return Table(title, header, lines, ["Each of our corpora has five topics."], data)
-
-
-def _settings(run: Record) -> str:
-    task, distance = run.config["task"], run.config["distance"]
-    chosen = {"dimensions": (task["vectors"] or {}).get("dimensions")}
-    chosen["tau"] = task["tau"] if task["method"] != "kmeans" else None
-    chosen["words"] = task["words"] if distance else None
-    chosen["restarts"] = task.get("restarts")
-    said = {key: value for key, value in chosen.items() if value is not None}
-    return ", ".join(map(origins.describe, filter(None, [distance, said])))

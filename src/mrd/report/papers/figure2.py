@@ -40,13 +40,10 @@ def build(grid: Grid) -> tuple[Table, Figure]:
                 | {key: run.metrics[prefix + key] for key in METRICS}
                 for run in cell
             ]
-    tasks = origins.distinct(origins.describe(run.config["task"]) for run in grid.firsts)
     notes = [
         f"Seeds {origins.seed_lists(grid.cells.values())}: mean, with the standard deviation if "
         "several, on fresh samples. The picture shows the first seed.",
         "The paper gives pictures and no scores. Rows in brackets involve no training.",
-        f"Training: {tasks}.",
-        *origins.distances(grid.firsts),
     ]
     title = origins.title("Figure 2. Distribution transformation", grid.runs)
     header = ["Target", "Loss", *METRICS.values()]

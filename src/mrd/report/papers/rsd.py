@@ -144,18 +144,15 @@ def _family(run: Record) -> str:
 
 def _table(title: str, header: list[str], lines: list[list[str]], grid: Grid, note: str) -> Table:
     firsts = grid.firsts
-    weights = ((_family(run), run.config["task"]["weight"]) for run in firsts)
     notes = [
-        f"Ours: the last step, with seeds {origins.seed_lists(grid.cells.values())}.",
-        note,
-        f"Training: {origins.task_settings(firsts, ('steps', 'image_size', 'batch_size'))}. "
-        "The paper's code takes 10,000 to 20,000 steps at 224 pixels.",
-        f"Substitutes: {origins.materials(firsts)}.",
-        f"Weights: {origins.distinct(f'{row} {one:g}' for row, one in weights if one) or 'none'}.",
+        f"Ours: the last step, with seeds {origins.seed_lists(grid.cells.values())}. {note}",
+        "The backbone's batch norm uses running statistics, from training, as in the authors' "
+        "code, or domain statistics, from the domain's unlabelled images.",
+        f"Substitutes: {origins.materials(firsts)}; "
+        f"{origins.task_settings(firsts, ('steps', 'image_size'))}. The paper's code takes 10,000 "
+        "to 20,000 steps at 224 pixels.",
         *["The schedule and the weights were settled with the errors on C→N in view."]
         * any(map(has_tuned_recipe, firsts)),
-        "The backbone's batch norm is evaluated with running statistics, from training, as in the "
-        "authors' code, and with domain statistics, from the domain's unlabelled images.",
     ]
     if collapsed := [
         f"{run.row} on {column(run)}" for run in grid.runs if run.metrics["collapsed"]

@@ -157,23 +157,22 @@ def _notes(grid: Grid) -> list[str]:
         ", ".join(run.config["dataset"]["topics"]) for run in real if column(run) == "Reuters"
     )
     notes = [
-        f"Ours: mean ± standard deviation over seeds {origins.seed_lists(grid.cells.values())}.",
-        "Paper: Qiao and Fan 2025, who quote every row but MRD from Wang et al. 2024, and keep 16 "
-        "words of each document. Starred rows are quotations there too, and only quoted here.",
-        f"Substitutes: {origins.materials(grid.firsts) or 'none'}. The paper names neither its "
-        "vectors nor its Reuters subset" + (f"; ours has the topics {topics}." if topics else "."),
-        *[f"Documents: {sizes}."] * bool(sizes),
-        f"Distance time: processor time for all three corpora, on {origins.hardware(grid.firsts)}.",
+        f"Ours: mean ± standard deviation over seeds {origins.seed_lists(grid.cells.values())}. "
+        f"Times are processor seconds for the three corpora, on {origins.hardware(grid.firsts)}.",
+        "Paper: Qiao and Fan 2025, who quote every row but MRD from Wang et al. 2024. Starred rows "
+        "are quotations there too.",
+        f"Substitutes: {origins.materials(grid.firsts) or 'none'}"
+        + f"; our own Reuters subset ({topics})" * bool(topics)
+        + f". Documents: {sizes}" * bool(sizes)
+        + ".",
     ]
-    if rows := dict.fromkeys(run.row for run in real if _has_tuned_distance(run)):
-        notes.append(f"The distance's options were chosen on these labels for {'; '.join(rows)}.")
-    if any(map(_has_tuned_recipe, real)):
-        notes.append("The shared recipe and τ were developed on BBCSport and other Reuters topics.")
+    rows = "; ".join(dict.fromkeys(run.row for run in real if _has_tuned_distance(run)))
+    tuned = [f"The distance's options were chosen on these labels for {rows}."] * bool(rows)
+    tuned += ["The recipe and τ were developed on BBCSport."] * any(map(_has_tuned_recipe, real))
+    notes += [" ".join(tuned)] * bool(tuned)
     for method in grid.rows(PAPER):
         settings = {corpus: _settings(cell[0]) for corpus, cell in _ran(method, grid).items()}
-        if len(set(settings.values())) == 1:
-            notes.append(f"{method}: {origins.distinct(settings.values())}.")
-        else:
+        if len(set(settings.values())) > 1:  # the row's average then mixes them
             notes += [f"{method} on {corpus}: {text}." for corpus, text in settings.items()]
     return notes
 

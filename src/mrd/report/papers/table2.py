@@ -112,30 +112,25 @@ def _late_rise(runs: list[Record]) -> list[str]:
 
 def _notes(grid: Grid) -> list[str]:
     firsts, seeds = grid.firsts, origins.seed_lists(grid.cells.values())
-    keys = ["width", "steps", "critic_steps", "batch_size", "learning_rate", "generator_share"]
-    keys += ["cooldown", "penalty", "averaging", "samples"]
     against = origins.distinct(
         "held-out training images" if run.config["task"].get("held_out") else "the test set"
         for run in firsts
     )
     return [
-        f"Ours: the last step, on {against}, with seeds {seeds}. ± is the deviation over seeds.",
-        "FD and KD are FID's and KID's formulas on the named network's features; lower is better. "
-        "Scores of different networks cannot be compared.",
+        f"Ours: the last step, on {against}, with seeds {seeds}. ± is the deviation over seeds. "
+        f"Steps are wall times on {origins.hardware(firsts)}.",
+        "FD and KD are FID's and KID's formulas on the named network's features. Lower is better, "
+        "and scores of different networks cannot be compared.",
         *[
-            f"In square brackets is KD's deviation over subsets of 1,000 images. The floor, "
-            f"{FLOOR}, has training images in the samples' place."
+            f"Square brackets hold KD's deviation over subsets. The floor, {FLOOR}, has training "
+            "images in the samples' place."
         ]
         * any("variety" in run.metrics for run in firsts),
         *_late_rise(grid.runs),
-        *["CelebA cannot be downloaded, and runs only where it has been put in the data folder."]
-        * ("CelebA" not in grid.columns()),
-        f"Materials: {origins.materials(firsts)}.",
-        f"Training: {origins.task_settings(firsts, keys)}. The paper has width=64, steps=10000, "
-        "critic_steps=5, batch_size=128, learning_rate=0.0001, penalty=10 and no averaging.",
-        "Step: wall time for one update of the generator with its critic's, whatever else was "
-        f"running, on {origins.hardware(firsts)}.",
-        *origins.distances(firsts),
+        f"Materials: {origins.materials(firsts)}."
+        + " CelebA cannot be downloaded." * ("CelebA" not in grid.columns()),
+        f"Training: {origins.task_settings(firsts, ['width', 'steps', 'batch_size'])}. The paper "
+        "has 64, 10,000 and 128.",
     ]
 
 

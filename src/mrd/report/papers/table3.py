@@ -57,22 +57,20 @@ def build(grid: Grid) -> Table:
 
 def _notes(grid: Grid) -> list[str]:
     firsts, seeds = grid.firsts, origins.seed_lists(grid.cells.values())
-    protocols = origins.task_settings(firsts, ("steps", "batch_size", "weights"))
     collapsed = sum(cells.values(grid.runs, "collapsed"))
     frozen = any(run.config["task"]["frozen"] for run in firsts)
     rules = origins.distinct(RULES[_rule(run)] for run in firsts)
     tuned = origins.distinct(text for run in firsts for text in _tuned(run))
     return [
-        f"Ours: the last step; mean ± standard deviation over seeds {seeds}. Each run keeps the "
-        "weight whose predictions agree best with k-means on the target's pretrained features "
-        f"({rules}), which takes no target label.",
+        f"Ours: the last step; mean ± standard deviation over seeds {seeds}. The weight is chosen "
+        f"by k-means ({rules}), with no target label.",
         "Oracle: that weight's best evaluation by target accuracy, as in the paper's framework.",
-        f"Materials: {origins.materials(firsts)}. The paper fine-tunes all of resnet50.tv_in1k.",
-        f"Training: {protocols}. Collapsed runs among these results: {collapsed}.",
+        f"Materials: {origins.materials(firsts)}. "
+        + "Features are standardised within each domain. " * frozen
+        + "The paper fine-tunes all of resnet50.tv_in1k.",
         *_last_stage_notes([run for run in grid.runs if _tunes_last_stage(run)]),
-        *["Pretrained features are standardised within each domain, for source only too."] * frozen,
         *[f"Developed with the target's labels in view: {tuned}."] * bool(tuned),
-        *origins.distances(firsts),
+        *[f"Collapsed runs among these results: {collapsed}."] * bool(collapsed),
     ]
 
 
