@@ -48,7 +48,7 @@ def page():
     for title, names in SECTIONS.items():
         parts += [f"## {title}", *(render_object_docs(package[n], STYLE) for n in names.split())]
     text = "\n\n".join(parts)
-    text = re.sub(r"\[([\w.]+)\]\(#[\w.]+\)", r"\1", text)  # anchors that only a site would have
+    text = re.sub(r"\[([\w.*]+)\]\(#[\w.]+\)", r"\1", text)  # anchors that only a site would have
     text = re.sub(r"(?m)^(#### `)[\w.]*?(\w+\.\w+`)$", r"\1\2", text)
     return mdformat.text(re.sub(r"(?m)^>>> .*(\n.+)*", r"```python\n\g<0>\n```", text))
 

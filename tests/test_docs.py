@@ -61,10 +61,31 @@ def test_the_table_of_what_each_distance_supports():
         ], call
 
 
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    text = re.sub(r"(?s)```.*?```", "", page.read_text(encoding="utf-8"))
+    headings = re.findall(r"(?m)^#+ (.*)", text)
+    return {re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in headings}
+
+
+def links(page):
+    text = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"))
+    found = (one.partition("#") for one in re.findall(r"\]\((?!https://)([^)]+)\)", text))
+    return [((page.parent / name).resolve() if name else page, part) for name, _, part in found]
+
+
 def test_links():
-    for page in PAGES:
-        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8")):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+    for page in [*PAGES, ROOT / "data/README.md", ROOT / "outputs/README.md"]:
+        for target, anchor in links(page):
+            assert target.exists(), f"{page.name} links to {target}"
+            assert not anchor or anchor in anchors(target), f"{page.name} links to #{anchor}"
+    assert {*PAGES[1:]} <= {target for target, _ in links(PAGES[0])}
+
+
+def test_the_make_targets_that_the_pages_name_exist():
+    targets = re.findall(r"(?m)^([a-z0-9-]+):", (ROOT / "Makefile").read_text(encoding="utf-8"))
+    text = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+    assert {"table3"} < {*re.findall(r"`make ([a-z0-9-]+)", text)} <= {*targets}
 
 
 def test_tables_are_those_of_the_published_records():

@@ -39,7 +39,10 @@ def save(path, values, **options):
     elif path.suffix == ".pgm":
         Image.fromarray(values).save(path)
     else:
-        tifffile.imwrite(path, values, **options)
+        try:
+            tifffile.imwrite(path, values, **options)
+        except NotImplementedError:
+            pytest.skip("an older imagecodecs reads packed bits, but writes none")
 
 
 def levels(*folders, scale=None):

@@ -57,6 +57,17 @@ def test_real_features_are_cached(judge, tmp_path):
     assert not torch.equal(image_scores.real_features(judge, images // 2, tmp_path), first)
 
 
+def test_a_pickle_under_the_name_of_safetensors_is_not_opened(tmp_path):
+    class Trap:
+        def __reduce__(self):
+            return (tmp_path / "sprung").touch, ()
+
+    torch.save(Trap(), path := str(tmp_path / "inception.safetensors"))
+    with pytest.raises(UserError, match="does not hold"):
+        image_scores.Scorer("inception", True, path, 299).load(tmp_path, CPU)
+    assert not (tmp_path / "sprung").exists()
+
+
 def test_inception_from_a_file_equals_torchmetrics(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(torch, "load", lambda *_, **__: {})

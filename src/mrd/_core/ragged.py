@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from mrd._core.inputs import PointSet, WeightedSet
@@ -58,4 +59,10 @@ def _members(given: Any, name: str) -> list[PointSet]:
 
 
 def _unbound(given: Any) -> list[Any]:
-    return list(given.unbind() if isinstance(given, Tensor) else given)
+    if not isinstance(given, Tensor):
+        return list(given)
+    nested: Any = given
+    if given.layout == torch.jagged and given.is_contiguous():
+        # PyTorch 2.4 has no right derivative for unbinding these.
+        return list(nested.values().split(nested.offsets().diff().tolist()))
+    return list(given.unbind())

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from scipy.linalg import inv
+from scipy.linalg import cholesky
+from scipy.linalg.lapack import dpotri
 from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.utils import gen_batches, gen_even_slices
 
@@ -83,7 +84,8 @@ def withholding_costs(gram: np.ndarray, penalty: float) -> np.ndarray:
     first order in the rows withheld, its objective is a constant plus these costs over all pairs
     within a sample. They follow from one inverse, by the formula for deleting a row and a column.
     """
-    precision = inv(gram + penalty * np.eye(len(gram)), assume_a="pos", check_finite=False)
+    upper, _ = dpotri(cholesky(gram + penalty * np.eye(len(gram)), check_finite=False))
+    precision = upper + np.triu(upper, 1).T
     own = precision.diagonal()[:, None]
     shared = np.square(precision) / own / own.T
     np.fill_diagonal(shared, 0)

@@ -47,7 +47,8 @@ def fit_to_size(network: nn.Module, image_size: int) -> int:
             layer.weight = nn.Parameter(layer.weight[..., 1:2, 1:2].clone())
             layer.kernel_size, layer.padding = (1, 1), (0, 0)
         elif sizes.get(layer) == (2, 2) and layer.groups == 1 and layer.bias is None:
-            network.set_submodule(name, WholeMap(layer))
+            parent, _, child = name.rpartition(".")
+            setattr(network.get_submodule(parent), child, WholeMap(layer))
     return width
 
 

@@ -1,5 +1,6 @@
 """Scores for generated images: FID, KID and IS, or their like on another network's features."""
 
+import io
 import logging
 import re
 import warnings
@@ -10,6 +11,7 @@ from typing import NamedTuple, Self
 
 import torch
 from safetensors import SafetensorError
+from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch_fidelity.feature_extractor_inceptionv3 import (
     URL_INCEPTION_V3,
@@ -74,9 +76,8 @@ class Scorer:
         if not self.path and files.checksum(path) != INCEPTION.checksum:
             raise unreadable(path, "the published Inception file", "its checksum differs")
         try:
-            network = FeatureExtractorInceptionV3(
-                "inception", ["2048", "logits_unbiased"], str(path)
-            )
+            weights = _as_our_pickle(path) if self.path else str(path)
+            network = FeatureExtractorInceptionV3("inception", ["2048", "logits_unbiased"], weights)
         except (SafetensorError, RuntimeError) as error:
             raise UserError(f"{path} does not hold torch-fidelity's Inception weights.") from error
         network.to(device)
@@ -219,3 +220,10 @@ def density_and_coverage(real: Tensor, fake: Tensor) -> tuple[Tensor, Tensor]:
 
     counts = torch.cat([*map(samples_in_balls, real.split(SUBSET_SIZE))])
     return counts.sum() / (neighbours * len(fake)), (counts > 0).double().mean()
+
+
+def _as_our_pickle(path: Path) -> io.BytesIO:
+    """torch-fidelity calls torch.load, which in older versions unpickles a file of any name."""
+    torch.save(load_file(path), buffer := io.BytesIO())
+    buffer.seek(0)
+    return buffer
