@@ -25,7 +25,7 @@ install: $(READY) ## build .venv with the tested versions
 $(READY): pyproject.toml $(PINS)
 	@$(or $(PYTHON),false) $(SUPPORTED) || { echo "mrd needs Python 3.11, 3.12 or 3.13. Install one, and if it is not on the PATH, name it: make PYTHON=/path/to/python3.13" >&2; exit 1; }
 	@echo "Installing into $(VENV); the first time takes a few minutes."
-	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
+	@$(BIN)/python $(SUPPORTED) && test -x $(BIN)/pip || $(PYTHON) -m venv $(if $(wildcard $(VENV)/pyvenv.cfg),--clear) $(VENV)
 	$(BIN)/pip install --quiet --no-compile --constraint $(PINS) $(PIP_ARGS) --editable ".[dev]"
 	@# pip would compile on one core. Some packages ship files that are not meant to compile.
 	@# The folders that are left out are large, and hardly read.

@@ -182,6 +182,11 @@ def test_a_doubtful_row_is_named(tmp_path, caplog, rows, warning):
     assert re.search(warning, caplog.text)
 
 
+def test_a_row_of_units_is_named(tmp_path, caplog):
+    read_table(tmp_path / "a.csv", "body,topic,mass\n,,kg\na,Oil,3")
+    assert "line 2 is empty in the named columns, as a row of units" in caplog.text
+
+
 def test_a_folder_of_classes(tmp_path):
     names = ["all/b/1.TXT", "all/a/deep/2.txt", "all/a/.DS_Store", "all/a/x.pdf", "all/loose.txt"]
     for name in names:

@@ -99,6 +99,10 @@ def read(
     if not table.rows:
         raise UserError(f"{path} has no rows.")
     _warn_of_totals(table)
+    keys, first = {*map(headers.key, wanted)}, table.rows[0]
+    asked = [cell for name, cell in first.items() if headers.key(name) in keys]
+    if asked and not headers.filled(asked):
+        _warn(table, table.lines[:1], "is empty in the named columns, as a row of units would be")
     return table
 
 
