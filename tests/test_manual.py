@@ -81,7 +81,13 @@ def made_small(words, encoder):
     kept = [word for word in words[1:] if word.partition("=")[0] not in replaced]
     if any(word.startswith("hydra.launcher.") for word in words):
         # test_sweeps.py starts the launchers. Here Hydra only has to accept their options.
-        return ["mrd", *options, *(word.partition(",")[0] for word in kept if word != "-m"), "--cfg", "hydra"]
+        return [
+            "mrd",
+            *options,
+            *(word.partition(",")[0] for word in kept if word != "-m"),
+            "--cfg",
+            "hydra",
+        ]
     return ["mrd", *options, *(word for word in kept if word != "hydra/launcher=joblib")]
 
 

@@ -67,6 +67,10 @@ def test_the_header_is_found_without_a_name(read, text):
     assert pair.points.tolist() == [[1, 2, 3.5], [4, 5, 6], [7, 8, 9]]
 
 
+def test_one_column_may_hold_another_separator(read):
+    assert read("tags\na|b\nc\na;b\n").columns[0].levels == ("a;b", "a|b", "c")
+
+
 def test_names_that_differ_only_in_case_stay_apart(read):
     pair = read("t,T\n1,2\n", "T,t\n20,10\n")
     assert pair.points.tolist() == [[1, 2], [10, 20]]

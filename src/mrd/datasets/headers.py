@@ -24,8 +24,12 @@ def key(name: object) -> str:
     return unicodedata.normalize("NFC", str(name)).strip().casefold()
 
 
+def is_filled(cell: object) -> bool:
+    return cell is not None and bool(str(cell).strip())
+
+
 def filled(row: Row) -> list[int]:
-    return [place for place, cell in enumerate(row) if cell is not None and str(cell).strip()]
+    return [place for place, cell in enumerate(row) if is_filled(cell)]
 
 
 def find(rows: Sequence[Row], named: Collection[object]) -> Header:

@@ -133,8 +133,11 @@ def _delimited(
         header = headers.find(rows, named)
         width, *below = [len(row) for row in rows[header.place :] if row] or [0]
         regular = fmean([width == other for other in below] or [True])
-        # A header of one column says nothing for any separator, and the first stays.
-        return (header.matches, regular, -header.place, width) if width > 1 else (header.matches,)
+        # Under a header of one column, a cell that holds this character is no header of several.
+        is_a_guess = not header.matches and any(rows[: header.place])
+        if width < 2 or (is_a_guess and not (below and regular > 0.9)):
+            return (header.matches,)
+        return header.matches, regular, -header.place, width
 
     if separator is None:
         order = ("\t" + SEPARATORS) if user_files.suffix(path) == ".tsv" else SEPARATORS
@@ -174,11 +177,11 @@ def _of_lines(
     is_padded = bool(later) and all(name.startswith(" ") for name in later)
     short, repeated, width = [], [], max(headers.filled(names), default=0) + 1
     for line, row in zip(grid.lines[start:], grid.rows[start:], strict=True):
-        last = max(headers.filled(row), default=None)
+        is_blank = not any(map(headers.is_filled, row))
         # In a table of one column, "" is how an empty document is written.
-        if last is None and not (len(names) == 1 and row == [""]):
+        if is_blank and not (len(names) == 1 and row == [""]):
             continue
-        if (last or 0) >= len(names):
+        if any(map(headers.is_filled, row[len(names) :])):
             raise UserError(
                 f"{path}, line {line}: {len(row)} cells under a header of {len(names)}. Put quotes "
                 f"around text that contains {separator!r}, or set dataset.separator."
