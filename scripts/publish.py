@@ -6,8 +6,8 @@ from pathlib import Path
 
 from mrd import plots
 from mrd._core.errors import UserError
-from mrd.report import sections as report
 from mrd.report import claims, settings
+from mrd.report import sections as report
 from mrd.report.papers import table1
 from mrd.report.papers.catalogue import EXPERIMENTS
 from mrd.report.render import table
