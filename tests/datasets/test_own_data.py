@@ -6,6 +6,7 @@ import re
 import zipfile
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -20,9 +21,12 @@ FRAME = pd.DataFrame({"id": [1, 2, 3], "body": [*TEXTS[:2], None], "topic": LABE
 
 
 def workbook(**sheets):
-    with pd.ExcelWriter(buffer := io.BytesIO(), engine="openpyxl") as writer:
-        for name, rows in sheets.items():
-            pd.DataFrame(rows).to_excel(writer, sheet_name=name, header=False, index=False)
+    book = openpyxl.Workbook(write_only=True)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append([None if cell != cell else cell for cell in row])
+    book.save(buffer := io.BytesIO())
     return buffer.getvalue()
 
 

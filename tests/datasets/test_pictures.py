@@ -61,7 +61,7 @@ def levels(*folders, scale=None):
         (".tif", "int16", -1024, 3071, RAMP, {}),
         (".tif", "uint32", 0, 2**32 - 1, RAMP, {"bigtiff": True}),
         (".tif", "float32", 0, 1, RAMP, {}),
-        (".tif", "float64", -3e-9, 5e-9, COLOURS, {}),
+        (".tif", "float64", -3e-9, 5e-9, COLOURS, {"photometric": "rgb"}),
     ],
 )
 def test_a_collection_has_one_scale(tmp_path, caplog, suffix, dtype, low, high, shares, options):

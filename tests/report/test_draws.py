@@ -58,7 +58,9 @@ def test_the_best_distance_must_lead_on_unseen_topics_too(on_unseen, expected):
 def test_the_draws_stay_out_of_table1():
     runs = published("table1")
     named = [run for run in runs if not draws.is_one(run)]
-    assert tables("table1", named) == {"table1": tables("table1", runs)["table1"]}
+    assert tables("table1", named) == {
+        name: tables("table1", runs)[name] for name in ("table1", "table1-settings")
+    }
     assert [*tables("table1", [*filter(draws.is_one, runs)])] == ["table1-draws"]
 
 

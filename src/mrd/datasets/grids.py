@@ -113,8 +113,9 @@ def sheets(path: Path) -> dict[str, Grid]:
         user_files.require_small(path, sum(member.file_size for member in archive.infolist()))
     content.seek(0)
     try:
-        with pd.ExcelFile(content, engine="calamine") as book:
-            frames = book.parse(None, header=None, dtype=object, na_filter=False)
+        frames = pd.read_excel(
+            content, None, header=None, dtype=object, na_filter=False, engine="calamine"
+        )
     except Exception as error:  # the reader's errors have no common base with pandas'
         raise UserError(f"{path} cannot be read as a workbook ({reason(error)}).") from error
     return {name: _numbered(frame.to_numpy().tolist()) for name, frame in frames.items()}
