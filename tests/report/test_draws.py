@@ -58,10 +58,9 @@ def test_the_best_distance_must_lead_on_unseen_topics_too(on_unseen, expected):
 def test_the_draws_stay_out_of_table1():
     runs = published("table1")
     named = [run for run in runs if not draws.is_one(run)]
-    assert tables("table1", named) == {
-        name: tables("table1", runs)[name] for name in ("table1", "table1-settings")
-    }
-    assert [*tables("table1", [*filter(draws.is_one, runs)])] == ["table1-draws"]
+    without, whole = tables("table1", named), tables("table1", runs)
+    assert [*without] == ["table1", "table1-settings"] and without["table1"] == whole["table1"]
+    assert [*tables("table1", [*filter(draws.is_one, runs)])] == ["table1-draws", "table1-settings"]
 
 
 def test_draws_differ_and_avoid_the_topics_used_in_tuning(monkeypatch):

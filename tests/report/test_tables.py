@@ -79,6 +79,22 @@ def test_settings_and_budgets_never_share_a_cell(tmp_path, report_command):
     )
 
 
+def test_a_rows_settings_are_the_usual_ones_and_its_own(tmp_path, report_command):
+    report_command("table1", "--outputs", str(tmp_path), "--published", str(RESULTS))
+    with (tmp_path / "tables/table1-settings.csv").open(encoding="utf-8") as file:
+        lines = {line["Row"]: line for line in csv.DictReader(file)}
+
+    def options(row):
+        return dict(one.split("=") for one in lines[row]["The task's options"].split(", ") if one)
+
+    for run in records.read_bundle(RESULTS / "table1.jsonl"):
+        stated = options("Unless stated") | options(run.row)
+        for key in ("method", "words", "weights", "tau", "edges", "embedding"):
+            assert stated[key] == str(run.config["task"][key])
+    assert options("DDSC-Wasserstein") == {"tau": "20"}
+    assert lines["DDSC-Wasserstein"]["Distance"] == "Wasserstein(p=1)"
+
+
 def test_a_users_own_table(tmp_path, report_command, capsys):
     for arguments in [("bbc", 0, 0.2), ("bbc", 1, 0.4), ("bbc", 0, 0.5, 5), ("reuters", 0, 0.7)]:
         add_run(tmp_path, *arguments)
