@@ -1,5 +1,7 @@
 import pytest
+import timm
 import torch
+from safetensors.torch import save_file
 
 import mrd
 from mrd._core.errors import UserError
@@ -19,6 +21,15 @@ def test_each_pass_sees_every_row_once():
     ]
     assert sorted(passes[0]) == sorted(passes[1]) == list(range(12))
     assert passes[0] != passes[1]
+
+
+def test_a_model_that_was_published_as_npz_loads_from_safetensors(tmp_path):
+    name = "vit_tiny_patch16_224.augreg_in21k"
+    save_file(
+        (model := timm.create_model(name, num_classes=0)).state_dict(), tmp_path / "a.safetensors"
+    )
+    encoder, _ = Backbone(name, path=str(tmp_path / "a.safetensors")).build(224)
+    assert torch.equal(encoder.model.pos_embed, model.pos_embed)
 
 
 def test_fitting_a_backbone_to_small_images_changes_no_output():
