@@ -81,7 +81,8 @@ def test_inception_from_a_file_equals_torchmetrics(tmp_path, monkeypatch):
     judge = image_scores.Scorer("inception", True, path, 299).load(tmp_path, CPU)
     images = image_sets.generated().test[:2]
     features, logits = image_scores.statistics(judge, images).values()
-    peer = FrechetInceptionDistance(feature_extractor_weights_path=path, antialias=False)
+    torch.save(random_network.state_dict(), pickled := str(tmp_path / "inception.pth"))
+    peer = FrechetInceptionDistance(feature_extractor_weights_path=pickled, antialias=False)
     torch.testing.assert_close(features, peer.inception(image_sets.to_rgb(images)))
     assert (judge.metric_names, logits.shape) == (("fid", "kid", "is"), (2, 1008))
 
