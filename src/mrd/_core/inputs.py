@@ -42,7 +42,7 @@ PointSet = Points | WeightedSet
 
 def _as_tensor(values: Any, name: str) -> Tensor:
     try:
-        if isinstance(values, list | tuple) and values and _holds_arrays(values):
+        if isinstance(values, (list, tuple)) and values and _holds_arrays(values):
             values = torch.stack([_as_tensor(part, name) for part in values])  # keeps gradients
         elif isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
             raise UserError(
@@ -65,7 +65,7 @@ def _as_tensor(values: Any, name: str) -> Tensor:
 
 
 def _holds_arrays(values: list[Any] | tuple[Any, ...]) -> bool:
-    return any(isinstance(part, Tensor | np.ma.MaskedArray) for part in values)
+    return any(isinstance(part, (Tensor, np.ma.MaskedArray)) for part in values)
 
 
 def _shaped(points: Points, name: str) -> Tensor:
@@ -198,10 +198,10 @@ def check_count(value: object, name: str, least: int = 1) -> None:
 
 
 def check_flag(value: object, name: str) -> None:
-    if not isinstance(value, bool | np.bool_):
+    if not isinstance(value, (bool, np.bool_)):
         raise TypeError(f"{name} must be true or false, not {value!r}")
 
 
 def check_choice(value: object, name: str, choices: Collection[str | int]) -> None:
-    if not isinstance(value, str | int) or value not in choices:
+    if not isinstance(value, (str, int)) or value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(str, choices))}, not {value!r}")

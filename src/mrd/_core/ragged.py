@@ -32,7 +32,7 @@ def _is_ragged(given: Any) -> bool:
         return _is_ragged(given.points)
     if isinstance(given, Tensor):
         return given.is_nested
-    if not isinstance(given, list | tuple) or _axes(given) != 3:
+    if not isinstance(given, (list, tuple)) or _axes(given) != 3:
         return False
     return any(isinstance(one, WeightedSet) or len(one) != len(given[0]) for one in given)
 
@@ -40,7 +40,7 @@ def _is_ragged(given: Any) -> bool:
 def _axes(given: Any) -> int:
     if isinstance(given, WeightedSet):
         return _axes(given.points)
-    if isinstance(given, list | tuple):
+    if isinstance(given, (list, tuple)):
         return 1 + (_axes(given[0]) if given else 0)
     return given.ndim if isinstance(given, Tensor) else np.ndim(given)
 

@@ -83,7 +83,7 @@ class MMD(Distance):
         return square if self.squared else root(square, floor=rounding**2)
 
     def _fused(self, kernel: Gaussian, x: Tensor, y: Tensor) -> Tensor:
-        if isinstance(kernel.bandwidth, str | Tensor):
+        if isinstance(kernel.bandwidth, (str, Tensor)):
             x, y = kernel.standardise(x, y)
             kernel = replace(kernel, bandwidth=1.0, scale=1.0)
         if not can_read(x, y) or not (fused := gaussian_discrepancy(kernel, x, y, self.unbiased)):

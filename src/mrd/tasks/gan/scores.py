@@ -80,7 +80,7 @@ class Scorer:
             network = FeatureExtractorInceptionV3("inception", ["2048", "logits_unbiased"], weights)
         except (SafetensorError, RuntimeError) as error:
             raise UserError(f"{path} does not hold torch-fidelity's Inception weights.") from error
-        network.to(device)
+        network.to(device).eval()  # torch-fidelity 0.3 leaves it in training mode
         names, description = ("fid", "kid", "is"), f"Inception, from {path.name}"
         return ScoringNetwork(
             lambda images: network(images.to(device)), names, description, (path,)
