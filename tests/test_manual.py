@@ -96,7 +96,8 @@ def commands(line, page):
     words = shlex.split(line, comments=True)
     if words[0] != "make":
         return [] if words[0] in OTHERS else [words]
-    dry_run = ["make", "--silent", "--dry-run", "--old-file=.venv/.ready", "VENV=.venv", *words[1:]]
+    own = "VENV=.venv", "OUTPUTS=outputs", "ARGS="  # not those of the make that runs the tests
+    dry_run = ["make", "--silent", "--dry-run", "--old-file=.venv/.ready", *own, *words[1:]]
     recipe = subprocess.check_output(dry_run, cwd=ROOT, text=True).replace(".venv/bin/", "")
     is_run = page == "README.md" and words[1] in ("run", "report")
     return [*map(shlex.split, recipe.splitlines())] if is_run else []
