@@ -54,6 +54,11 @@ def test_hydras_syntax_is_left_alone(argument):
     assert quoted([argument]) == [argument]
 
 
+def test_output_folders_are_swept_only_with_the_flag():
+    assert quoted(["-m", "paths.outputs=a,b"]) == ["-m", "paths.outputs=a,b"]
+    assert parsed("paths.outputs=a,b").value() == "a,b"
+
+
 def test_lists_and_sweeps_of_names():
     assert parsed("dataset.columns=[x (µm), y[1],007,2]").value() == ["x (µm)", "y[1]", "007", 2]
     swept = parsed("dataset.path=é.csv,Bob's.csv").sweep_iterator()

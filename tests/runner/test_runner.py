@@ -11,6 +11,7 @@ from hydra.utils import get_method, instantiate
 
 import mrd
 from mrd.clustering import distance_cache
+from mrd.commands import entry
 from mrd.store import files
 
 pytestmark = pytest.mark.usefixtures("blank_pictures")
@@ -114,6 +115,7 @@ def test_a_seed_fixes_the_result(mrd_command):
         ("task.tau=ten", "tau must be a whole number"),
         ("distance.solver=fast", "exact, search"),
         ("seed=-1", "seed must be"),
+        ("~seed", "needs its seed"),
         ("seed=0,1", "Add -m"),
         ("seed", "key=value"),
         ("task.tau=[1,", "Cannot read 'task.tau=[1,'"),
@@ -145,6 +147,17 @@ def test_an_unreadable_record_is_reported_and_kept(mrd_command, content, message
     with pytest.raises(SystemExit, match=message):
         mrd_command(*SMOKE)
     assert path.read_text() == content
+
+
+@pytest.mark.parametrize(
+    ("importer", "error"), [("mrd.tasks", SystemExit), ("my_distances", ModuleNotFoundError)]
+)
+def test_only_our_own_missing_imports_lose_their_traceback(monkeypatch, importer, error):
+    monkeypatch.setattr(
+        "mrd.commands.run.main", lambda: exec("import absent", {"__name__": importer})
+    )
+    with pytest.raises(error):
+        entry.run()
 
 
 def test_help_names_every_choice_and_loads_no_torch():

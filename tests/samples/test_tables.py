@@ -1,6 +1,7 @@
 """Two tables or arrays, as `mrd-compare` reads them."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from mrd._core.errors import UserError
@@ -190,3 +191,10 @@ ARRAYS = {"suffixes": (".npy", ".npy")}
 def test_the_cause_is_named(read, a, b, options, message):
     with pytest.raises(UserError, match=message):
         read(a, b, **options)
+
+
+def test_a_nameless_column_of_typed_zeros_is_not_dropped(tmp_path):
+    rows = pd.DataFrame([[1, 0, 2], [3, 0, 4], [5, 0, 6]], columns=["u", "", "w"])
+    rows.to_excel(path := tmp_path / "a.xlsx", index=False)
+    with pytest.raises(UserError, match="column 2 has no name"):
+        reading.read([path, path], Options())

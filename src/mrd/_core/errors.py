@@ -9,6 +9,10 @@ class UserError(ValueError):
     """Something that the user can put right. The message names the cause and the remedy."""
 
 
+class NotInstalled(ModuleNotFoundError):
+    """One of our own requirements, which the light installation leaves out."""
+
+
 def reason(error: BaseException) -> str:
     """In one line. The name of an unexpected error is part of what it says."""
     message = " ".join(str(error).split())
@@ -39,4 +43,4 @@ def optional_parts(user: str) -> Iterator[None]:
             f"{user} needs {error.name}, which is not installed. For everything, run "
             "`pip install .` in mrd's source folder, or install its git URL with no subdirectory."
         )
-        raise ModuleNotFoundError(message, name=error.name) from error
+        raise NotInstalled(message, name=error.name) from error

@@ -6,7 +6,7 @@ import re
 import sys
 from pathlib import Path
 
-DIFFERENT, TROUBLE = 1, 2  # exit statuses, as diff has them
+from mrd.commands.entry import DIFFERENT, TROUBLE
 
 
 def _parser() -> argparse.ArgumentParser:

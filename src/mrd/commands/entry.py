@@ -4,16 +4,16 @@ import sys
 from functools import partial
 from importlib import import_module
 
-from mrd._core.errors import optional_parts
+from mrd._core.errors import NotInstalled, optional_parts
 
-TROUBLE = 2  # mrd-compare keeps 1 for a difference
+DIFFERENT, TROUBLE = 1, 2  # exit statuses, as diff has them
 
 
 def _start(module: str) -> None:
     try:
         with optional_parts("This command"):
             import_module(f"mrd.commands.{module}").main()
-    except ModuleNotFoundError as error:
+    except NotInstalled as error:
         print(error, file=sys.stderr)
         sys.exit(TROUBLE)
 

@@ -77,6 +77,8 @@ def _result_settings(settings: DictConfig, choices: dict[str, str]) -> dict[str,
     """Other groups count only where these refer to them."""
     keys = ["task", "dataset", "distance", "budget", "seed"]
     resolved: Any = OmegaConf.to_container(settings, resolve=True, throw_on_missing=True)
+    if removed := [key for key in keys if key not in resolved]:
+        raise UserError(f"Every run needs its {removed[0]}, so ~{removed[0]} cannot remove it.")
     config = {key: resolved[key] for key in keys}
     config["names"] = {group: choices[group] for group in ("task", "dataset", "distance")}
     with as_user_error("Bad setting"):

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from functools import cache
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override, Quote, QuotedString, ValueType
@@ -19,12 +20,17 @@ _ITEM = re.compile(r"""\s*('[^']*'|"[^"]*"|[^,]+?)\s*(?:,|$)""")
 
 def quoted(arguments: Sequence[str], may_sweep: bool = True) -> list[str]:
     """Without `may_sweep`, a comma is part of a name."""
-    return [
-        f"{option[1]}={_value(option[1].lstrip('+').rpartition('.')[2], option[2], may_sweep)}"
-        if (option := _OPTION.fullmatch(argument))
-        else argument
-        for argument in arguments
-    ]
+    is_asked_to = not {"-m", "--multirun"}.isdisjoint(arguments)
+
+    def one(argument: str) -> str:
+        if not (option := _OPTION.fullmatch(argument)):
+            return argument
+        key = option[1].lstrip("+").rpartition(".")[2]
+        # An experiment turns sweeping on, and its output folder may not exist yet.
+        sweeps = may_sweep and (is_asked_to or key != "outputs")
+        return f"{option[1]}={_value(key, option[2], sweeps)}"
+
+    return [*map(one, arguments)]
 
 
 def _value(key: str, typed: str, may_sweep: bool) -> str:
@@ -41,7 +47,7 @@ def _value(key: str, typed: str, may_sweep: bool) -> str:
         return typed  # range(), choice() and the like
     items = _ITEM.findall(typed)
     are_files = key in PATHS and all(map(_exists, items))
-    if len(items) > 1 and (may_sweep or are_files) and key != "outputs":
+    if len(items) > 1 and (may_sweep or are_files):
         return _items(typed)
     return _name(typed)
 
@@ -76,6 +82,7 @@ def _exists(typed: str) -> bool:
     return os.path.exists(os.path.expanduser(typed))  # noqa: PTH110, PTH111  these never raise
 
 
+@cache
 def _parse(typed: str) -> Override | None:
     try:
         return OverridesParser.create().parse_override(f"key={typed}")

@@ -19,7 +19,7 @@ def read_table(path: Path, options: Options) -> UserTable:
     # pandas and R write the rows' numbers first, under no name.
     for place, name in (one for one in enumerate(table.names) if one[0] and not one[1].strip()):
         key = f"{name} ({place + 1})" if name in table.names[:place] else name
-        if any(str(row.get(key) or "").strip() for row in table.rows):
+        if any(headers.is_filled(row.get(key)) for row in table.rows):
             raise UserError(
                 f"{path}: column {place + 1} has no name. Give it one, or if this is not the "
                 "header, name its columns with --columns."
