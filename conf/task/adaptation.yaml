@@ -44,6 +44,8 @@ task:
     evaluate_every: 100
     batch_size: 32
     learning_rate: 0.003 # in the optimiser above, so the stage gets backbone_share of it
+    warmup: 0 # these two take the place of the optimiser's
+    cooldown: 0
   generated: false # read dataset=patches, whatever dataset is named
 
 tuned:

@@ -21,6 +21,7 @@ from mrd.commands import predict as predict_cli
 from mrd.datasets import domains, pictures
 from mrd.store import checkpoints
 from mrd.tasks.adaptation import predict, weight_search, without_labels
+from mrd.training import sgd
 
 SMOKE = "task=adaptation", "budget=smoke"
 FOLDERS = *SMOKE, "task.generated=false", "dataset=folders", "dataset.source=s", "dataset.target=t"
@@ -216,6 +217,14 @@ def test_the_last_stage_starts_from_the_frozen_network_and_then_moves(mrd_comman
     assert confidences(still) == approx(confidences(frozen), abs=2e-3)
     assert confidences(moved) != approx(confidences(frozen), abs=2e-3)
     assert still["metrics"]["last_stage_change"] < 1e-6 < moved["metrics"]["last_stage_change"]
+
+
+def test_the_last_stage_has_its_own_schedule(mrd_command, monkeypatch):
+    asked = set()
+    monkeypatch.setattr(sgd, "schedule", lambda step, *settings: asked.add(settings) or 1)
+    own = "task.last_stage.warmup=0.25", "task.last_stage.cooldown=0.5"
+    mrd_command(*SMOKE, "distance=none", "task.steps=2", *LAST_STAGE, *own)
+    assert asked == {(2, 0, 0), (4, 0.25, 0.5)}
 
 
 def test_augmentation_is_torchvisions():

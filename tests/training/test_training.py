@@ -6,7 +6,7 @@ from safetensors.torch import save_file
 import mrd
 from mrd._core.errors import UserError
 from mrd.networks.backbones import Backbone
-from mrd.networks.small_maps import WholeMap, fit_to_size
+from mrd.networks.small_maps import Pointwise, WholeMap, fit_to_size
 from mrd.training.batches import shuffled_rows
 from mrd.training.compute import Compute, choose_device
 from mrd.training.loop import LOG_EVERY, Diverged, watch
@@ -48,16 +48,21 @@ def test_fitting_a_backbone_to_small_images_changes_no_output():
 
 
 @pytest.mark.parametrize("stride", [1, 2])
-def test_a_small_map_has_the_convolutions_output_gradients_and_stored_weights(stride):
-    layer = torch.nn.Conv2d(3, 5, 3, stride, padding=1, bias=False)
-    maps = torch.randn(4, 3, 2, 2, requires_grad=True)
+@pytest.mark.parametrize(
+    ("shortcut", "kernel", "sides"), [(WholeMap, 3, (2, 2)), (Pointwise, 1, (5, 4))]
+)
+def test_a_shortcut_has_the_convolutions_output_gradients_and_stored_weights(
+    shortcut, kernel, sides, stride
+):
+    layer = torch.nn.Conv2d(3, 5, kernel, stride, padding=kernel // 2, bias=kernel == 1)
+    maps = torch.randn(4, 3, *sides, requires_grad=True)
 
     def results(module):
         output = module(maps)
         gradients = torch.autograd.grad(output.square().sum(), [maps, layer.weight])
         return output, gradients, module.state_dict()
 
-    torch.testing.assert_close(results(WholeMap(layer)), results(layer))
+    torch.testing.assert_close(results(shortcut(layer)), results(layer))
 
 
 @pytest.mark.parametrize("options", [{"bias": True}, {"bias": False, "groups": 3}])

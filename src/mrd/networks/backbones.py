@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from mrd._core.errors import UserError
 from mrd._core.inputs import check_flag
-from mrd.networks.small_maps import fit_to_size
+from mrd.networks.small_maps import fit_to_size, use_pointwise_products
 
 WEIGHTS = "model.safetensors"
 
@@ -53,6 +53,7 @@ class Encoder(nn.Module):
         model: Any = self.model
         stage = nn.Sequential(model.layer4, model.global_pool)
         model.layer4 = model.global_pool = nn.Identity()
+        use_pointwise_products(stage)
         return stage
 
 

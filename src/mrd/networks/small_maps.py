@@ -1,7 +1,6 @@
-"""Convolutions of maps so small that most of a kernel meets only padding.
+"""Shortcuts for convolutions of small maps, which save time and change no output.
 
-At 32 pixels ResNet's last two stages see maps of 2×2 and 1×1. These shortcuts skip the products
-with padding, so they save time and change no output.
+At 32 pixels ResNet's last two stages see maps of 2×2 and 1×1, where most of a kernel meets padding.
 """
 
 import torch
@@ -29,6 +28,24 @@ class WholeMap(nn.Module):
         return outputs.contiguous(memory_format=torch.channels_last)
 
 
+class Pointwise(nn.Module):
+    """A 1×1 convolution as a matrix product, whose gradient a CPU finds sooner in bfloat16."""
+
+    def __init__(self, layer: nn.Conv2d) -> None:
+        super().__init__()
+        self.weight, self.bias, self.stride = layer.weight, layer.bias, layer.stride
+
+    def forward(self, maps: Tensor) -> Tensor:
+        pixels = maps[:, :, :: self.stride[0], :: self.stride[1]].permute(0, 2, 3, 1)
+        return nn.functional.linear(pixels, self.weight.flatten(1), self.bias).permute(0, 3, 1, 2)
+
+
+def use_pointwise_products(network: nn.Module) -> None:
+    for name, layer in [*network.named_modules()]:
+        if type(layer) is nn.Conv2d and _is_pointwise(layer):
+            _replace(network, name, Pointwise(layer))
+
+
 @torch.no_grad()
 def fit_to_size(network: nn.Module, image_size: int) -> int:
     """Takes the shortcuts that hold at this size, and returns the width of the network's output."""
@@ -47,9 +64,17 @@ def fit_to_size(network: nn.Module, image_size: int) -> int:
             layer.weight = nn.Parameter(layer.weight[..., 1:2, 1:2].clone())
             layer.kernel_size, layer.padding = (1, 1), (0, 0)
         elif sizes.get(layer) == (2, 2) and layer.groups == 1 and layer.bias is None:
-            parent, _, child = name.rpartition(".")
-            setattr(network.get_submodule(parent), child, WholeMap(layer))
+            _replace(network, name, WholeMap(layer))
     return width
+
+
+def _replace(network: nn.Module, name: str, layer: nn.Module) -> None:
+    parent, _, child = name.rpartition(".")
+    setattr(network.get_submodule(parent), child, layer)
+
+
+def _is_pointwise(layer: nn.Conv2d) -> bool:
+    return (layer.kernel_size, layer.padding, layer.groups) == ((1, 1), (0, 0), 1)
 
 
 def _is_padded_3x3(layer: nn.Module) -> bool:

@@ -25,6 +25,7 @@ NEUTRAL: dict[str, dict[str, Any]] = {
     "mrd.tasks.text.TextClustering": {"restarts": 10, "summary": None},
     "mrd.tasks.toy.Transformation": {"frequency": 0, "averaging": 0},
     "mrd.tasks.gan.ImageGeneration": {"cooldown": 0, "held_out": False, "monitor": None},
+    "mrd.tasks.adaptation.LastStage": {"warmup": 0, "cooldown": 0},
     "mrd.tasks.adaptation.Adaptation": {
         "weight_rule": "clusters",
         "last_stage": {"_target_": "mrd.tasks.adaptation.LastStage", "steps": 0}
@@ -46,7 +47,7 @@ def run_folder(outputs: Path, config: dict[str, Any], checksum: Checksum = files
 
     settings = _canonical(config, "", checksum)
     in_full = folder(settings)  # as version 0.1.0 named a run that spelt a neutral option out
-    for part in [*revisions.parts(settings)]:
+    for part in reversed([*revisions.parts(settings)]):  # a part may itself be a neutral value
         for option, value in NEUTRAL.get(part["_target_"], {}).items():
             if option in part and part[option] == value:
                 del part[option]

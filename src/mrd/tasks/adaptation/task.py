@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from mrd._core.errors import UserError
-from mrd._core.inputs import check_choice, check_count, check_flag, check_positive
+from mrd._core.inputs import check_choice, check_count, check_flag, check_positive, check_share
 from mrd.datasets import scales
 from mrd.datasets.domains import Transfer
 from mrd.features import Extractor, rows_of
@@ -39,12 +39,16 @@ class LastStage:
     evaluate_every: int = 100
     batch_size: int = 32
     learning_rate: float = 0.003
+    warmup: float = 0
+    cooldown: float = 0
 
     def __post_init__(self) -> None:
         check_count(self.steps, "last_stage.steps", least=0)
         check_count(self.evaluate_every, "last_stage.evaluate_every")
         check_count(self.batch_size, "last_stage.batch_size", least=2)
         check_positive(self.learning_rate, "last_stage.learning_rate")
+        for name in ("warmup", "cooldown"):
+            check_share(getattr(self, name), f"last_stage.{name}", or_zero=True)
 
 
 @dataclass(frozen=True)
@@ -180,7 +184,12 @@ class Adaptation:
             steps=stage.steps,
             evaluate_every=stage.evaluate_every,
             batch_size=stage.batch_size,
-            optimiser=replace(self.optimiser, learning_rate=stage.learning_rate),
+            optimiser=replace(
+                self.optimiser,
+                learning_rate=stage.learning_rate,
+                warmup=stage.warmup,
+                cooldown=stage.cooldown,
+            ),
             ramp=False,
             fixed_statistics=True,
         )

@@ -1,0 +1,14 @@
+# @package _global_
+defaults:
+  - override /task: adaptation
+  - override /budget: extended
+
+experiment_name: table3
+
+hydra:
+  mode: MULTIRUN
+  sweeper:
+    params:
+      dataset: "{source:amazon,target:webcam},{source:webcam,target:amazon},{source:amazon,target:dslr},{source:dslr,target:amazon},{source:dslr,target:webcam},{source:webcam,target:dslr}"
+      +row/table3: none,mmd,mrd
+      seed: range(3)
