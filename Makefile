@@ -14,11 +14,13 @@ EXPERIMENTS := figure1 robustness figure2 table1 table1-choices contest table2 t
 EXTRAS := table2-normalisation table2-celeba table3-dinov2 rsd-table2-mpi3d
 # On a data set that ARGS names, these would only add seeds.
 EXTRAS += $(if $(findstring dataset=,$(ARGS)),,table1-draws contest-draws)
+# Hours each, so `make reproduce` leaves them out.
+EXTENDED := table3-extended
 
 # A failed sweep stops neither the others nor the tables, but shows in the exit status.
 sweeps = for name in $(1); do $(RUN) experiment=$$name $(2) $(ARGS) || { [ $$? = 130 ] && exit 130; failed=1; }; done
 
-.PHONY: install help run $(EXPERIMENTS) reproduce report status publish smoke bench test test-slow test-oldest lint docs wheel
+.PHONY: install help run $(EXPERIMENTS) $(EXTENDED) reproduce report status publish smoke bench test test-slow test-oldest lint docs wheel
 
 install: $(READY) ## build .venv with the tested versions
 
@@ -54,7 +56,11 @@ power: ## level and power of mrd.compare, against five other two-sample tests
 $(EXPERIMENTS): $(READY)
 	@$(call sweeps,$@); $(call sweeps,$(filter $@-%,$(EXTRAS)),skip_missing=true); $(REPORT) $@ && exit $${failed:-0}
 
-reproduce: $(READY) ## every experiment whose data is at hand, then the report
+table3-extended: ## Office-31 with ResNet's last stage fine-tuned
+$(EXTENDED): $(READY)
+	@$(call sweeps,$@); $(REPORT) $(@:-extended=) --budget extended && exit $${failed:-0}
+
+reproduce: $(READY) ## every experiment at budget=cpu whose data is at hand, then the report
 	@$(call sweeps,$(EXPERIMENTS) $(EXTRAS),skip_missing=true); $(REPORT) && exit $${failed:-0}
 
 report: $(READY) ## every table, figure and verdict, from the published records with your runs beside them

@@ -281,6 +281,10 @@ def test_fine_tuning_is_judged_at_its_own_budget_and_needs_the_papers_baseline(b
         "ours",
         f"{baseline:.3f} ± 0.003",
     ]
+    # The copies keep seed 0's score for each weight, which is what they had before the last stage.
+    start = next(run for run in frozen if (run.row, run.config["seed"]) == ("Source only", 0))
+    before = f"{start.metrics['accuracy']:.3f} ± 0.000"
+    assert tables["table3-extended"].rows[2][1:3] == ["ours, frozen", before]
 
 
 def test_another_archive_is_a_change_of_data():

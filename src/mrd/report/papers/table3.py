@@ -29,6 +29,7 @@ PAPER = {
 }
 RULES = {"classes": "started from the source's class means", "clusters": "by AMI"}
 FINE_TUNED = ("Source only", "MMD", "MRD")
+FROZEN = "frozen_accuracy"
 BASELINE_GAP = 0.02  # the most by which our source only may miss the paper's
 
 column = cells.data_column(TRANSFERS)
@@ -37,13 +38,17 @@ column = cells.data_column(TRANSFERS)
 def build(grid: Grid) -> Table:
     lines, data, names = [], [], [*TRANSFERS.values()]
     others = grid.columns(names)[len(names) :]
-    for method in grid.rows(PAPER):
+    is_fine_tuned = all(map(_tunes_last_stage, grid.runs))
+    grid = cells.grid(map(_with_frozen_accuracy, grid.runs), column)
+    for method in grid.rows(FINE_TUNED if is_fine_tuned else PAPER):
         row = grid.line(method, names)
         parts = [*([cell] for cell in row), row, *([cell] for cell in grid.line(method, others))]
-        for metric, label in (("accuracy", "ours"), ("oracle_accuracy", "ours, oracle")):
+        runs = [run for run in grid.runs if run.row == method]
+        shown = {"accuracy": "ours", "oracle_accuracy": "ours, oracle"}
+        shown |= {FROZEN: "ours, frozen"} if cells.values(runs, FROZEN) else {}
+        for metric, label in shown.items():
             scores = [cells.average(part, metric) for part in parts]
             lines.append([method * (label == "ours"), label, *scores])
-        runs = (run for run in grid.runs if run.row == method)
         data += [cells.line(run, method=method, transfer=column(run)) for run in runs]
         if quoted := PAPER.get(method):
             lines.append(["", "paper", *(f"{value:.3f}" for value in quoted), *[""] * len(others)])
@@ -53,6 +58,14 @@ def build(grid: Grid) -> Table:
             ]
     title = origins.title("Table 3. Accuracy on Office-31", grid.runs)
     return Table(title, ["Method", "Source", *names, "Average", *others], lines, _notes(grid), data)
+
+
+def _with_frozen_accuracy(run: Record) -> Record:
+    """That of the network from which the last stage's training started."""
+    if not _tunes_last_stage(run) or "accuracy" not in run.metrics:
+        return run
+    before = run.metrics[f"accuracy@{run.metrics['weight']:g}"]
+    return run._replace(metrics=run.metrics | {FROZEN: before})
 
 
 def _notes(grid: Grid) -> list[str]:
@@ -77,9 +90,14 @@ def _notes(grid: Grid) -> list[str]:
 def _last_stage_notes(runs: list[Record]) -> list[str]:
     if not runs:
         return []
-    settings = origins.distinct(origins.describe(run.config["task"]["last_stage"]) for run in runs)
+    steps = origins.distinct(str(run.config["task"]["last_stage"]["steps"]) for run in runs)
+    precisions = origins.distinct(run.provenance["hardware"]["precision"] for run in runs)
     moves = cells.values(runs, "last_stage_change")
-    return [f"Then {settings}, which moved its weights by {min(moves):.1%} to {max(moves):.1%}."]
+    return [
+        f"Frozen: the same network before its last stage was trained, for {steps} steps in "
+        f"{precisions}. That moved the stage's weights by {min(moves):.2%} to {max(moves):.2%} of "
+        "their norm."
+    ]
 
 
 def _rule(run: Record) -> str:
@@ -97,6 +115,7 @@ def _tuned(run: Record) -> list[str]:
     choices = {
         "the shared recipe, on A→W and W→A": shared,
         "the rule for the weight, on all six transfers at another seed": _rule(run) == "classes",
+        "the last stage's rate, on A→W": _tunes_last_stage(run) and column(run) == "A→W",
         "the DINOv2 rows' kernel widths and weights, likewise": ", DINOv2" in run.row,
     }
     return [text for text, applies in choices.items() if applies]
@@ -123,6 +142,8 @@ def by_weight(grid: Grid) -> Table:
     notes = [
         "Means, then counts, over the transfers and seeds of Table 3. Spread is the total standard "
         "deviation of the target's aligned features, and rank their effective rank."
+        + " All are from before the last stage was trained."
+        * any(map(_tunes_last_stage, grid.runs))
     ]
     return Table(origins.title("Table 3 by weight", grid.runs), header, lines, notes, data)
 
