@@ -16,7 +16,7 @@ def main() -> None:
     wants_traceback = os.environ.get("HYDRA_FULL_ERROR") == "1"
     os.environ["HYDRA_FULL_ERROR"] = "1"  # makes Hydra pass errors on to us
     # Hydra refuses a flag in the middle of the options.
-    typed = sorted(sys.argv[1:], key=lambda argument: argument not in ("-m", "--multirun"))
+    typed = sorted(sys.argv[1:], key=lambda argument: argument not in quoting.SWEEP_FLAGS)
     try:
         try:
             _run(quoting.quoted(typed))

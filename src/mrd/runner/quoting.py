@@ -9,6 +9,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override, Quote, QuotedString, ValueType
 from hydra.errors import HydraException
 
+SWEEP_FLAGS = {"-m", "--multirun"}
 # By the last part of an option's key.
 PATHS = {"path", "source", "target", "model", "data", "outputs"}
 NAMES = {"text", "label", "set", "sheet", "separator", "decimal", "row_name", "experiment_name"}
@@ -20,7 +21,7 @@ _ITEM = re.compile(r"""\s*('[^']*'|"[^"]*"|[^,]+?)\s*(?:,|$)""")
 
 def quoted(arguments: Sequence[str], may_sweep: bool = True) -> list[str]:
     """Without `may_sweep`, a comma is part of a name."""
-    is_asked_to = not {"-m", "--multirun"}.isdisjoint(arguments)
+    is_asked_to = not SWEEP_FLAGS.isdisjoint(arguments)
 
     def one(argument: str) -> str:
         if not (option := _OPTION.fullmatch(argument)):

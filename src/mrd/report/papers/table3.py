@@ -114,8 +114,8 @@ def _tuned(run: Record) -> list[str]:
     shared = column(run) in ("A→W", "W→A") and run.config["task"]["frozen"]
     choices = {
         "the shared recipe, on A→W and W→A": shared,
-        "the rule for the weight, on all six transfers at another seed": _rule(run) == "classes",
         "the last stage's rate, on A→W": _tunes_last_stage(run) and column(run) == "A→W",
+        "the rule for the weight, on all six transfers at another seed": _rule(run) == "classes",
         "the DINOv2 rows' kernel widths and weights, likewise": ", DINOv2" in run.row,
     }
     return [text for text, applies in choices.items() if applies]
