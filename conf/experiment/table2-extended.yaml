@@ -1,0 +1,14 @@
+# @package _global_
+defaults:
+  - override /task: gan
+  - override /budget: extended
+
+experiment_name: table2
+
+hydra:
+  mode: MULTIRUN
+  sweeper:
+    params:
+      seed: range(2)
+      dataset: mnist,fashion_mnist,cifar10
+      +row/table2: none,mmd,mrd
