@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from matplotlib.image import imread
 
+from mrd.report import sections
 from mrd.store import records
 
 RESULTS = Path(__file__).parents[2] / "results"
@@ -120,14 +121,29 @@ def test_the_whole_report_from_own_and_published_records(tmp_path, report_comman
     report_command("--outputs", str(tmp_path), "--published", str(RESULTS))
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert re.findall(r'<h2 id="(.*?)"', page)[:2] == ["claims", "figure1"]
-    assert page.count("<table") == 31
-    assert page.count("From the published records") == 30
+    assert page.count("<table") == 33
+    assert page.count("From the published records") == 32
     assert ">0.123</td>" in page
     assert "my_50%|&lt;b&gt;.txt" in page
     assert all(re.match("data:|#", link) for link in re.findall(r'(?:src|href)="(.*?)"', page))
     if shutil.which("pdflatex"):
         command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "report.tex"]
         subprocess.run(command, cwd=tmp_path, check=True)
+
+
+@pytest.mark.parametrize(
+    ("curve", "ending"),
+    [
+        ((90, 40, 50), "at most 25% above its lowest (WGAN-GP on MNIST)."),
+        ((90, 50, 40), "at its lowest in every run."),
+    ],
+)
+def test_table2_says_how_far_a_run_declined_at_its_end(curve, ending):
+    runs = sections.at_budget(records.read_bundle(RESULTS / "table2.jsonl"), "cpu")
+    run = next(run for run in runs if run.folder.name.startswith("mnist-none"))
+    noted = {f"fd_monitor@{step}": fd for step, fd in zip((500, 1000, 1500), curve, strict=True)}
+    section, _ = sections.build("table2", {"": [run._replace(metrics=run.metrics | noted)]})
+    assert f"The monitor's FD, noted at every grid, ended {ending}" in section.table.notes
 
 
 def test_no_runs(tmp_path, report_command):
