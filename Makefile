@@ -15,7 +15,7 @@ EXTRAS := table2-normalisation table2-celeba table3-dinov2 rsd-table2-mpi3d
 # On a data set that ARGS names, these would only add seeds.
 EXTRAS += $(if $(findstring dataset=,$(ARGS)),,table1-draws contest-draws)
 # Hours each, so `make reproduce` leaves them out.
-EXTENDED := table2-extended table3-extended
+EXTENDED := figure2-extended table2-extended table3-extended
 
 # A failed sweep stops neither the others nor the tables, but shows in the exit status.
 sweeps = for name in $(1); do $(RUN) experiment=$$name $(2) $(ARGS) || { [ $$? = 130 ] && exit 130; failed=1; }; done
@@ -35,7 +35,7 @@ $(READY): pyproject.toml $(PINS)
 	touch $@
 
 help: ## list the targets
-	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-15s %s\n", $$1, $$2}' Makefile
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-17s %s\n", $$1, $$2}' Makefile
 
 run: $(READY) ## a first result, with no data: fit a spiral with four distances
 	$(RUN) experiment=figure2 dataset=spiral seed=0 hydra/launcher=joblib $(ARGS)
@@ -56,6 +56,7 @@ power: ## level and power of mrd.compare, against five other two-sample tests
 $(EXPERIMENTS): $(READY)
 	@$(call sweeps,$@); $(call sweeps,$(filter $@-%,$(EXTRAS)),skip_missing=true); $(REPORT) $@ && exit $${failed:-0}
 
+figure2-extended: ## the spiral with twice the batch, for twice as long
 table2-extended: ## the GANs for four times as long, scored with Inception v3
 table3-extended: ## Office-31 with ResNet's last stage fine-tuned
 $(EXTENDED): $(READY)

@@ -65,8 +65,9 @@ hydra:
       budget=           cpu (the default), smoke (seconds, on generated data), extended, paper
       experiment=       table1, table1-draws, table1-choices, contest, contest-draws, table2,
                         table2-normalisation, table2-celeba, table2-extended, table3,
-                        table3-dinov2, table3-extended, figure1, figure2, robustness, rsd-table1,
-                        rsd-table2, rsd-table2-mpi3d, rsd-norms, power, smoke
+                        table3-dinov2, table3-extended, figure1, figure2, figure2-extended,
+                        robustness, rsd-table1, rsd-table2, rsd-table2-mpi3d, rsd-norms, power,
+                        smoke
       hydra/launcher=   joblib (this machine's cores), slurm
 
       Set any option with key=value, such as task.tau=20 or distance.kernel.scale=2.

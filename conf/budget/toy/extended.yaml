@@ -1,0 +1,11 @@
+# @package _global_
+task:
+  steps: 12000
+  batch_size: 256
+
+# docs/figures.md says how these were chosen.
+tuned:
+  MRD:
+    scale: 0.07
+  Wasserstein:
+    p: 1.25

@@ -1,0 +1,15 @@
+# @package _global_
+defaults:
+  - override /task: toy
+  - override /budget: extended
+
+experiment_name: figure2
+row_name: ${distance_name:}
+
+hydra:
+  mode: MULTIRUN
+  sweeper:
+    params:
+      dataset: spiral
+      distance: wasserstein,sinkhorn,mmd,mrd
+      seed: range(3)
