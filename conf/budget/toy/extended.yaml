@@ -9,3 +9,5 @@ tuned:
     scale: 0.07
   Wasserstein:
     p: 1.25
+  Sinkhorn:
+    epsilon: 0.1
