@@ -74,7 +74,7 @@ def test_each_experiment_asks_for_its_published_runs_in_their_rows(mrd_command, 
 
     monkeypatch.setattr(execute, "execute", note)
     extras = {"table2": ["table2-normalisation", "table2-extended"]}
-    extras |= {"table3": ["table3-dinov2", "table3-extended"]}
+    extras |= {"table3": ["table3-dinov2", "table3-extended"], "figure2": ["figure2-extended"]}
     extras |= {name: [f"{name}-draws"] for name in ("table1", "contest")}
     for experiment in [path.stem, *extras.get(path.stem, [])]:
         mrd_command("-m", f"experiment={experiment}", "seed=0")
