@@ -211,6 +211,20 @@ def test_rows_need_no_metric(tmp_path, report_command, capsys):
     assert "| spiral | mrd | 0.859 ± 0.023 |" in capsys.readouterr().out
 
 
+@pytest.mark.parametrize(
+    ("asked", "scores"),
+    [
+        ("--budget extended", "0.907 ± 0.021"),
+        ("--where budget=extended", "0.907 ± 0.021"),
+        ("--columns budget", "0.859 ± 0.023 | 0.907 ± 0.021"),
+    ],
+)
+def test_a_second_published_budget_can_be_named(tmp_path, report_command, capsys, asked, scores):
+    common = "figure2", "--outputs", str(tmp_path), "--published", str(RESULTS)
+    report_command(*common, "--rows", "dataset,distance", *asked.split())
+    assert f"| spiral | mrd | {scores} |" in capsys.readouterr().out
+
+
 def test_latex_has_a_caption_a_label_and_our_best_in_bold(tmp_path, report_command):
     for name in ("table1", "table2"):
         report_command(name, "--outputs", str(tmp_path), "--published", str(RESULTS))

@@ -1,11 +1,11 @@
 import copy
-import shutil
 from pathlib import Path
 
 import pytest
 
 from mrd._core.errors import UserError
 from mrd.report import origins
+from mrd.report.sections import at_budget
 from mrd.store import bundles, records
 
 RESULTS = Path(__file__).parents[2] / "results"
@@ -13,8 +13,11 @@ RESULTS = Path(__file__).parents[2] / "results"
 
 @pytest.fixture
 def bundle(tmp_path):
-    shutil.copytree(RESULTS / "figure2", tmp_path / "figure2")
-    return Path(shutil.copy(RESULTS / "figure2.jsonl", tmp_path))
+    """The published runs of one budget."""
+    runs = at_budget(records.read_bundle(RESULTS / "figure2.jsonl"), "cpu")
+    bundles.add(path := tmp_path / "figure2.jsonl", runs)
+    assert len([*tmp_path.glob("figure2/*/*")]) == 8
+    return path
 
 
 def new_run(bundle, commit="abc123", budget="cpu"):

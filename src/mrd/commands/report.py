@@ -51,17 +51,20 @@ def main() -> None:
         sys.exit(f"mrd-report: {error}")
 
 
-def _published(experiment: str | None, folder: Path | None) -> list[Record]:
+def _published(
+    experiment: str | None, folder: Path | None, *, every_budget: bool = True
+) -> list[Record]:
     if folder is None:
         return []
     if not folder.expanduser().is_dir():
         raise UserError(f"--published names {folder}, which is no folder.")
     paths = sorted(folder.expanduser().glob("*.jsonl"))
+    bundles = [records.read_bundle(path) for path in paths if experiment in (None, path.stem)]
     return [
         run
-        for path in paths
-        if experiment in (None, path.stem)
-        for run in records.read_bundle(path)
+        for runs in bundles
+        for run in runs
+        if every_budget or run.config["budget"]["name"] == runs[0].config["budget"]["name"]
     ]
 
 
@@ -112,12 +115,6 @@ def _own_table(arguments: argparse.Namespace) -> Section:
         arguments.experiment or "runs",
         records.finished(arguments.outputs, arguments.experiment),
     )
-    # Experiments share runs.
-    published = {
-        run.folder.name: run for run in _published(arguments.experiment, arguments.published)
-    }
-    if not (every := [*runs, *published.values()]):
-        raise UserError(f"{arguments.outputs} has no such finished runs. See mrd-status.")
     rows, columns, metrics = (
         text.replace(",", " ").split()
         for text in (
@@ -126,8 +123,14 @@ def _own_table(arguments: argparse.Namespace) -> Section:
             arguments.metric or "",
         )
     )
-    metric = ",".join(metrics or [*every[0].metrics][:1])
     filters = arguments.where + [f"budget={arguments.budget}"] * bool(arguments.budget)
+    # A further budget among the published runs must not spoil a table that did not ask for it.
+    asked = "budget" in (*rows, *columns, *(one.partition("=")[0] for one in filters))
+    found = _published(arguments.experiment, arguments.published, every_budget=asked)
+    published = {run.folder.name: run for run in found}  # experiments share runs
+    if not (every := [*runs, *published.values()]):
+        raise UserError(f"{arguments.outputs} has no such finished runs. See mrd-status.")
+    metric = ",".join(metrics or [*every[0].metrics][:1])
     built = custom.build(name, runs, rows, columns, metric, filters, [*published.values()])
     stem = re.sub(r"[^\w-]", "_", f"{name}-{metric}")
     return Section(stem, explain_gaps(built, arguments.outputs, arguments.experiment))
