@@ -97,7 +97,8 @@ def commands(line, page):
     if words[0] != "make":
         return [] if words[0] in OTHERS else [words]
     own = "VENV=.venv", "OUTPUTS=outputs", "ARGS="  # not those of the make that runs the tests
-    dry_run = ["make", "--silent", "--dry-run", "--old-file=.venv/.ready", *own, *words[1:]]
+    quiet = "--silent", "--no-print-directory"  # a nested make passes on --print-directory
+    dry_run = ["make", *quiet, "--dry-run", "--old-file=.venv/.ready", *own, *words[1:]]
     recipe = subprocess.check_output(dry_run, cwd=ROOT, text=True).replace(".venv/bin/", "")
     is_run = page == "README.md" and words[1] in ("run", "report")
     return [*map(shlex.split, recipe.splitlines())] if is_run else []
