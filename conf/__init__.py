@@ -6,6 +6,8 @@ from typing import Any
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig, OmegaConf
 
+from mrd._core.paths import expanded
+
 # Slurm's options that would clash with the one by which we ask for each resource.
 _OTHER_WAYS = {
     "cores": ("cpus_per_gpu",),
@@ -74,7 +76,13 @@ def _needs(resource: str, *, _root_: DictConfig, _parent_: DictConfig) -> Any:
     return None if said or on_cpu else OmegaConf.select(_root_, f"needs.{resource}")
 
 
+def _expanded(path: Any) -> str:
+    """For the folders that Hydra makes, since it takes `~` for a name."""
+    return str(expanded(str(path)))
+
+
 for resolver in (
+    _expanded,
     _tuned,
     _tuned_bandwidth,
     _distance_name,

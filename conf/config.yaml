@@ -21,17 +21,17 @@ paths:
   outputs: outputs
 
 wandb:
-  mode: auto # online with a key, else offline; or online, offline, disabled
-  project: mrd
-  entity: null
+  mode: auto # online with a key, unless the data is your own; or online, offline, disabled
+  project: null # null: WANDB_PROJECT, else mrd
+  entity: null # null: WANDB_ENTITY, else your default
 
 # A run's folder is named by its settings, so Hydra needs no dated folders of its own.
 hydra:
   output_subdir: null
   run:
-    dir: ${paths.outputs}
+    dir: ${expanded:${paths.outputs}}
   sweep:
-    dir: ${paths.outputs}
+    dir: ${expanded:${paths.outputs}}
     subdir: ""
   help:
     template: |

@@ -12,7 +12,7 @@ from mrd.report.papers import table1
 from mrd.report.papers.catalogue import EXPERIMENTS
 from mrd.report.render import table
 from mrd.report.render.document import Section
-from mrd.store import bundles, records
+from mrd.store import bundles, files, records
 
 ROOT = Path(__file__).parents[1]
 RESULTS = ROOT / "results"
@@ -57,7 +57,7 @@ if __name__ == "__main__":
         bundle(arguments.outputs, experiment, arguments.replace)
     built = sections()
     for page in PAGES:
-        page.write_text(refreshed(page.read_text(encoding="utf-8"), built), encoding="utf-8")
+        files.write_text(page, refreshed(page.read_text(encoding="utf-8"), built))
     for picture in (ROOT / "docs" / "images").glob("*.png"):
         if figure := built[picture.stem].figure:
             plots.save(figure, picture)

@@ -3,6 +3,7 @@ import gc
 import http.server
 import io
 import json
+import os
 import pickle
 import socket
 import sys
@@ -53,7 +54,12 @@ def each_config_is_parsed_once():
 @pytest.fixture
 def blank_pictures(monkeypatch):
     """For tests that never look at them: drawing a figure outlasts a short run."""
-    monkeypatch.setattr(Figure, "savefig", lambda _, path, **__: Image.new("L", (1, 1)).save(path))
+
+    def save_blank(_, file, format, **__):
+        if format == "png":
+            Image.new("L", (1, 1)).save(file, format)
+
+    monkeypatch.setattr(Figure, "savefig", save_blank)
 
 
 @pytest.fixture
@@ -75,9 +81,18 @@ def loopback_only(monkeypatch, tmp_path_factory):
     monkeypatch.setattr(socket, "getaddrinfo", guarded)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setenv("NETRC", "/dev/null")
-    monkeypatch.setenv("WANDB_CONFIG_DIR", str(tmp_path_factory.getbasetemp()))
-    for name in ("WANDB_API_KEY", "WANDB_MODE", "WANDB_BASE_URL", "MRD_DATA", "HYDRA_FULL_ERROR"):
+    of_wandb = [name for name in os.environ if name.startswith("WANDB_")]
+    for name in (*of_wandb, "MRD_DATA", "HYDRA_FULL_ERROR"):
         monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("WANDB_CONFIG_DIR", str(tmp_path_factory.getbasetemp()))
+
+
+@pytest.fixture
+def group_umask():
+    """New files get mode 0640 and new folders 0750, which no library chooses by itself."""
+    before = os.umask(0o027)
+    yield
+    os.umask(before)
 
 
 @pytest.fixture
@@ -99,7 +114,8 @@ def mrd_command(tmp_path, monkeypatch):
 
     def run(*arguments, wandb="disabled"):
         monkeypatch.setenv("HYDRA_FULL_ERROR", "0")
-        monkeypatch.setenv("WANDB_MODE", wandb)
+        if wandb:
+            monkeypatch.setenv("WANDB_MODE", wandb)
         monkeypatch.setattr(sys, "argv", ["mrd", *arguments])
         cli.main()
         paths = sorted(

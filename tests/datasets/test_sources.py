@@ -18,12 +18,13 @@ from mrd.store import files
 GLOVE = "cat 1 2 3\ncafé -4 5e-1 6\n"
 
 
-def test_a_download_is_checked_shown_and_kept(server, tmp_path, capsys):
+def test_a_download_is_checked_shown_and_kept(server, tmp_path, capsys, group_umask):
     folder, address = server
     (folder / "a.zip").write_bytes(b"content")
     source = Source("text/a.zip", f"{address}/a.zip", hashlib.sha256(b"content").hexdigest())
     assert fetch(source, tmp_path / "data").read_bytes() == b"content"
     assert "100%" in capsys.readouterr().err
+    assert (tmp_path / "data/text/a.zip").stat().st_mode & 0o777 == 0o640
     (folder / "a.zip").unlink()
     assert fetch(source, tmp_path / "data").read_bytes() == b"content"
 
@@ -168,7 +169,7 @@ def test_spacy_is_downloaded_and_converted_once(server, tmp_path, monkeypatch):
     assert "apple" in vectors.spacy(tmp_path / "data").table
 
 
-def test_glove_through_gensims_downloader(server, tmp_path, monkeypatch):
+def test_glove_through_gensims_downloader(server, tmp_path, monkeypatch, group_umask):
     folder, address = server
     content = gzip.compress(f"2 3\n{GLOVE}".encode())
     (folder / "tiny").mkdir()
@@ -185,3 +186,5 @@ def test_glove_through_gensims_downloader(server, tmp_path, monkeypatch):
         vectors.glove(tmp_path / "data", "tiny")
     (folder / "tiny/tiny.gz").write_bytes(content)
     assert vectors.glove(tmp_path / "data", "tiny").table["cat"].tolist() == [1, 2, 3]
+    modes = {path.name: path.stat().st_mode & 0o777 for path in (tmp_path / "data").rglob("*")}
+    assert modes == {"vectors": 0o750, "tiny": 0o750, "tiny.gz": 0o640}

@@ -62,15 +62,24 @@ def test_an_offline_run_mirrors_its_record(tmp_path):
 
 def test_it_goes_online_only_with_a_key(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
-    assert tracking.choose_mode("auto") == "offline"
+    assert tracking.choose_mode("auto", is_private=False) == "offline"
     (tmp_path / "netrc").write_text("machine api.wandb.ai login user password not-a-key\n")
     with monkeypatch.context() as patch:
         patch.setenv("NETRC", str(tmp_path / "netrc"))
-        assert tracking.choose_mode("auto") == "online"
+        assert tracking.choose_mode("auto", is_private=False) == "online"
     monkeypatch.setenv("WANDB_API_KEY", "not-a-key")
-    assert tracking.choose_mode("auto") == "online"
+    assert tracking.choose_mode("auto", is_private=False) == "online"
     monkeypatch.setenv("WANDB_MODE", "offline")
-    assert tracking.choose_mode("auto") == "offline"
+    assert tracking.choose_mode("auto", is_private=False) == "offline"
+
+
+@pytest.mark.parametrize(
+    "content", ["default login anonymous password me@", "machine example.org login a password b"]
+)
+def test_a_password_for_other_hosts_is_no_key(monkeypatch, tmp_path, content):
+    (tmp_path / "netrc").write_text(content + "\n")
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    assert tracking.choose_mode("auto", is_private=False) == "offline"
 
 
 @pytest.mark.parametrize("mode", ["offline", "disabled"])
@@ -83,8 +92,8 @@ def test_its_own_settings_files_outrank_a_key(monkeypatch, tmp_path, mode, place
     (tmp_path / "netrc").write_text("machine api.wandb.ai login user password not-a-key\n")
     (tmp_path / place).mkdir()
     (tmp_path / place / "settings").write_text(f"[default]\nmode = {mode}\n")
-    assert tracking.choose_mode("auto") == mode
-    assert tracking.choose_mode("online") == "online"
+    assert tracking.choose_mode("auto", is_private=False) == mode
+    assert tracking.choose_mode("online", is_private=False) == "online"
 
 
 @pytest.mark.parametrize(("given", "used"), [("dryrun", "offline"), ("shared", "shared")])

@@ -56,6 +56,38 @@ def write(name, header, rows):
         csv.writer(file).writerows([header, *rows])
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        [],
+        ["--json"],
+        ["--ignore", "name"],
+        ["--columns", "amount"],
+        ["--group", "name"],
+        ["--group", "name", "--text", "note"],
+    ],
+    ids=" ".join,
+)
+def test_a_column_that_is_left_out_shows_nothing_but_its_name(run, caplog, tiny_encoder, options):
+    amounts = iter(np.random.default_rng(0).normal(size=120))
+    for side in "ab":
+        names = [f"Secret {side}{k}" for k in range(59)] + [f"SECRET {side}0"]
+        rows = [
+            [f"{name}@example.org", name, f"2031-03-{k % 28 + 1:02}", next(amounts), "secret", "a"]
+            for k, name in enumerate(names)
+        ]
+        write(f"{side}.csv", ["email", "name", "born", "amount", f"only in {side}", "note"], rows)
+    encoder = ["--encoder", str(tiny_encoder)] if "--text" in options else []
+    status, *printed = run("a.csv", "b.csv", *options, *encoder)
+    page = Page()
+    pictures = [base64.b64decode(source.partition(",")[2]).decode() for source in page.sources]
+    shown = "".join([*printed, caplog.text, *page.texts, *pictures])
+    assert status == 0
+    assert re.findall(r"secret|example\.org|2031-", shown, re.IGNORECASE) == []
+    if "--group" in options:
+        assert "the groups in line 2 and line 61 look alike" in caplog.text
+
+
 def test_tables_and_their_text_on_the_page(run):
     x, y = np.random.default_rng(0).normal(size=(2, 120, 3))
     y[:, 1], y[7, 2] = y[:, 0], 40

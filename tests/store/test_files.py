@@ -32,6 +32,16 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 
+@pytest.mark.parametrize("mode", [0o600, 0o444, 0o664])
+def test_a_replaced_file_keeps_its_mode_and_is_private_until_then(tmp_path, mode):
+    (path := tmp_path / "a.csv").touch()
+    path.chmod(mode)
+    with files.atomic(path) as temporary:
+        temporary.write_text("new")
+        assert temporary.stat().st_mode & 0o077 == 0
+    assert (path.read_text(), path.stat().st_mode & 0o777) == ("new", mode)
+
+
 def test_text_is_no_formula_in_a_spreadsheet(tmp_path):
     files.write_rows(tmp_path / "a.csv", [{"@a": "=1+1", "b": -1.5, "c": "-2", "d": "-2+A1"}])
     assert (tmp_path / "a.csv").read_text() == "'@a,b,c,d\n'=1+1,-1.5,-2,'-2+A1\n"

@@ -9,6 +9,7 @@ import torch
 from huggingface_hub import try_to_load_from_cache
 
 from mrd._core.errors import UserError, reason
+from mrd._core.paths import expanded
 
 DEFAULT = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -23,7 +24,7 @@ class NoEncoder(UserError):
 
 
 def as_folder(name: str) -> Path | None:
-    folder = Path(name).expanduser()
+    folder = expanded(name)
     return folder.resolve() if name and folder.is_dir() else None
 
 

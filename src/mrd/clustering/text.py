@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from mrd._core.errors import UserError
 from mrd._core.inputs import check_choice, check_count
+from mrd._core.paths import expanded
 from mrd.clustering import (
     blend,
     ddsc,
@@ -148,7 +149,7 @@ class TextClusterer(ClusterMixin, BaseEstimator):
             "keys": self._keys,
             "places": self._places.tolist(),
         } | {name: getattr(self, name) for name in _DESCRIPTIONS}
-        text_file.save(Path(folder).expanduser(), self._blend, self.distance, plain)
+        text_file.save(expanded(folder), self._blend, self.distance, plain)
 
     @classmethod
     def load(cls, folder: Place, **settings: Any) -> Self:
@@ -159,7 +160,7 @@ class TextClusterer(ClusterMixin, BaseEstimator):
             **settings: `cache`, `device` and `progress`; `encoder`, if its folder has moved or it
                 had no name; and `distance`, if yours is no dataclass that can be imported.
         """
-        fitted, distance, plain = text_file.load(Path(folder).expanduser())
+        fitted, distance, plain = text_file.load(expanded(folder))
         if "encoder" not in settings and not plain["encoder"]:
             raise UserError(f"The encoder of {folder} had no name. Pass it: load(…, encoder=…).")
         if "distance" not in settings:
@@ -194,7 +195,7 @@ class TextClusterer(ClusterMixin, BaseEstimator):
             )
 
     def _cache_folder(self) -> Path | None:
-        return None if self.cache is None else Path(self.cache).expanduser()
+        return None if self.cache is None else expanded(self.cache)
 
     def _open(self) -> Encoder:
         if isinstance(self.encoder, Encoder):

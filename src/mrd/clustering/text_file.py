@@ -10,14 +10,14 @@ from mrd.clustering import stored
 from mrd.clustering.blend import Blend, Space
 from mrd.clustering.terms import Terms
 from mrd.store import checkpoints
+from mrd.store.destinations import Destination
 
 KIND, VERSION = "TextClusterer", 1
 
 
 def save(folder: Path, blend: Blend, distance: object, plain: dict[str, Any]) -> None:
     path = folder / checkpoints.MODEL
-    if path.exists() and not _is_ours(path):
-        raise UserError(f"{path} is another kind of model. Save this one in a folder of its own.")
+    Destination(path, _is_ours, alternative="save this model in a folder of its own").check()
     vectors, terms, tfidf = blend.space
     arrays = {"vectors": vectors, "rarities": terms.rarities}
     arrays |= {name: getattr(tfidf, name) for name in ("data", "indices", "indptr")}

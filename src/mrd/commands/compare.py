@@ -6,6 +6,8 @@ import re
 import sys
 from pathlib import Path
 
+from mrd._core import terminal
+from mrd._core.paths import expanded
 from mrd.commands.entry import DIFFERENT, TROUBLE
 
 
@@ -50,8 +52,9 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main() -> None:
+    terminal.prepare(log_stream="stderr")  # Standard output may be JSON.
     arguments = (parser := _parser()).parse_args()
-    out = arguments.out.expanduser()
+    out = expanded(arguments.out)
     if out.suffix.lower() not in (".html", ".htm") or out.is_dir():
         parser.error("--out must name an .html file")
     if not 0 < arguments.level < 1 or arguments.seed < 0:
@@ -59,22 +62,23 @@ def main() -> None:
     if arguments.level * (arguments.permutations + 1) < 1:
         parser.error("--permutations is too low to reach --level: it needs about 10 / level")
 
-    from mrd.runner.launch import configure_logging
     from mrd.samples import findings, page, reading
     from mrd.samples.pair import Options
-    from mrd.store import files
+    from mrd.store.destinations import Destination, Inputs
 
-    configure_logging(sys.stderr)  # standard output may be JSON
+    paths = [expanded(arguments.a), expanded(arguments.b)]
+    destination = Destination(out, page.is_ours, Inputs(paths))
     given = {name: value for name, value in vars(arguments).items() if name in Options._fields}
     settings = {name: getattr(arguments, name) for name in ("seed", "permutations", "level")}
     try:
-        pair = reading.read([arguments.a.expanduser(), arguments.b.expanduser()], Options(**given))
+        destination.check()
+        pair = reading.read(paths, Options(**given))
         result = findings.of(pair, **settings)
         print(json.dumps(findings.as_data(pair, result), indent=1) if arguments.json else result)
-        files.write_text(out, page.html(pair, result))
+        destination.write(page.html(pair, result).encode())
     except (ValueError, OSError, MemoryError) as error:
-        parser.exit(TROUBLE, f"mrd-compare: {_in_our_options(error)}\n")
-    print("Page:", out, file=sys.stderr if arguments.json else sys.stdout)
+        parser.exit(TROUBLE, terminal.plain(f"mrd-compare: {_in_our_options(error)}\n"))
+    terminal.show("Page:", out, stream=sys.stderr if arguments.json else sys.stdout)
     if arguments.fail_on_difference and result.differs:
         sys.exit(DIFFERENT)
 

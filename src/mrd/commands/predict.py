@@ -2,15 +2,20 @@
 
 import argparse
 import os
-import sys
+import re
+from functools import partial
 from pathlib import Path
 
+from mrd._core import terminal
 from mrd._core.errors import UserError
+from mrd._core.paths import expanded
 from mrd.store import files, records
+from mrd.store.destinations import Destination, inputs_of
 from mrd.store.records import Record
 
 
 def main() -> None:
+    terminal.prepare()
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("run", type=Path, help="the folder of a run of task=adaptation or text")
     parser.add_argument(
@@ -37,44 +42,55 @@ def main() -> None:
     clusters.add_argument("--vectors", help="the file of word vectors, or the encoder's folder")
     clusters.add_argument("--data", type=Path, help="the data folder: $MRD_DATA, else data/")
     arguments = parser.parse_args()
-    out = arguments.out.expanduser()
+    out = expanded(arguments.out)
     if out.suffix.lower() != ".csv" or out.is_dir():
         parser.error("--out must name a .csv file")
-    if out.resolve() == arguments.input.expanduser().resolve():
-        parser.error("--out must not be the input")
-
-    from mrd.runner.launch import configure_logging
-
-    configure_logging()
     try:
-        record = records.read_finished(arguments.run.expanduser())
-        (_assign if "words" in record.config["task"] else _label)(record, arguments, out)
+        record = records.read_finished(expanded(arguments.run))
+        read = [expanded(path) for path in (arguments.input, arguments.vectors) if path]
+        destination = Destination(out, _has_predictions, inputs_of(record.folder, *read))
+        destination.check()
+        rows = (_assign if "words" in record.config["task"] else _label)(record, arguments)
+        table = files.as_csv(rows)
+        # Only now are the columns known, which tell our table from a user's own clusters.
+        destination._replace(has_our_form=partial(_has_the_columns_of, table)).write(table)
     except (ValueError, OSError) as error:
-        sys.exit(f"mrd-predict: {_in_our_options(error)}")
-    print("Table:", out)
+        terminal.fail(f"mrd-predict: {_in_our_options(error)}")
+    terminal.show("Table:", out)
 
 
-def _label(record: Record, arguments: argparse.Namespace, out: Path) -> None:
+def _has_predictions(path: Path) -> bool:
+    """Whether it ends as our tables do: with a column of confidences, or of clusters."""
+    endings = rb"image,prediction,confidence\r\n.*,[01]\.\d{1,4}|.*,cluster\r\n.*,\d*"
+    return bool(re.fullmatch(rb"(%b)\r\n" % endings, path.read_bytes(), re.DOTALL))
+
+
+def _has_the_columns_of(table: bytes, path: Path) -> bool:
+    header = table[: table.index(b"\r\n") + 2]
+    return _has_predictions(path) and path.read_bytes().startswith(header)
+
+
+def _label(record: Record, arguments: argparse.Namespace) -> list[dict[str, object]]:
     from mrd.tasks.adaptation import predict
 
     predictions = predict(record.folder, arguments.input, arguments.device, arguments.scale)
-    files.write_rows(out, [one._asdict() for one in predictions])
+    return [prediction._asdict() for prediction in predictions]
 
 
-def _assign(record: Record, arguments: argparse.Namespace, out: Path) -> None:
+def _assign(record: Record, arguments: argparse.Namespace) -> list[dict[str, object]]:
     from mrd.tasks.text import cluster_files, model, new_items
     from mrd.training.compute import choose_device
 
     options = new_items.Options(*(getattr(arguments, name) for name in new_items.Options._fields))
-    data = (arguments.data or Path(os.environ.get("MRD_DATA", "data"))).expanduser()
+    data = expanded(arguments.data or os.environ.get("MRD_DATA", "data"))
     cache = record.folder.resolve().parent.parent.parent / "cache"  # beside runs/<task>/<run>
     is_usable = (cache / "encodings").is_dir() and os.access(cache / "encodings", os.W_OK)
     device = str(choose_device(arguments.device))
     places = new_items.Places(data, cache if is_usable else None, arguments.vectors, device)
-    items, clusters = model.assign(record, arguments.input.expanduser(), options, places)
-    files.write_rows(out, cluster_files.assignments(items, clusters))
+    items, clusters = model.assign(record, expanded(arguments.input), options, places)
     if skipped := len(items.labels) - len(clusters):
         print(f"{skipped} of {len(items.labels)} items have nothing to read, and get no cluster.")
+    return cluster_files.assignments(items, clusters)
 
 
 def _in_our_options(error: Exception) -> str:

@@ -1,15 +1,15 @@
 """The `mrd-report` command: builds tables and figures from the records of finished runs."""
 
 import argparse
-import io
 import re
-import sys
 from pathlib import Path
 
+from mrd._core import terminal
 from mrd._core.errors import UserError
+from mrd._core.paths import expanded
 from mrd.report import custom, sections
 from mrd.report.papers.catalogue import EXPERIMENTS
-from mrd.report.render import document, table
+from mrd.report.render import saving, table
 from mrd.report.render.document import Section
 from mrd.report.sections import Series, explain_gaps
 from mrd.store import records
@@ -36,19 +36,18 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main() -> None:
+    terminal.prepare()
     arguments = _parser().parse_args()
-    arguments.outputs = arguments.outputs.expanduser()
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # not every terminal has ±
+    arguments.outputs = expanded(arguments.outputs)
     try:
         if arguments.metric or arguments.rows or arguments.columns or arguments.where:
-            _show(_own_table(arguments), arguments.outputs)
+            _show([_own_table(arguments)], arguments.outputs)
         elif arguments.experiment:
             _one_experiment(arguments)
         else:
             _whole_report(arguments)
     except (UserError, OSError) as error:
-        sys.exit(f"mrd-report: {error}")
+        terminal.fail(f"mrd-report: {error}")
 
 
 def _published(
@@ -56,9 +55,9 @@ def _published(
 ) -> list[Record]:
     if folder is None:
         return []
-    if not folder.expanduser().is_dir():
+    if not expanded(folder).is_dir():
         raise UserError(f"--published names {folder}, which is no folder.")
-    paths = sorted(folder.expanduser().glob("*.jsonl"))
+    paths = sorted(expanded(folder).glob("*.jsonl"))
     bundles = [records.read_bundle(path) for path in paths if experiment in (None, path.stem)]
     return [
         run
@@ -94,8 +93,7 @@ def _one_experiment(arguments: argparse.Namespace) -> None:
             f"{arguments.outputs} has no finished run of {name}. "
             f"First run: mrd -m experiment={name} budget={arguments.budget or 'cpu'}"
         )
-    for section in built:
-        _show(section, arguments.outputs)
+    _show(built, arguments.outputs)
 
 
 def _whole_report(arguments: argparse.Namespace) -> None:
@@ -105,9 +103,10 @@ def _whole_report(arguments: argparse.Namespace) -> None:
         verdicts = verdicts.with_note(f"No finished runs, so no table: {', '.join(absent)}.")
         verdicts = explain_gaps(verdicts, arguments.outputs, None)
     tables = [section for _, built in gathered.values() for section in built]
-    paths = document.write([Section("claims", verdicts), *tables], arguments.outputs)
-    print(table.markdown(verdicts))
-    print("Wrote", ", ".join(map(str, paths)), "and the folders tables and figures beside them")
+    paths = saving.write_report([Section("claims", verdicts), *tables], arguments.outputs)
+    terminal.show(table.markdown(verdicts))
+    written = ", ".join(map(str, paths))
+    terminal.show(f"Wrote {written} and the folders tables and figures beside them")
 
 
 def _own_table(arguments: argparse.Namespace) -> Section:
@@ -136,9 +135,9 @@ def _own_table(arguments: argparse.Namespace) -> Section:
     return Section(stem, explain_gaps(built, arguments.outputs, arguments.experiment))
 
 
-def _show(section: Section, outputs: Path) -> None:
-    paths = document.write_section(section, outputs)
-    print(table.markdown(section.table))
-    print("Wrote", ", ".join(map(str, paths[:3])))
-    for picture in paths[3:]:
-        print("Picture:", picture)
+def _show(built: list[Section], outputs: Path) -> None:
+    for section, paths in zip(built, saving.write_sections(built, outputs), strict=True):
+        terminal.show(table.markdown(section.table))
+        terminal.show("Wrote", ", ".join(map(str, paths[:3])))
+        for picture in paths[3:]:
+            terminal.show("Picture:", picture)

@@ -8,11 +8,12 @@ from typing import Any, TextIO
 import hydra
 from hydra.errors import ConfigCompositionException
 
+from mrd._core import terminal
 from mrd.runner import advice, launch, quoting
 
 
 def main() -> None:
-    launch.configure_logging()
+    terminal.prepare()
     wants_traceback = os.environ.get("HYDRA_FULL_ERROR") == "1"
     os.environ["HYDRA_FULL_ERROR"] = "1"  # makes Hydra pass errors on to us
     # Hydra refuses a flag in the middle of the options.
@@ -28,7 +29,7 @@ def main() -> None:
     except Exception as error:
         if wants_traceback or not advice.is_expected(error):
             raise
-        sys.exit(f"mrd: {advice.explain(error, sys.argv[1:])}")
+        terminal.fail(f"mrd: {advice.explain(error, sys.argv[1:])}")
     except KeyboardInterrupt:
         print("mrd: interrupted. The same command goes on from here.", file=sys.stderr)
         sys.exit(130)

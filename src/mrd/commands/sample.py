@@ -1,15 +1,20 @@
 """The `mrd-sample` command: draws images from a finished run of task=gan."""
 
 import argparse
-import sys
+import io
+from functools import partial
 from pathlib import Path
 
+from mrd._core import terminal
 from mrd._core.errors import UserError
+from mrd._core.paths import expanded
 
 MOST_IN_A_GRID = 4096
+ROUNDING = 2  # The grey levels by which two processors may draw the same image differently.
 
 
 def main() -> None:
+    terminal.prepare()
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("run", type=Path, help="the run's folder")
     parser.add_argument("--count", type=int, default=64, help=f"at most {MOST_IN_A_GRID}")
@@ -23,14 +28,31 @@ def main() -> None:
     if arguments.out.suffix.lower() != ".png":
         parser.error("--out must end in .png")
 
+    from mrd.store.destinations import Destination, inputs_of
     from mrd.tasks.gan import sampling
     from mrd.training.compute import Compute, choose_device
 
+    run, out = expanded(arguments.run), expanded(arguments.out)
     try:
-        generator = sampling.load_generator(arguments.run.expanduser())
+        generator = sampling.load_generator(run)
         compute = Compute(choose_device("auto"))
         compute.place(generator)
-        images = sampling.draw(generator, arguments.count, arguments.seed, compute)
-        print("Picture:", sampling.save_grid(images, arguments.out.expanduser()))
+        grid = sampling.grid_png(sampling.draw(generator, arguments.count, arguments.seed, compute))
+        Destination(out, partial(_shows_the_same, grid), inputs_of(run)).write(grid)
     except (UserError, OSError) as error:
-        sys.exit(f"mrd-sample: {error}")
+        terminal.fail(f"mrd-sample: {error}")
+    terminal.show("Picture:", out)
+
+
+def _shows_the_same(grid: bytes, path: Path) -> bool:
+    """Every program that uses torchvision writes grids of this form, so only the content tells."""
+    from PIL import Image, ImageChops
+
+    new = Image.open(io.BytesIO(grid))
+    try:
+        with Image.open(path, formats=["png"]) as old:
+            if (old.size, old.mode) != (new.size, new.mode):
+                return False
+            return max(ImageChops.difference(old, new).tobytes()) <= ROUNDING
+    except (OSError, Image.DecompressionBombError):
+        return False

@@ -1,10 +1,10 @@
 """What `compare` finds, and its words for it."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
 
+from mrd._core.terminal import plain
 from mrd.comparison.columns import ALONE
 
 SHOWN_COLUMNS = 3
@@ -100,4 +100,4 @@ def printable(text: str, most: int = 80) -> str:
     """One line, without the control characters that a terminal would obey."""
     line = " ".join(text.split())
     line = line if len(line) <= most else line[: most - 1] + "…"
-    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", "\ufffd", line)
+    return plain(line)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mrd._core.errors import UserError
+from mrd._core.paths import expanded
 from mrd.datasets import pictures, scales
 from mrd.datasets.pictures import Picture
 
@@ -36,7 +37,7 @@ class Transfer(NamedTuple):
 
 
 def folders(data: Path, source: str, target: str, scale: Sequence[float] | None = None) -> Transfer:
-    roots = tuple(Path(str(name)).expanduser() for name in (source, target))
+    roots = tuple(expanded(str(name)) for name in (source, target))
     found = [pictures.in_folder(root) if root.is_dir() else [] for root in roots]
     for root, images in zip(roots, found, strict=True):
         if len(images) < 2:

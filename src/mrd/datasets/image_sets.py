@@ -13,6 +13,7 @@ from tqdm.auto import trange
 
 from mrd._core.errors import UserError, as_user_error
 from mrd._core.inputs import check_choice, check_flag
+from mrd._core.paths import expanded
 from mrd.datasets import pictures, scales
 from mrd.datasets.pictures import Picture
 from mrd.store.cache import array, place
@@ -76,7 +77,7 @@ def folder(
     with as_user_error("Bad setting"):
         check_choice(size, "dataset.size", SIZES)
         check_flag(greyscale, "dataset.greyscale")
-    root = Path(str(path)).expanduser()
+    root = expanded(str(path))
     found = sorted(pictures.in_folder(root), key=Picture.checksum)
     held_out = [picture.name.parts[0].lower() == "test" for picture in found]
     if not any(held_out):

@@ -16,12 +16,17 @@ def as_text(cell: object) -> str:
     return "" if cell is None else f"{cell:.0f}" if is_whole else str(cell)
 
 
-def identifiers(cells: Sequence[str], what: str) -> list[str]:
-    """Without outer spaces, and with accents in one form. `what` they name is for a warning."""
+def spelt_alike(cells: Sequence[str]) -> list[str]:
+    """Without outer spaces, and with accents in one form."""
     spelt = {cell: unicodedata.normalize("NFC", cell.strip()) for cell in dict.fromkeys(cells)}
-    if twins := _twins(spelt.values()):
-        log.warning("%r and %r look alike, and count as different %s.", *twins, what)
     return [spelt[cell] for cell in cells]
+
+
+def identifiers(cells: Sequence[str], what: str) -> list[str]:
+    """`spelt_alike`, with a warning of twins. `what` they name is for that warning."""
+    if pair := twins(names := spelt_alike(cells)):
+        log.warning("%r and %r look alike, and count as different %s.", *pair, what)
+    return names
 
 
 def classes(cells: Sequence[str]) -> list[str]:
@@ -34,10 +39,10 @@ def classes(cells: Sequence[str]) -> list[str]:
     return found
 
 
-def _twins(names: Iterable[str]) -> tuple[str, str] | None:
+def twins(names: Iterable[str]) -> tuple[str, str] | None:
     """Two that differ only in letter case or width, in spaces, or in a stop at the end."""
     seen: dict[str, str] = {}
-    for name in names:
+    for name in dict.fromkeys(names):
         bare = "".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".,;:")
         if seen.setdefault(bare, name) != name:
             return seen[bare], name

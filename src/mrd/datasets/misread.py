@@ -1,9 +1,9 @@
 """Inputs that version 0.1.0 read otherwise. Its runs on any others still stand."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
+from mrd._core.paths import expanded
 from mrd.datasets import deep_pixels, pictures, tables
 
 FOLDERS = {
@@ -15,12 +15,12 @@ FOLDERS = {
 def what(dataset: Mapping[str, Any]) -> str | None:
     """`dataset` is a run's settings of that group."""
     for key in FOLDERS.get(dataset["_target_"], ()):
-        for picture in pictures.in_folder(Path(str(dataset[key])).expanduser()):
+        for picture in pictures.in_folder(expanded(str(dataset[key]))):
             with pictures.reading(picture) as file:
                 if deep_pixels.read(file):
                     return "images of more than eight bits"
     if dataset["_target_"] == "mrd.datasets.own_documents.table" and dataset["label"] is not None:
-        path, label = Path(str(dataset["path"])).expanduser(), dataset["label"]
+        path, label = expanded(str(dataset["path"])), dataset["label"]
         table = tables.read(path, dataset["encoding"], dataset["separator"], [label])
         cells = [row.get(table.column(label, "dataset.label")) for row in table.rows]
         then = {str(cell).strip() for cell in cells if cell is not None}

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from mrd._core.errors import UserError
+from mrd._core.paths import expanded
 from mrd.datasets import tables, user_files
 from mrd.datasets.corpus import Corpus
 from mrd.store import files
@@ -21,14 +22,14 @@ def table(
     separator: str | None,
     sheet: str | None = None,
 ) -> Corpus:
-    source = Path(str(path)).expanduser()
+    source = expanded(str(path))
     read = tables.read(source, encoding, separator, (text, label), sheet)
     return Corpus(read.texts(text, "dataset.text"), read.labels(label), source, read.rows)
 
 
 def folder(data: Path, path: str, suffixes: Sequence[str], encoding: str) -> Corpus:
     """A file's label is the folder that it is in, below any that all the files share."""
-    root = Path(str(path)).expanduser()
+    root = expanded(str(path))
     if not root.is_dir():
         raise UserError(f"{root} is not a folder. For a table, use dataset=table.")
     listed = files.visible(root)

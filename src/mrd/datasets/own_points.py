@@ -8,6 +8,7 @@ import numpy as np
 
 from mrd._core.errors import UserError, as_user_error
 from mrd._core.inputs import as_points, check_comparable
+from mrd._core.paths import expanded
 from mrd.datasets import cells, coordinates, numpy_files, tables
 from mrd.datasets.corpus import PointSets
 from mrd.datasets.labels import classes, identifiers
@@ -30,7 +31,7 @@ def points(
     sheet: str | None = None,
     decimal: str | None = None,
 ) -> PointSets:
-    source = Path(str(path)).expanduser()
+    source = expanded(str(path))
     if source.suffix.lower() == ".npz":
         return _from_npz(source, label, encoding)
     table = tables.read(source, encoding, separator, [set, label, *(columns or ())], sheet)

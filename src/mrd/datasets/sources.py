@@ -13,6 +13,7 @@ import pooch
 import requests
 
 from mrd._core.errors import UserError
+from mrd.store import files
 
 log = logging.getLogger(__name__)
 
@@ -77,7 +78,9 @@ def fetch(source: Source, data: Path, layout: str = "") -> Path:
     for url in (urls := addresses(source)):
         log.info("Downloading %s", url)
         try:
-            pooch.retrieve(url, source.checksum, path.name, path.parent, progressbar=True)
+            # Left to itself, pooch makes a file that only its owner can read.
+            with files.atomic(path) as new:
+                pooch.retrieve(url, source.checksum, new.name, new.parent, progressbar=True)
         except (OSError, ValueError) as error:
             failures.append(error)
         else:

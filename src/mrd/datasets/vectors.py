@@ -12,6 +12,7 @@ from gensim.models import KeyedVectors
 
 from mrd._core.errors import UserError, as_user_error
 from mrd._core.inputs import check_count
+from mrd._core.paths import expanded
 from mrd.clustering.sentence_models import as_folder
 from mrd.datasets import vector_files
 from mrd.datasets.sources import Source, fetch, needs, unreadable
@@ -61,11 +62,12 @@ def spacy(data: Path) -> Vectors:
 def glove(data: Path, model: str) -> Vectors:
     path = data / "vectors" / model / f"{model}.gz"
     if not path.exists():
-        # The downloader has no argument for its folder, and raises a bare Exception.
-        downloader.BASE_DIR = str(path.parents[1])
         try:
-            path = Path(downloader.load(model, return_path=True))
-        except Exception as error:
+            # The downloader has no argument for its folder, and makes one that is private.
+            with files.atomic(path) as new, tempfile.TemporaryDirectory(dir=new.parent) as folder:
+                downloader.BASE_DIR = folder
+                Path(downloader.load(model, return_path=True)).replace(new)
+        except Exception as error:  # It raises a bare Exception.
             raise UserError(
                 f"{path} is missing, and gensim could not download {model} ({error}).\n"
                 "Check vectors.model, or use a file of your own: vectors=file vectors.path=FILE."
@@ -74,7 +76,7 @@ def glove(data: Path, model: str) -> Vectors:
 
 
 def file(data: Path, path: str, encoding: str) -> Vectors:
-    source = Path(str(path)).expanduser()
+    source = expanded(str(path))
     return Vectors(vector_files.read(source, encoding), source.name, source)
 
 

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from mrd._core.errors import UserError
 from mrd._core.inputs import check_flag
+from mrd._core.paths import expanded
 from mrd.networks.small_maps import fit_to_size, use_pointwise_products
 
 WEIGHTS = "model.safetensors"
@@ -79,7 +80,7 @@ class Backbone:
     def sources(self) -> tuple[Path, ...]:
         """The weights file, if any. One that was downloaded earlier needs no connection."""
         if self.path:
-            return (Path(str(self.path)).expanduser(),)
+            return (expanded(str(self.path)),)
         if not self.pretrained:
             return ()
         try:

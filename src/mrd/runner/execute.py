@@ -81,19 +81,13 @@ def _run(settings: DictConfig, plan: Plan) -> Record:
     task: Task = _build(plan.built, "task")
     distance, dataset = _build(plan.built, "distance"), _build(plan.built, "dataset")
     with as_user_error("Bad setting"):
-        mode = tracking.choose_mode(settings.wandb.mode)
+        mode = tracking.choose_mode(settings.wandb.mode, is_private=plan.is_private)
         device = choose_device(settings.device)
         check_positive(settings.checkpoint_seconds, "checkpoint_seconds", or_zero=True)
-    with tracking.mirror(
-        mode,
-        plan.outputs,
-        project=settings.wandb.project,
-        entity=settings.wandb.entity,
-        group=plan.experiment,
-        job_type=config["names"]["task"],
-        name=folder.name,
-        config=config,
-    ) as mirror:
+    names = {"project": "mrd", "run_group": plan.experiment, "run_name": folder.name}
+    defaults = names | {"run_job_type": config["names"]["task"], "root_dir": str(plan.outputs)}
+    chosen = {"project": settings.wandb.project, "entity": settings.wandb.entity, "config": config}
+    with tracking.mirror(mode, defaults, **chosen) as mirror:
         seed = config["seed"]
         random.seed(seed)
         np.random.seed(seed % 2**32)

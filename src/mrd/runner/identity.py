@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from mrd._core.errors import UserError
+from mrd._core.paths import expanded
 from mrd.store import files, revisions
 
 # A setting called `path` names a user's file or folder. This setting lists any others that do.
@@ -69,7 +70,7 @@ def _canonical(value: Any, key: str, checksum: Checksum, is_input: bool = False)
     if isinstance(value, list):
         return [_canonical(item, key, checksum, is_input) for item in value]
     if is_input and value is not None:
-        path = Path(str(value)).expanduser()
+        path = expanded(str(value))
         if not path.exists():
             setting = ".".join(key.split(".")[-2:])
             raise UserError(f"There is nothing at {path.absolute()}. Check {setting}.")

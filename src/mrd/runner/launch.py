@@ -1,16 +1,13 @@
 """What a launcher calls for each job, in this process or in another."""
 
-import io
 import logging
-import sys
-import warnings
-from typing import TextIO
 
 from hydra import compose
 from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 from omegaconf import DictConfig
 
+from mrd._core import terminal
 from mrd._core.errors import UserError, reason
 from mrd.runner import advice
 from mrd.store import progress, records
@@ -18,19 +15,8 @@ from mrd.store import progress, records
 log = logging.getLogger("mrd")
 
 
-def configure_logging(stream: TextIO | None = None) -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # a user's words may not suit the terminal
-    logging.basicConfig(format="%(message)s", stream=stream or sys.stdout)
-    log.setLevel(logging.INFO)
-    # The library's line of code tells a user of the command nothing.
-    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
-    # gensim logs a traceback for a failed download, which we report ourselves.
-    logging.getLogger("gensim").setLevel(logging.CRITICAL)
-
-
 def job(settings: DictConfig) -> None:
-    configure_logging()
+    terminal.prepare()
     hydra = HydraConfig.get()
     label = " ".join(hydra.overrides.task)
     in_sweep = hydra.mode == RunMode.MULTIRUN

@@ -11,6 +11,7 @@ from omegaconf import DictConfig, OmegaConf
 
 from mrd._core.errors import UserError, as_user_error
 from mrd._core.inputs import check_count, check_flag
+from mrd._core.paths import expanded
 from mrd.datasets import sources
 from mrd.datasets.stand_ins import STAND_INS
 from mrd.runner import identity
@@ -32,20 +33,20 @@ class Plan(NamedTuple):
     sources: dict[Path, str]  # those in the data folder that it will read, and their checksums
     missing: list[str]  # the others, some of which it would download
     revisions: revisions.Revisions
+    is_private: bool  # whether it may read anything but the public and generated data sets
 
 
 def make(settings: DictConfig, choices: dict[str, str]) -> Plan:
     """`choices` maps each config group to the option chosen from it."""
     config = _result_settings(settings, choices)
     built = _with_stand_ins(config, settings.dataset.kind)
-    data, outputs = (
-        Path(str(settings.paths[key])).expanduser().absolute() for key in ("data", "outputs")
-    )
+    data, outputs = (expanded(str(settings.paths[key])).absolute() for key in ("data", "outputs"))
     experiment = None if settings.experiment_name is None else str(settings.experiment_name)
     if experiment is not None and not re.fullmatch(r"\w[\w.-]*", experiment):
         raise UserError("experiment_name names a folder, so use only letters, digits, - and _.")
     snapshot = Snapshot(outputs)
     folder = identity.run_folder(outputs, config, snapshot.add)
+    has_own_inputs = bool(snapshot.paths())
     needed, code = [], dict[str, int | str | None](revisions.of_our_code(built))
     for part in revisions.parts(built):
         with suppress(
@@ -58,9 +59,21 @@ def make(settings: DictConfig, choices: dict[str, str]) -> Plan:
     present = {path: snapshot.add(path, by_time=False) for path in needed if path.exists()}
     missing = sorted(str(path.relative_to(data)) for path in needed if path not in present)
     row = str(settings.get("row_name") or "")
-    return Plan(
-        config, built, experiment, row, data, outputs, folder, snapshot, present, missing, code
+    is_private = (
+        has_own_inputs
+        or not all(path.is_relative_to(data) for path in needed)
+        or _has_own_readers(config)
     )
+    places = data, outputs, folder
+    return Plan(
+        config, built, experiment, row, *places, snapshot, present, missing, code, is_private
+    )
+
+
+def _has_own_readers(config: dict[str, Any]) -> bool:
+    """What a user's own task or data set reads is not known, so it is taken to be theirs."""
+    parts = revisions.parts([config["task"], config["dataset"]])
+    return not all(revisions.is_ours(part["_target_"]) for part in parts)
 
 
 def _with_stand_ins(config: dict[str, Any], kind: str) -> dict[str, Any]:
@@ -79,6 +92,9 @@ def _result_settings(settings: DictConfig, choices: dict[str, str]) -> dict[str,
     resolved: Any = OmegaConf.to_container(settings, resolve=True, throw_on_missing=True)
     if removed := [key for key in keys if key not in resolved]:
         raise UserError(f"Every run needs its {removed[0]}, so ~{removed[0]} cannot remove it.")
+    for group, key in (("task", "_target_"), ("task", "reads"), ("dataset", "kind")):
+        if key not in (resolved[group] or {}):
+            raise UserError(f"Every {group} needs `{key}`, and {group}.{key} is not set.")
     config = {key: resolved[key] for key in keys}
     config["names"] = {group: choices[group] for group in ("task", "dataset", "distance")}
     with as_user_error("Bad setting"):

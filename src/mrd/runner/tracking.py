@@ -1,20 +1,34 @@
-"""The W&B mirror: one run a job, offline unless the user has a key. Its failures cost no result."""
+"""The W&B mirror: one run a job. It sends nothing unasked, and its failures cost no result."""
 
 import logging
+import netrc
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
-
-from requests.utils import get_netrc_auth
+from urllib.parse import urlsplit
 
 from mrd._core.inputs import check_choice
+from mrd._core.paths import expanded
 from mrd.store.records import Record
 
 log = logging.getLogger(__name__)
 
 MODES = ("auto", "online", "offline", "disabled", "shared", "dryrun", "run")
+# By default W&B describes the machine, the user, the command line, the git checkout and the code.
+WITHHELD = {
+    "host": "",
+    "program": "mrd",  # and not its path, which holds the user's name
+    "x_disable_meta": True,
+    "x_disable_stats": True,
+    "x_save_requirements": False,
+    "disable_git": True,
+    "save_code": False,
+    "label_disable": True,
+    "sagemaker_disable": True,
+    "console": "off",
+}
 
 
 class Mirror(NamedTuple):
@@ -41,27 +55,47 @@ class Mirror(NamedTuple):
                 self.run.summary.update({**record.metrics, "seconds": record.seconds})
 
 
-def choose_mode(requested: str) -> str:
-    """Under "auto", W&B's own settings decide, but it goes online only with a key."""
+def choose_mode(requested: str, *, is_private: bool) -> str:
+    """Under "auto", W&B's own settings decide. A key alone sends only runs on public data."""
     mode = (os.environ.get("WANDB_MODE") or "auto") if requested == "auto" else requested
     check_choice(mode, "wandb.mode", MODES)
     if mode == "auto":
         mode = "offline"
         with _forgiving():
-            mode = _mode_in_files()
+            mode = _unrequested_mode(is_private)
     return {"dryrun": "offline", "run": "online"}.get(mode, mode)
 
 
-def _mode_in_files() -> str:
-    """What `wandb offline`, `wandb disabled` and `wandb login` left."""
-    wandb = _quiet_wandb()
-    folder = Path(os.environ.get("WANDB_CONFIG_DIR") or "~/.config/wandb").expanduser()
-    settings = wandb.Settings(settings_system=str(folder / "settings"), silent=True)
+def _unrequested_mode(is_private: bool) -> str:
+    settings = _users_settings()
+    if settings.mode in ("offline", "dryrun", "disabled"):
+        return settings.mode
+    if not (settings.api_key or settings.identity_token_file or _has_logged_in(settings.base_url)):
+        return "offline"
+    # Whoever starts a sweep's agent asks for its runs to report to that sweep.
+    if is_private and not settings.sweep_id:
+        log.info("W&B stays offline, as the data is your own. WANDB_MODE=online sends the run.")
+        return "offline"
+    return settings.mode
+
+
+def _users_settings() -> Any:
+    """From W&B's variables, and from the files that `wandb init` and `wandb offline` write."""
+    folder = expanded(os.environ.get("WANDB_CONFIG_DIR") or "~/.config/wandb")
+    settings = _quiet_wandb().Settings(settings_system=str(folder / "settings"), quiet=True)
     settings.update_from_system_settings()
     settings.update_from_env_vars(dict(os.environ))
-    hosts = settings.base_url, os.environ.get("WANDB_BASE_URL", "https://api.wandb.ai")
-    has_key = settings.api_key or settings.identity_token_file or any(map(get_netrc_auth, hosts))
-    return settings.mode if has_key or settings.mode == "disabled" else "offline"
+    return settings
+
+
+def _has_logged_in(server: str) -> bool:
+    """Only an entry for W&B's own host counts. A `default` entry is for anonymous FTP."""
+    addresses = server, os.environ.get("WANDB_BASE_URL", "https://api.wandb.ai")
+    for name in [os.environ["NETRC"]] if os.environ.get("NETRC") else ["~/.netrc", "~/_netrc"]:
+        with suppress(OSError, ValueError, netrc.NetrcParseError):
+            hosts = netrc.netrc(expanded(name)).hosts
+            return any(urlsplit(address).netloc in hosts for address in addresses)
+    return False
 
 
 def _quiet_wandb() -> Any:
@@ -73,12 +107,12 @@ def _quiet_wandb() -> Any:
 
 
 @contextmanager
-def mirror(mode: str, outputs: Path, **run_settings: Any) -> Iterator[Mirror]:
-    """`run_settings` go to `wandb.init`."""
+def mirror(mode: str, defaults: dict[str, Any], **chosen: Any) -> Iterator[Mirror]:
+    """`defaults` are W&B settings, which yield to the user's. `chosen` goes to `wandb.init`."""
     run = None
     if mode != "disabled":
         with _forgiving():
-            run = _start(mode, outputs, run_settings)
+            run = _start(mode, defaults, chosen)
     exit_code = 1
     try:
         yield Mirror(run)
@@ -89,20 +123,16 @@ def mirror(mode: str, outputs: Path, **run_settings: Any) -> Iterator[Mirror]:
                 run.finish(exit_code)
 
 
-def _start(mode: Any, outputs: Path, run_settings: dict[str, Any]) -> Any:
-    offline = mode == "offline"
-    if offline:
+def _start(mode: Any, defaults: dict[str, Any], chosen: dict[str, Any]) -> Any:
+    if mode == "offline":
         os.environ["WANDB_ERROR_REPORTING"] = "false"
+    users = _users_settings().model_fields_set
+    # This one setting would overrule a request for any of the others.
+    withheld = WITHHELD | {"x_disable_machine_info": users.isdisjoint(WITHHELD)}
+    ours = withheld | defaults | {"silent": mode == "offline"}
     wandb = _quiet_wandb()
-    settings = wandb.Settings(
-        silent=offline,
-        console="off",
-        x_disable_stats=offline,
-        x_disable_meta=offline,
-        x_disable_machine_info=offline,
-        x_save_requirements=not offline,
-    )
-    return wandb.init(mode=mode, dir=outputs, settings=settings, **run_settings)
+    settings = wandb.Settings(**{name: ours[name] for name in ours.keys() - users})
+    return wandb.init(mode=mode, settings=settings, **chosen)
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import base64
 import io
 from collections.abc import Mapping
 from importlib import resources
+from pathlib import Path
 from typing import Any
 
 import jinja2
@@ -14,8 +15,9 @@ from mrd.datasets import pictures
 from mrd.datasets.pictures import Picture
 from mrd.samples import findings, picture
 from mrd.samples.pair import Column, Pair, Sample
+from mrd.store.destinations import beginning
 
-MOST_COLUMNS, MOST_ROWS, MOST_CELLS, MOST_CONTEXT = 50, 12, 8, 2
+MOST_COLUMNS, MOST_ROWS, MOST_CELLS = 50, 12, 8
 THUMBNAIL = (160, 160)
 
 
@@ -25,14 +27,7 @@ def html(pair: Pair, result: Comparison) -> str:
         found | {"summaries": _summaries(pair, pair.columns[k])}
         for k, found in zip(order[:MOST_COLUMNS], data["columns"], strict=False)
     ]
-    # Columns that were left out, such as an id, help to know a row.
-    firsts = [sample.content(0) for sample in pair.samples]
-    context = [
-        name
-        for name in pair.left_out
-        if all(isinstance(row, Mapping) and row.get(name) for row in firsts)
-    ]
-    cells = context[:MOST_CONTEXT] + [column["name"] for column in columns[:MOST_CELLS]]
+    cells = [column["name"] for column in columns[:MOST_CELLS]]
     unusual = [
         [_shown(sample, k, scores[k]) for k in findings.ranked(scores)[:MOST_ROWS]]
         for sample, scores in zip(pair.samples, (result.x_scores, result.y_scores), strict=True)
@@ -50,6 +45,11 @@ def html(pair: Pair, result: Comparison) -> str:
         picture=_encoded(picture.svg(pair, result).encode()),
         colours=picture.COLOURS,
     )
+
+
+def is_ours(path: Path) -> bool:
+    """By what every page says about its first picture."""
+    return 'alt="The two samples, A in blue and B in orange"' in beginning(path, 10**5)
 
 
 def _encoded(content: bytes) -> str:

@@ -1,5 +1,6 @@
 """Two tables, whose columns are matched by name."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from mrd._core.errors import UserError
 from mrd.datasets import cells, coordinates, headers, labels, tables
 from mrd.datasets.tables import UserTable
 from mrd.samples.pair import Column, Options, Pair, Sample, of_columns
+
+log = logging.getLogger(__name__)
 
 
 def read_table(path: Path, options: Options) -> UserTable:
@@ -30,7 +33,16 @@ def read_table(path: Path, options: Options) -> UserTable:
 def groups(table: UserTable, options: Options) -> list[str]:
     if options.group is None:
         return []
-    found = labels.identifiers(table.texts(options.group, "--group"), "groups")
+    found = labels.spelt_alike(table.texts(options.group, "--group"))
+    if twins := labels.twins(found):
+        # Groups are often people, so the warning gives places and no names.
+        first, second = (table.place(found.index(name)) for name in twins)
+        log.warning(
+            "%s: the groups in %s and %s look alike, and count as different.",
+            table.path,
+            first,
+            second,
+        )
     if "" in found:
         raise UserError(f"{table.where(found.index(''))}: the group, {options.group!r}, is empty.")
     return found
@@ -52,8 +64,8 @@ def read(paths: Sequence[Path], options: Options) -> Pair:
             f"No column can be compared: {reasons}. For a column of documents use --text, and for "
             "files without a header --no-header."
         )
-    shown = [*left_out, *(column.name for column in columns)]
-    samples = [_sample(table, shown) for table in both]
+    # What is left out is often names and addresses, so its cells go no further than here.
+    samples = [_sample(table, [column.name for column in columns]) for table in both]
     return of_columns(samples, columns, options)._replace(
         left_out=left_out, groups=(a, b) if a else None
     )

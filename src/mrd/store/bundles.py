@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from mrd._core.errors import UserError
-from mrd.store import records
+from mrd.store import files, records
 from mrd.store.records import Record
 
 DRAWN = {"toy": records.SAMPLES, "gan": records.GRID}  # by task, what its figure shows
@@ -28,8 +28,8 @@ def add(path: Path, runs: list[Record], *, replace: bool = False) -> None:
     for run in runs:
         name = DRAWN.get(run.config["names"]["task"])
         if name and run.config["seed"] == first_seed and (run.folder / name).exists():
-            (folder := path.with_suffix("") / run.folder.name).mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(run.folder / name, folder / name)
+            kept = path.with_suffix("") / run.folder.name / name
+            files.write_bytes(kept, (run.folder / name).read_bytes())
     # The first record's budget is the tables' main one, so budgets keep their order.
     order = [run.config["budget"]["name"] for run in (*before.values(), *runs)]
     records.write_bundle(

@@ -41,8 +41,7 @@ def save(path: Path, state: dict[str, Any]) -> None:
         return value
 
     metadata = {"format": str(FORMAT), "state": json.dumps(outline(state, ""))}
-    with files.atomic(path) as temporary:
-        temporary.write_bytes(safetensors.torch.save(tensors, metadata))
+    files.write_bytes(path, safetensors.torch.save(tensors, metadata))
 
 
 def load(path: Path) -> dict[str, Any]:

@@ -2,12 +2,14 @@
 
 import csv
 import hashlib
+import io
 import json
 import os
 import re
+import stat
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path, PurePath, PurePosixPath
 
@@ -20,17 +22,37 @@ _FORMULA = re.compile(r"(?![+-][\d.,]+(?:[eE][+-]?\d+)?\Z)(?:\s*[=+\-@]|[\t\r])"
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
-    """A temporary path that takes the place of `path` only if the block finishes."""
+    """A temporary path that takes the place of `path` only if the block finishes.
+
+    A file that is replaced keeps its mode and group, and a new one follows the umask, whatever
+    the writer does. A symbolic link stays, and the file that it points to is replaced.
+    """
+    path = Path(os.path.realpath(path))
     path.parent.mkdir(parents=True, exist_ok=True)
+    replaced = path.stat() if path.exists() else None
     # The suffix stays last, because writers choose a format by it.
     temporary = path.with_name(f".{uuid.uuid4().hex}.{path.name}")
     try:
+        # The new content of a private file must not be readable while it is being written.
+        temporary.touch(0o600 if replaced else 0o666, exist_ok=False)
+        wanted = replaced or temporary.stat()
         yield temporary
         with temporary.open("rb+") as written:
             os.fsync(written.fileno())
+        _give_access(temporary, wanted)
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def _give_access(path: Path, wanted: os.stat_result) -> None:
+    """Only what differs is set, as some file systems refuse every such change."""
+    present = path.stat()
+    if present.st_gid != wanted.st_gid:
+        with suppress(PermissionError):  # Only a group's members may give it a file.
+            os.chown(path, -1, wanted.st_gid)
+    if present.st_mode != wanted.st_mode:
+        path.chmod(stat.S_IMODE(wanted.st_mode))
 
 
 def remove_unfinished(folder: Path, pattern: str) -> None:
@@ -48,13 +70,21 @@ def exclusive(path: Path) -> Iterator[None]:
         yield
 
 
-def write_text(path: Path, text: str) -> None:
+def write_bytes(path: Path, content: bytes) -> None:
     with atomic(path) as temporary:
-        temporary.write_text(text, encoding="utf-8")
+        temporary.write_bytes(content)
+
+
+def write_text(path: Path, text: str) -> None:
+    write_bytes(path, text.encode())
 
 
 def write_rows(path: Path, rows: Sequence[Mapping[str, object]]) -> None:
-    """As CSV. An apostrophe goes before text that a spreadsheet would run as a formula."""
+    write_bytes(path, as_csv(rows))
+
+
+def as_csv(rows: Sequence[Mapping[str, object]]) -> bytes:
+    """An apostrophe goes before text that a spreadsheet would run as a formula."""
 
     def inert(value: object) -> object:
         if isinstance(value, list | dict):
@@ -62,13 +92,10 @@ def write_rows(path: Path, rows: Sequence[Mapping[str, object]]) -> None:
         return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
 
     names = list(dict.fromkeys(key for row in rows for key in row))
-    with (
-        atomic(path) as temporary,
-        temporary.open("w", newline="", encoding="utf-8", errors="backslashreplace") as file,
-    ):
-        writer = csv.writer(file)
-        writer.writerow(map(inert, names))
-        writer.writerows([inert(row.get(name)) for name in names] for row in rows)
+    writer = csv.writer(text := io.StringIO())
+    writer.writerow(map(inert, names))
+    writer.writerows([inert(row.get(name)) for name in names] for row in rows)
+    return text.getvalue().encode(errors="backslashreplace")
 
 
 def is_hidden(name: PurePath) -> bool:

@@ -21,6 +21,9 @@ class Snapshot:
         state = self._state(path := path.absolute(), by_time)
         return self._taken.setdefault(path, (files.checksum(path), by_time, state))[0]
 
+    def paths(self) -> list[Path]:
+        return [*self._taken]
+
     def checksum(self, path: Path) -> str:
         taken = self._taken.get(path.absolute())
         return taken[0] if taken else files.checksum(path)

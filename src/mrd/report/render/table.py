@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Hashable, Sequence
-from pathlib import Path
 from statistics import fmean, stdev
 from typing import NamedTuple
 
-from mrd.store import files
+from mrd._core.terminal import plain
 
 
 class Score(str):
@@ -46,17 +45,9 @@ def mean_and_deviation(values: Sequence[float], digits: int = 3) -> str:
     return f"{mean} ± {stdev(values):.{digits}f}" if len(values) > 1 else mean
 
 
-def write(table: Table, stem: Path) -> list[Path]:
-    paths = [stem.with_name(f"{stem.name}.{suffix}") for suffix in ("md", "csv", "tex")]
-    files.write_text(paths[0], markdown(table))
-    files.write_rows(paths[1], table.data)
-    files.write_text(paths[2], latex(table, stem.name))
-    return paths
-
-
 def markdown(table: Table) -> str:
     def escape(text: str) -> str:
-        return re.sub(r"([\\`*\[\]<>|&]|\b_|_\b)", r"\\\1", " ".join(text.split()))
+        return re.sub(r"([\\`*\[\]<>|&]|\b_|_\b)", r"\\\1", plain(" ".join(text.split())))
 
     lines = [table.header, ["---"] * len(table.header), *table.rows]
     grid = [f"| {' | '.join(map(escape, line))} |" for line in lines]

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from mrd import features
 from mrd._core.errors import UserError
+from mrd._core.paths import expanded
 from mrd.datasets import pictures, scales
 from mrd.datasets.deep_pixels import Scale
 from mrd.datasets.pictures import Picture
@@ -47,7 +48,7 @@ def predict(
         scale: the values of black and white in images of more than eight bits. By default they are
             those that the run stored.
     """
-    record = records.read_finished(Path(run).expanduser())
+    record = records.read_finished(expanded(run))
     found, compute = _find(images), Compute(choose_device(device))
     with torch.random.fork_rng([]):  # building a network draws from the caller's generator
         network, stored = _load(record)
@@ -89,8 +90,8 @@ def save(
 
 def _find(images: Place | Sequence[Place]) -> list[Picture]:
     if not isinstance(images, str | os.PathLike):
-        found = [Picture(PurePosixPath(path), Path(path).expanduser()) for path in images]
-    elif (path := Path(images).expanduser()).is_dir():
+        found = [Picture(PurePosixPath(path), expanded(path)) for path in images]
+    elif (path := expanded(images)).is_dir():
         found = pictures.in_folder(path)
     elif path.exists():
         found = [Picture(PurePosixPath(path.name), path)]

@@ -1,5 +1,6 @@
 """Drawing images from a generator, and storing it so that it can draw more."""
 
+import io
 from pathlib import Path
 
 import torch
@@ -25,9 +26,14 @@ def draw(generator: nn.Module, count: int, seed: int, compute: Compute) -> Tenso
     return torch.cat([to_bytes(compute.apply(generator, z)).cpu() for z in noise.split(BATCH_SIZE)])
 
 
+def grid_png(images: Tensor) -> bytes:
+    grid = to_pil_image(make_grid(images, round(len(images) ** 0.5)))
+    grid.save(content := io.BytesIO(), "png")
+    return content.getvalue()
+
+
 def save_grid(images: Tensor, path: Path) -> Path:
-    with files.atomic(path) as temporary:
-        to_pil_image(make_grid(images, round(len(images) ** 0.5))).save(temporary)
+    files.write_bytes(path, grid_png(images))
     return path
 
 

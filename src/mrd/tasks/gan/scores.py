@@ -22,6 +22,7 @@ from tqdm.auto import tqdm
 
 from mrd._core.errors import UserError
 from mrd._core.inputs import check_count
+from mrd._core.paths import expanded
 from mrd.datasets.image_sets import ImageSet, resized, to_rgb
 from mrd.datasets.sources import Source, fetch, unreadable
 from mrd.networks.backbones import Backbone, check_weights_path
@@ -71,7 +72,7 @@ class Scorer:
             return self._backbone(compute)
 
     def _inception(self, data: Path, device: torch.device) -> ScoringNetwork:
-        path = Path(self.path).expanduser() if self.path else fetch(INCEPTION, data)
+        path = expanded(self.path) if self.path else fetch(INCEPTION, data)
         # The published file is a pickle, so no other content is opened under its name.
         if not self.path and files.checksum(path) != INCEPTION.checksum:
             raise unreadable(path, "the published Inception file", "its checksum differs")

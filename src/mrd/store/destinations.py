@@ -1,0 +1,97 @@
+"""The one rule for a file that a command writes among the user's own.
+
+An input, or a file of a run, is never replaced. Any other file is replaced only if mrd wrote it and
+nobody has changed it since. To know that, a hidden receipt beside each output holds its checksum. A
+file that has no receipt, as after it was copied, is judged by its form.
+"""
+
+import hashlib
+import os
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from mrd._core.errors import UserError
+from mrd.store import files, records
+
+# Whether an existing file has the form of the command's own output.
+Recogniser = Callable[[Path], bool]
+
+
+class Inputs(NamedTuple):
+    """What a command reads. A checksum finds a run's input, wherever that has moved to."""
+
+    paths: Collection[Path] = ()
+    run: Path | None = None
+    checksums: Collection[str] = ()
+
+
+def inputs_of(run: Path, *paths: Path) -> Inputs:
+    """For a command that reads a run and these further paths. `run` may be a file in its folder."""
+    folder = run.parent if run.is_file() else run
+    if (record := records.read(folder)) is None:
+        return Inputs([run, *paths])
+    return Inputs(paths, folder, [*record.provenance["data"].values()])
+
+
+class Destination(NamedTuple):
+    path: Path
+    has_our_form: Recogniser
+    inputs: Inputs = Inputs()
+    alternative: str = "name another file with --out"
+
+    def check(self) -> None:
+        """Raises unless the file may be written. Call it before the work, to refuse quickly."""
+        if self.path.exists() and (objection := self._objection()):
+            raise UserError(f"{self.path} {objection}")
+
+    def write(self, content: bytes) -> None:
+        self.check()
+        # The receipt comes first and covers both contents, so it holds wherever a write stops.
+        checksums = [hashlib.sha256(content).hexdigest()]
+        if self.path.exists():
+            checksums.append(files.checksum(self.path))
+        files.write_text(_receipt(self.path), "\n".join(checksums) + "\n")
+        files.write_bytes(self.path, content)
+
+    def _objection(self) -> str | None:
+        path, instead = self.path, f"To go on, {self.alternative}."
+        if not path.is_file():
+            return f"is no ordinary file. {instead}"
+        if any(source.exists() and path.samefile(source) for source in self.inputs.paths):
+            return f"is an input of this command, and is never replaced. {instead}"
+        if self.inputs.checksums and files.checksum(path) in self.inputs.checksums:
+            return f"is an input of the run, and is never replaced. {instead}"
+        remedy = f"so it is kept. Move or delete it, or {self.alternative}."
+        if (receipt := _receipt(path)).exists():
+            is_unchanged = files.checksum(path).encode() in receipt.read_bytes().split()
+            if not is_unchanged and path.stat().st_size:
+                return f"has changed since mrd wrote it, {remedy}"
+        elif run := self._run_that_owns_it():
+            return f"is a file of the run {run.name}, and is never replaced. {instead}"
+        elif path.stat().st_size and not self.has_our_form(path):
+            return f"is no earlier output of this kind, {remedy}"
+        return None
+
+    def _run_that_owns_it(self) -> Path | None:
+        for folder in self.path.resolve().parents:
+            # Other programs write files called result.json too.
+            with suppress(UserError, OSError):
+                if records.read(folder):
+                    return folder
+        run = self.inputs.run
+        if run and any(self.path.samefile(run / name) for name in files.visible(run)):
+            return run  # through a hard link
+        return None
+
+
+def _receipt(path: Path) -> Path:
+    target = Path(os.path.realpath(path))
+    return target.with_name(f".{target.name}.mrd")
+
+
+def beginning(path: Path, length: int = 4096) -> str:
+    """For a recogniser, which may be handed a file of any size and kind."""
+    with path.open(encoding="utf-8", errors="replace") as file:
+        return file.read(length)
