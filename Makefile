@@ -20,7 +20,7 @@ EXTENDED := figure2-extended table2-extended table3-extended
 # A failed sweep stops neither the others nor the tables, but shows in the exit status.
 sweeps = for name in $(1); do $(RUN) experiment=$$name $(2) $(ARGS) || { [ $$? = 130 ] && exit 130; failed=1; }; done
 
-.PHONY: install help run $(EXPERIMENTS) $(EXTENDED) reproduce report status publish smoke bench test test-slow test-oldest lint docs wheel
+.PHONY: install help run $(EXPERIMENTS) $(EXTENDED) reproduce report status publish smoke bench gpu-check test test-slow test-oldest lint docs wheel
 
 install: $(READY) ## build .venv with the tested versions
 
@@ -80,6 +80,9 @@ smoke: $(READY) ## every task with every distance, on generated data
 bench: $(READY) ## speed and memory, as ratios to peers; ARGS names the parts, or --device cuda
 	$(BIN)/python scripts/bench $(ARGS)
 
+gpu-check: $(READY) ## on a GPU: the distances against the CPU, every task, resuming, and times
+	@$(BIN)/python scripts/gpu_check $(ARGS)
+
 test: $(READY) ## the tests, which need no data and no network
 	$(PYTEST) -m "not slow" $(ARGS)
 
@@ -88,7 +91,7 @@ test-slow: $(READY) ## the slow ones: whole sweeps and reports, launchers, and k
 
 .venv-oldest/pins.txt: pyproject.toml
 	@mkdir -p $(@D)
-	sed -n 's/^    "\(.*\)>=\(.*\)",$$/\1==\2/p' $< > $@
+	sed -n 's/^    "\(.*\)>=\([^,"]*\).*/\1==\2/p' $< > $@
 
 test-oldest: .venv-oldest/pins.txt ## all the tests, on the lowest versions that pyproject.toml admits; needs Python 3.11
 	$(MAKE) test test-slow VENV=.venv-oldest PINS=$<

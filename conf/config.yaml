@@ -10,7 +10,7 @@ defaults:
 seed: 0
 experiment_name: null # groups runs in W&B and in tables
 row_name: ${distance_name:}${changes:} # the run's row in that experiment's table
-device: auto # or cpu, cuda, cuda:1; for the tasks on images
+device: auto # or cpu, cuda, cuda:1; for networks on images, and sentence encoders
 threads: null # for each job; null: every core, which hydra/launcher=joblib divides among its jobs
 checkpoint_seconds: 60
 dry_run: false # list each job's state and missing data, and run nothing

@@ -24,7 +24,7 @@ def step(loss, x, y):
     value = loss(x, y)
     gradient, _ = torch.autograd.grad(value, (x, y))
     if not x.is_cpu:
-        torch.accelerator.synchronize()
+        torch.cuda.synchronize(x.device)
     return value, gradient
 
 

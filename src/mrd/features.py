@@ -71,7 +71,7 @@ class Extractor(NamedTuple):
 
         channels, *sides = next(outputs(front, images[:1], self.size, self.compute)).shape[1:]
         entry, shape = self._entry("activations", images), (len(images), *sides, channels)
-        stored = torch.from_numpy(cache.array(entry, shape, blocks(), "float16"))
+        stored = cache.as_tensor(cache.array(entry, shape, blocks(), "float16"))
         return Inputs(
             len(images), lambda rows: self.compute.take(stored, rows).permute(0, 3, 1, 2).float()
         )

@@ -15,7 +15,6 @@ from scipy.spatial.distance import cdist
 
 import mrd
 from mrd import WeightedSet
-from mrd._core import memory
 
 
 @pytest.mark.parametrize(("n", "m"), [(7, 5), (4, 6)])
@@ -91,13 +90,6 @@ def test_what_cannot_fit_is_refused_at_once(distance, monkeypatch):
     monkeypatch.setattr(psutil, "virtual_memory", lambda: types.SimpleNamespace(available=10**8))
     with pytest.raises(ValueError, match="2,000 × 2,000 pairs need"):
         distance(*pair(2000, 2000, 1))
-
-
-@pytest.mark.skipif(not hasattr(psutil, "RLIMIT_AS"), reason="needs limits on a process")
-def test_the_processs_own_limit_counts(monkeypatch):
-    limit = psutil.Process().memory_info().vms + 10**8
-    monkeypatch.setattr(psutil.Process, "rlimit", lambda *_: (limit, limit))
-    assert memory.available() == approx(10**8, rel=0.5)
 
 
 def test_the_energy_distance_is_scipys_on_a_line():

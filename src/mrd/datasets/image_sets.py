@@ -16,7 +16,7 @@ from mrd._core.inputs import check_choice, check_flag
 from mrd._core.paths import expanded
 from mrd.datasets import pictures, scales
 from mrd.datasets.pictures import Picture
-from mrd.store.cache import array, place
+from mrd.store.cache import array, as_tensor, place
 
 log = logging.getLogger(__name__)
 
@@ -52,17 +52,25 @@ def resized(images: Tensor, size: int) -> Tensor:
 
 
 def decoded(
-    images: Sequence[Picture], size: int, cache: Path, key: str, *, crop: bool = True
+    images: Sequence[Picture],
+    size: int,
+    cache: Path,
+    key: str,
+    *,
+    crop: bool = True,
+    greyscale: bool = False,
 ) -> Tensor:
-    """`pictures.load`, once, into a mapped file. `key` stands for the images' content."""
+    """`pictures.load`, once, into a read-only mapped file. `key` stands for the images' content."""
 
     def blocks() -> Iterator[np.ndarray]:
         log.info("Decoding %d images, once", len(images))
         for start in trange(0, len(images), BLOCK, disable=None, leave=False):
-            yield pictures.load(images[start : start + BLOCK], size, crop=crop).numpy()
+            block = pictures.load(images[start : start + BLOCK], size, crop=crop)
+            yield (rgb_to_grayscale(block) if greyscale else block).numpy()
 
-    entry = place(cache, "images", f"{key} {size}" + " squeezed" * (not crop))
-    return torch.from_numpy(array(entry, (len(images), 3, size, size), blocks()))
+    treatments = ([] if crop else ["squeezed"]) + (["grey"] if greyscale else [])
+    entry = place(cache, "images", " ".join([key, str(size), *treatments]))
+    return as_tensor(array(entry, (len(images), 1 if greyscale else 3, size, size), blocks()))
 
 
 def folder(
@@ -93,10 +101,9 @@ def folder(
         )
     splits = scales.on_one_scale(splits, scale)
     train, test = (
-        decoded(split, size, cache, " ".join(map(Picture.key, split))) for split in splits
+        decoded(split, size, cache, " ".join(map(Picture.key, split)), greyscale=greyscale)
+        for split in splits
     )
-    if greyscale:
-        train, test = rgb_to_grayscale(train), rgb_to_grayscale(test)
     return ImageSet(train, test, (root,), scales.materials(splits[0] + splits[1]))
 
 

@@ -10,6 +10,8 @@ from mrd._core.geometry import euclidean
 from mrd._core.inputs import PointSet, check_positive
 from mrd.distances.base import Solved
 
+REMEDY = "SlicedWasserstein, Energy and MMD need no such matrices."
+
 
 @dataclass(frozen=True, eq=False)
 class TransportSolution:
@@ -42,8 +44,7 @@ def check_order(p: float) -> None:
 
 def ground_distances(x: Tensor, y: Tensor, matrices: int) -> Tensor:
     """Refused at once if there is no room for that many like it, and two for a gradient."""
-    remedy = "SlicedWasserstein, Energy and MMD need no such matrices."
-    memory.require_between(x, y, matrices + 2 * wants_gradient(x, y), remedy)
+    memory.require_between(x, y, matrices + 2 * wants_gradient(x, y), REMEDY)
     return euclidean(x, y)
 
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from mrd._core import memory
 from mrd._core.derivatives import root, wants_gradient, with_gradients
 from mrd._core.geometry import or_even, shares
 from mrd._core.inputs import Masses, check_count
 from mrd.distances.base import ConvergenceWarning
-from mrd.distances.transport import Transport, check_order, ground_distances
+from mrd.distances.transport import REMEDY, Transport, check_order, ground_distances
 from mrd.solvers import simplex
 
 MATRICES_HELD = 6
@@ -39,6 +40,8 @@ class Wasserstein(Transport):
         return self._on_ground(ground, or_even(masses, ground, ground.mT))[0]
 
     def _solve(self, x: Tensor, y: Tensor, masses: Masses | None) -> tuple[Tensor, ...]:
+        if not x.is_cpu:  # The simplex works on the CPU, which needs the room too.
+            memory.require_between(x, y, MATRICES_HELD, REMEDY, memory.HOST)
         return self._on_ground(ground_distances(x, y, MATRICES_HELD), or_even(masses, x, y))
 
     def _on_ground(self, ground: Tensor, masses: Masses) -> tuple[Tensor, ...]:

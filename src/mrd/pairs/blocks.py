@@ -11,6 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from mrd.pairs.compiled.caching import compiled_once
+
 MOST_POINTS = 2048
 MOST_SETS = 256
 MOST_OWN_ENTRIES = 2**19
@@ -102,7 +104,7 @@ def distance_table(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return table
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled_once
 def _products_to_distances(
     table: np.ndarray, a_norms: np.ndarray, b_norms: np.ndarray, a: np.ndarray, b: np.ndarray
 ) -> None:
@@ -122,7 +124,7 @@ def _products_to_distances(
                 doubtful -= 1
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled_once
 def own_tables(
     points: np.ndarray, words: np.ndarray, sizes: np.ndarray, products: bool, out: np.ndarray
 ) -> None:

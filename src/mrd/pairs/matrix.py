@@ -48,10 +48,12 @@ def pairwise(
     ys = xs if others is None else checked(others, "others", distance)
     check_comparable(xs.points[0], "sets", ys.points[0], "others")
     shape = len(xs.points), len(ys.points)
-    memory.require_matrices(*shape, 1, "mrd.nearest finds each set's neighbours without them.")
     device = xs.points[0].device
     if device.type != "cpu" and _is_better_on_cpu(distance, xs, ys):
         xs, ys = (xs.on_cpu(),) * 2 if xs is ys else (xs.on_cpu(), ys.on_cpu())
+    for place in {device, xs.points[0].device}:
+        remedy = "mrd.nearest finds each set's neighbours without them."
+        memory.require_matrices(*shape, 1, remedy, place)
     dtype = torch.promote_types(xs.dtype, ys.dtype)
     result = xs.points[0].new_full(shape, torch.nan, dtype=dtype)
     for _ in fill(result, distance, xs, ys, threads, progress):
@@ -100,7 +102,8 @@ def fill(
 
 
 def enter(result: Tensor, piece: Piece, mirror: bool) -> None:
-    i, j, values = (part.to(result.device, non_blocking=True) for part in piece)
+    # A copy to the CPU must be waited for, or it is read before it has arrived.
+    i, j, values = (part.to(result.device, non_blocking=not result.is_cpu) for part in piece)
     result[i, j] = values.to(result.dtype)
     if mirror:
         result[j, i] = values.to(result.dtype)

@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_limits
 
 from mrd._core.errors import UserError, as_user_error, reason
 from mrd._core.inputs import check_count, check_positive
-from mrd.runner import identity, provenance, staleness, tracking
+from mrd.runner import identity, provenance, staleness, tracking, workers
 from mrd.runner.plan import Plan
 from mrd.store import files, progress, records
 from mrd.store.records import Record
@@ -82,12 +82,16 @@ def _run(settings: DictConfig, plan: Plan) -> Record:
     distance, dataset = _build(plan.built, "distance"), _build(plan.built, "dataset")
     with as_user_error("Bad setting"):
         mode = tracking.choose_mode(settings.wandb.mode, is_private=plan.is_private)
-        device = choose_device(settings.device)
+        device = _device(settings.device, plan)
         check_positive(settings.checkpoint_seconds, "checkpoint_seconds", or_zero=True)
-    names = {"project": "mrd", "run_group": plan.experiment, "run_name": folder.name}
-    defaults = names | {"run_job_type": config["names"]["task"], "root_dir": str(plan.outputs)}
+    defaults = {
+        "project": "mrd",
+        "run_group": plan.experiment,
+        "run_job_type": config["names"]["task"],
+        "run_name": folder.name,
+    }
     chosen = {"project": settings.wandb.project, "entity": settings.wandb.entity, "config": config}
-    with tracking.mirror(mode, defaults, **chosen) as mirror:
+    with tracking.mirror(mode, plan.outputs, defaults, **chosen) as mirror:
         seed = config["seed"]
         random.seed(seed)
         np.random.seed(seed % 2**32)
@@ -104,6 +108,15 @@ def _run(settings: DictConfig, plan: Plan) -> Record:
         records.write(record)
         mirror.summarise(record, outcome.images)
     return record
+
+
+def _device(name: str, plan: Plan) -> torch.device:
+    """Parallel jobs share the GPUs out, unless the user names one by its number."""
+    device = choose_device(name)
+    if device.type == "cuda" and device.index is None and workers.is_worker():
+        number = workers.own_gpu(torch.cuda.device_count(), plan.outputs / "cache/workers")
+        return torch.device("cuda", number)
+    return device
 
 
 def _build(config: dict[str, Any], group: str) -> Any:

@@ -9,7 +9,7 @@ from omegaconf import DictConfig
 
 from mrd._core import terminal
 from mrd._core.errors import UserError, reason
-from mrd.runner import advice
+from mrd.runner import advice, workers
 from mrd.store import progress, records
 
 log = logging.getLogger("mrd")
@@ -17,6 +17,7 @@ log = logging.getLogger("mrd")
 
 def job(settings: DictConfig) -> None:
     terminal.prepare()
+    workers.end_with_parent()
     hydra = HydraConfig.get()
     label = " ".join(hydra.overrides.task)
     in_sweep = hydra.mode == RunMode.MULTIRUN

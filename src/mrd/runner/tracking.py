@@ -107,12 +107,12 @@ def _quiet_wandb() -> Any:
 
 
 @contextmanager
-def mirror(mode: str, defaults: dict[str, Any], **chosen: Any) -> Iterator[Mirror]:
+def mirror(mode: str, outputs: Path, defaults: dict[str, Any], **chosen: Any) -> Iterator[Mirror]:
     """`defaults` are W&B settings, which yield to the user's. `chosen` goes to `wandb.init`."""
     run = None
     if mode != "disabled":
         with _forgiving():
-            run = _start(mode, defaults, chosen)
+            run = _start(mode, outputs, defaults, chosen)
     exit_code = 1
     try:
         yield Mirror(run)
@@ -123,13 +123,15 @@ def mirror(mode: str, defaults: dict[str, Any], **chosen: Any) -> Iterator[Mirro
                 run.finish(exit_code)
 
 
-def _start(mode: Any, defaults: dict[str, Any], chosen: dict[str, Any]) -> Any:
+def _start(mode: Any, outputs: Path, defaults: dict[str, Any], chosen: dict[str, Any]) -> Any:
     if mode == "offline":
         os.environ["WANDB_ERROR_REPORTING"] = "false"
+    # Its service keeps a log under the home folder, or where it cannot, prints all of it.
+    os.environ.setdefault("WANDB_CACHE_DIR", str(outputs / "cache"))
     users = _users_settings().model_fields_set
     # This one setting would overrule a request for any of the others.
     withheld = WITHHELD | {"x_disable_machine_info": users.isdisjoint(WITHHELD)}
-    ours = withheld | defaults | {"silent": mode == "offline"}
+    ours = withheld | defaults | {"root_dir": str(outputs), "silent": mode == "offline"}
     wandb = _quiet_wandb()
     settings = wandb.Settings(**{name: ours[name] for name in ours.keys() - users})
     return wandb.init(mode=mode, settings=settings, **chosen)

@@ -5,6 +5,7 @@ longest distances are cut short and the problem is solved again. Cutting only lo
 plan that uses no cut distance is optimal for the true ones too.
 """
 
+import inspect
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,8 @@ CRUMB = 1e-15
 SMALL_OPTIMUM, UNRESOLVED_OPTIMUM = 1e-6, 1e-10
 HEADROOM = 1e4  # the largest cost after a cut, over the best total so far
 MOST_CUTS = 200
+# POT requires this argument, and has announced that it will remove it.
+ONE_THREAD = {"numThreads": 1} if "numThreads" in inspect.signature(emd_c).parameters else {}
 
 
 class Plans(NamedTuple):
@@ -69,7 +72,8 @@ def _in_units(
     optima, status = np.empty(len(costs)), np.empty(len(costs), int)
     for k, problem in enumerate(zip(rows, columns, costs, strict=True)):
         # On small sets, most of the time in `ot.emd` goes to the Python around this call.
-        plans[k], optima[k], first[k], second[k], status[k] = emd_c(*problem, max_iterations, 1)
+        solution = emd_c(*problem, max_iterations, **ONE_THREAD)
+        plans[k], optima[k], first[k], second[k], status[k] = solution
     # Rounding leaves crumbs of flow, which a root would magnify.
     plans[plans < CRUMB * sum(costs.shape[1:]) * plans.max((1, 2), keepdims=True)] = 0
     return Plans(plans, first, second, units, optima, status == OPTIMAL)

@@ -5,6 +5,7 @@ import io
 import marshal
 import pickle
 import uuid
+import warnings
 from collections.abc import Callable, Iterable
 from functools import lru_cache, wraps
 from pathlib import Path
@@ -42,13 +43,23 @@ def tensors(entry: Path, make: Callable[[], dict[str, Any]]) -> dict[str, Any]:
 def array(
     entry: Path, shape: tuple[int, ...], blocks: Iterable[np.ndarray], dtype: str = "uint8"
 ) -> np.ndarray:
-    """An array mapped from disk. `blocks` is not started if the entry is there."""
+    """A read-only array mapped from disk. `blocks` is not started if the entry is there.
+
+    The system refuses a map that may be written to, even privately, if it is larger than memory.
+    """
     with files.exclusive(path := entry.with_suffix(f".{dtype}")):
         if not path.exists() or path.stat().st_size != np.prod(shape) * np.dtype(dtype).itemsize:
             with files.atomic(path) as temporary, temporary.open("wb") as file:
                 file.writelines(block.tobytes() for block in blocks)
                 snapshot.require_unchanged()
-    return np.memmap(path, dtype, "c", shape=shape)
+    return np.memmap(path, dtype, "r", shape=shape)
+
+
+def as_tensor(mapped: np.ndarray) -> torch.Tensor:
+    """Without a copy. PyTorch has no read-only tensors, so the caller must not write to this."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The given NumPy array is not writable")
+        return torch.from_numpy(mapped)
 
 
 def while_unchanged(read: Callable[..., Content]) -> Callable[..., Content]:

@@ -46,8 +46,9 @@ class Compute(NamedTuple):
     def send(self, tensor: Tensor) -> Tensor:
         """To the device. From pinned memory, a copy need not wait for the GPU's earlier work."""
         if self.device.type == "cuda" and tensor.is_cpu:
-            tensor = tensor.pin_memory()
-        return tensor.to(self.device, non_blocking=True)
+            # Pinning keeps the strides, so it fails where elements share memory, as after `expand`.
+            return tensor.contiguous().pin_memory().to(self.device, non_blocking=True)
+        return tensor.to(self.device)
 
     def take(self, table: Tensor, rows: np.ndarray) -> Tensor:
         """Some rows of a table on the CPU, on the device."""
@@ -95,7 +96,8 @@ def choose_compute(device: torch.device, precision: str) -> Compute:
     if precision != "auto":
         bfloat16 = precision == "bfloat16"
     elif device.type == "cuda":
-        bfloat16 = torch.cuda.is_bf16_supported(including_emulation=False)
+        with torch.cuda.device(device):  # The question is about the current one.
+            bfloat16 = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
         bfloat16 = bool(processor().get("avx512_bf16"))
     compute = Compute(device, bfloat16)

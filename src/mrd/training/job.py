@@ -20,7 +20,7 @@ class Job:
     cache: Path  # shared between runs
     folder: Path  # this run's own files
     log: Callable[[Mapping[str, float | Path], int], None]  # numbers or pictures, and the step
-    device: torch.device  # for networks on images
+    device: torch.device  # for networks on images, and sentence encoders
     checkpoint_seconds: float
 
 

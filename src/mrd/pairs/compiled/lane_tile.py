@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from mrd.pairs.compiled.caching import compiled_once
 from mrd.pairs.compiled.lane_algebra import STEP
 from mrd.pairs.compiled.lane_regression import frobenius_penalty, ridge_gain, spectral_penalty
 from mrd.pairs.compiled.lanes import (
@@ -235,7 +235,7 @@ def _distance(
 def _compile(fingerprint: str) -> Callable[..., None]:
     # Numba's cache notices changes to this file and to captured values, but not to the files that
     # the loop calls into. Capturing their hash covers those.
-    @njit(cache=True, nogil=True, error_model="numpy")
+    @compiled_once
     def fill(
         recipe: Recipe,
         table: np.ndarray,

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+import torch
 from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 
 from mrd._core.errors import UserError, as_user_error
@@ -17,6 +18,7 @@ from mrd.datasets.vectors import SentenceModel, Vectors
 from mrd.tasks.text import cluster_files, documents, encoders, items, methods, model
 from mrd.tasks.text.encoders import Source
 from mrd.tasks.text.methods import ON_A_GRAPH, SUGGESTION, Grouping
+from mrd.training.compute import Compute
 from mrd.training.job import Job, Outcome
 
 log = logging.getLogger(__name__)
@@ -92,11 +94,14 @@ class TextClustering:
         counts = {"documents": len(clusters), "clusters": len(set(clusters.values()))}
         counts["skipped_documents"] = len(given.labels) - len(clusters)
         counts["duplicates"] = len(clusters) - len(grouping.labels)
+        # Only a sentence encoder runs on the job's device.
+        device = job.device if isinstance(source, SentenceModel) else torch.device("cpu")
         return Outcome(
             _scores(scored) | counts | grouping.metrics,
             sources=tuple(filter(None, [given.source, source and source.source])),
             materials=(*getattr(given, "materials", ()), *encoders.materials(source)),
             images=(picture,),
+            compute=Compute(device),
         )
 
     def _blend(self, given: Corpus | PointSets, source: Source | None, job: Job) -> Clustered:

@@ -1,10 +1,16 @@
 """The tests that are scored. Each gives a trial's p-value."""
 
+import atexit
+import shutil
+import tempfile
 import warnings
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
+from types import ModuleType
 from typing import Any, NamedTuple
 
+import numba
 import numpy as np
 from scipy.spatial.distance import pdist, squareform
 from scipy.stats import ks_2samp, mannwhitneyu
@@ -57,14 +63,25 @@ def median_mmd(trial: Trial) -> float:
 
 def energy(trial: Trial) -> float:
     """By permutation. hyppo's default, a chi-square bound, is quicker and has less power."""
-    from hyppo.ksample import Energy  # its first use compiles for a minute
-
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The number of replications is low")
-        found = Energy().test(
-            *trial.for_peers(), reps=trial.permutations, auto=False, random_state=trial.seed
+        found = (
+            _hyppos_tests()
+            .Energy()
+            .test(*trial.for_peers(), reps=trial.permutations, auto=False, random_state=trial.seed)
         )
     return float(found.pvalue)
+
+
+def _hyppos_tests() -> ModuleType:
+    """Imported late, as their first use compiles for a minute."""
+    try:
+        return import_module("hyppo.ksample")
+    except RuntimeError:
+        # They insist on Numba's cache, and neither their folder nor the home folder is writable.
+        numba.config.CACHE_DIR = folder = tempfile.mkdtemp()  # type: ignore[attr-defined]
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+        return import_module("hyppo.ksample")
 
 
 def classifier(trial: Trial) -> float:
