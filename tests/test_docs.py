@@ -75,7 +75,12 @@ def links(page):
 
 
 def test_links():
-    for page in [*PAGES, ROOT / "data/README.md", ROOT / "outputs/README.md"]:
+    for page in [
+        *PAGES,
+        ROOT / "CHANGELOG.md",
+        ROOT / "data/README.md",
+        ROOT / "outputs/README.md",
+    ]:
         for target, anchor in links(page):
             assert target.exists(), f"{page.name} links to {target}"
             assert not anchor or anchor in anchors(target), f"{page.name} links to #{anchor}"

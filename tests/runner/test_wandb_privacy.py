@@ -25,6 +25,8 @@ TOY = "task=toy budget=smoke task.steps=2 distance=mmd"
 def sent(tmp_path):
     """Runs `mrd` in a git checkout of the user's, and returns the requests that it made."""
     shutil.copy(RELEASE / "points.csv", tmp_path)
+    # W&B takes a script inside the checkout for the user's code.
+    script = shutil.copy(Path(sys.executable).with_name("mrd"), tmp_path)
     author = ["-c", "user.name=a", "-c", "user.email=a@example.org"]
     for command in ("init", f"remote add origin {REMOTE}", "commit --allow-empty -m start"):
         subprocess.run(["git", *author, *command.split()], cwd=tmp_path, check=True)
@@ -32,7 +34,7 @@ def sent(tmp_path):
     def run(arguments, **variables):
         with recording() as server:
             subprocess.run(
-                [Path(sys.executable).with_name("mrd"), *arguments.split()],
+                [script, *arguments.split()],
                 cwd=tmp_path,
                 env=os.environ | server.environment | {"HOME": str(tmp_path)} | KEY | variables,
                 stdin=subprocess.DEVNULL,

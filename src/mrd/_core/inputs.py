@@ -42,7 +42,7 @@ PointSet = Points | WeightedSet
 
 def _as_tensor(values: Any, name: str) -> Tensor:
     try:
-        # PyTorch 2.4 cannot compile isinstance with a union, so all that it traces has tuples.
+        # PyTorch 2.5 cannot compile isinstance with a union, so all that it traces has tuples.
         if isinstance(values, (list, tuple)) and values and _holds_arrays(values):
             values = torch.stack([_as_tensor(part, name) for part in values])  # keeps gradients
         elif isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
