@@ -46,6 +46,12 @@ def sent(tmp_path):
     return run
 
 
+def uploads(requests):
+    """The files, apart from pictures."""
+    names = (Path(path).name for method, path, _ in requests if method == "PUT")
+    return {name for name in names if not name.endswith(".png")}
+
+
 def new_run(requests):
     queries = (json.loads(body) for _, path, body in requests if path.endswith("/graphql"))
     return next(query["variables"] for query in queries if "upsertBucket" in query["query"])
@@ -67,14 +73,17 @@ def test_an_online_run_says_nothing_of_the_host_git_or_code(sent, tmp_path, argu
     assert run["project"] == "mrd"
     assert [key for key in ("host", "commit", "repo") if run.get(key)] == []
     assert "CONNECT" not in {method for method, _, _ in requests}
-    uploads = {Path(path).name for method, path, _ in requests if method == "PUT"}
-    assert {name for name in uploads if not name.endswith(".png")} == {
-        "config.yaml",
-        "wandb-summary.json",
-    }
+    assert uploads(requests) == {"config.yaml", "wandb-summary.json"}
     everything = b"".join(body for _, _, body in requests)
     for secret in (f'"{socket.gethostname()}"', REMOTE, sys.prefix, tmp_path, "distance=mmd"):
         assert str(secret).encode() not in everything
+
+
+@pytest.mark.slow
+def test_a_request_for_the_git_state_sends_no_more_than_that(sent):
+    requests = sent(TOY, WANDB_DISABLE_GIT="false")
+    assert (new_run(requests)["repo"], new_run(requests).get("host") or None) == (REMOTE, None)
+    assert uploads(requests) == {"config.yaml", "wandb-summary.json"}
 
 
 @pytest.mark.slow
@@ -83,9 +92,8 @@ def test_its_own_variables_are_honoured(sent, tmp_path):
     names |= {"jobType": "JOB_TYPE", "host": "HOST", "entity": "ENTITY", "notes": "NOTES"}
     variables = {f"WANDB_{name}": f"their-{key}" for key, name in names.items()}
     (tmp_path / "logs").mkdir()
-    run = new_run(sent(TOY, **variables, WANDB_DIR="logs", WANDB_DISABLE_GIT="false"))
+    run = new_run(sent(TOY, **variables, WANDB_DIR="logs"))
     assert {key: run[key] for key in names} == {key: f"their-{key}" for key in names}
-    assert run["repo"] == REMOTE
     assert any(tmp_path.glob("logs/wandb/run-*"))
 
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from mrd._core.inputs import PointSet, WeightedSet
@@ -61,8 +60,4 @@ def _members(given: Any, name: str) -> list[PointSet]:
 def _unbound(given: Any) -> list[Any]:
     if not isinstance(given, Tensor):
         return list(given)
-    nested: Any = given
-    if given.layout == torch.jagged and given.is_contiguous():
-        # PyTorch 2.4 has no right derivative for unbinding these.
-        return list(nested.values().split(nested.offsets().diff().tolist()))
     return list(given.unbind())

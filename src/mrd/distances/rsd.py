@@ -48,7 +48,7 @@ class RSD(Solved):
 def _mismatch(angles: Angles) -> Tensor:
     rows = max(angles.x_weights.shape[1], angles.y_weights.shape[1])
     x_weights, y_weights = (
-        # PyTorch 2.4 cannot pad the empty weights of a set of rank 0.
+        # PyTorch 2.5 cannot pad the empty weights of a set of rank 0.
         torch.cat([one.abs(), one.new_zeros(len(one), rows - one.shape[1], one.shape[2])], 1)
         for one in (angles.x_weights, angles.y_weights)
     )
