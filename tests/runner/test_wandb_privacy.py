@@ -12,6 +12,7 @@ import pytest
 import wandb
 from wandb_server import recording
 
+from mrd.datasets import sources
 from mrd.runner import execute
 
 RELEASE = Path(__file__).parents[1] / "release/b3f0779"
@@ -152,6 +153,11 @@ def test_whatever_reads_the_users_files_stays_offline(started, arguments):
 )
 def test_public_data_or_a_request_goes_online(started, arguments, variables):
     assert started(arguments, **variables)["mode"] == "online"
+
+
+def test_a_data_set_that_the_system_installed_is_public(started, monkeypatch, tmp_path):
+    monkeypatch.setattr(sources, "look_for", lambda *_: [tmp_path / "tickets.csv"])
+    assert started("task=gan dataset=fashion_mnist")["mode"] == "online"
 
 
 def test_the_command_line_outranks_the_variables(started):

@@ -59,15 +59,17 @@ def make(settings: DictConfig, choices: dict[str, str]) -> Plan:
     present = {path: snapshot.add(path, by_time=False) for path in needed if path.exists()}
     missing = sorted(str(path.relative_to(data)) for path in needed if path not in present)
     row = str(settings.get("row_name") or "")
-    is_private = (
-        has_own_inputs
-        or not all(path.is_relative_to(data) for path in needed)
-        or _has_own_readers(config)
-    )
+    is_private = has_own_inputs or _names_a_source(built, needed) or _has_own_readers(config)
     places = data, outputs, folder
     return Plan(
         config, built, experiment, row, *places, snapshot, present, missing, code, is_private
     )
+
+
+def _names_a_source(built: dict[str, Any], needed: list[Path]) -> bool:
+    """Whether a setting is the path of one of these sources, as for the user's own encoder."""
+    values = (value for part in revisions.parts(built) for value in part.values())
+    return any(isinstance(value, str) and expanded(value).resolve() in needed for value in values)
 
 
 def _has_own_readers(config: dict[str, Any]) -> bool:
