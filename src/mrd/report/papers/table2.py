@@ -118,7 +118,7 @@ def _notes(grid: Grid) -> list[str]:
     )
     return [
         f"Ours: the last step, on {against}, with seeds {seeds}. ± is the deviation over seeds. "
-        f"Steps are wall times on {origins.hardware(firsts)}.",
+        f"Steps are wall times on {origins.hardware(grid.runs)}.",
         "FD and KD are FID's and KID's formulas on the named network's features. Lower is better, "
         "and scores of different networks cannot be compared.",
         *[
