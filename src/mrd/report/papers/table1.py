@@ -158,7 +158,7 @@ def _notes(grid: Grid) -> list[str]:
     )
     notes = [
         f"Ours: mean ± standard deviation over seeds {origins.seed_lists(grid.cells.values())}. "
-        f"Times are processor seconds for the three corpora, on {origins.hardware(grid.firsts)}.",
+        f"Times are processor seconds for the three corpora, on {origins.hardware(grid.runs)}.",
         "Paper: Qiao and Fan 2025, who quote every row but MRD from Wang et al. 2024. Starred rows "
         "are quotations there too.",
         f"Substitutes: {origins.materials(grid.firsts) or 'none'}"
