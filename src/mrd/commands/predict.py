@@ -60,9 +60,11 @@ def main() -> None:
 
 
 def _has_predictions(path: Path) -> bool:
-    """Whether it ends as our tables do: with a column of confidences, or of clusters."""
-    endings = rb"image,prediction,confidence\r\n.*,[01]\.\d{1,4}|.*,cluster\r\n.*,\d*"
-    return bool(re.fullmatch(rb"(%b)\r\n" % endings, path.read_bytes(), re.DOTALL))
+    """Whether its header and its last cell are those of our table of labels, or of clusters."""
+    labels = rb"image,prediction,confidence\r\n.*,[01]\.\d{1,4}\r\n"
+    clusters = rb".*,cluster\r\n.*,\d*\r\n"
+    content = path.read_bytes()
+    return any(re.fullmatch(form, content, re.DOTALL) for form in (labels, clusters))
 
 
 def _has_the_columns_of(table: bytes, path: Path) -> bool:

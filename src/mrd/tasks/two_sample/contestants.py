@@ -63,12 +63,11 @@ def median_mmd(trial: Trial) -> float:
 
 def energy(trial: Trial) -> float:
     """By permutation. hyppo's default, a chi-square bound, is quicker and has less power."""
+    ksample = _hyppos_tests()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The number of replications is low")
-        found = (
-            _hyppos_tests()
-            .Energy()
-            .test(*trial.for_peers(), reps=trial.permutations, auto=False, random_state=trial.seed)
+        found = ksample.Energy().test(
+            *trial.for_peers(), reps=trial.permutations, auto=False, random_state=trial.seed
         )
     return float(found.pvalue)
 
