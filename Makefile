@@ -20,7 +20,7 @@ EXTENDED := figure2-extended table2-extended table3-extended
 # A failed sweep stops neither the others nor the tables, but shows in the exit status.
 sweeps = for name in $(1); do $(RUN) experiment=$$name $(2) $(ARGS) || { [ $$? = 130 ] && exit 130; failed=1; }; done
 
-.PHONY: install help run $(EXPERIMENTS) $(EXTENDED) reproduce report status publish smoke bench gpu-check test test-slow test-oldest lint docs wheel
+.PHONY: install help run $(EXPERIMENTS) $(EXTENDED) reproduce report status publish smoke bench gpu-check test test-slow test-oldest lint docs parts wheel
 
 install: $(READY) ## build .venv with the tested versions
 
@@ -105,6 +105,9 @@ lint: $(READY) ## ruff, mypy, the layers of imports, and that the API reference 
 
 docs: $(READY) ## write the API reference from the docstrings
 	$(BIN)/python scripts/reference.py
+
+parts: $(READY) ## list the defaults and revisions of the tasks, data sets and distances anew
+	$(BIN)/python scripts/parts.py
 
 wheel: $(READY) ## build the wheel into dist/, and try it outside the checkout
 	scripts/check_wheel.sh

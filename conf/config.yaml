@@ -2,6 +2,7 @@ defaults:
   - _self_
   - distance: mrd
   - task: toy # each task chooses its default dataset
+  - optional budget/base: cpu # a budget that builds on one of ours names that one here
   - budget: cpu # after the task, so that its values win
   - experiment: null
   - override hydra/job_logging: none
@@ -9,7 +10,8 @@ defaults:
 
 seed: 0
 experiment_name: null # groups runs in W&B and in tables
-row_name: ${distance_name:}${changes:} # the run's row in that experiment's table
+row_name: null # the run's row in that experiment's table; null: usual_row, and the changed options
+usual_row: <distance>
 device: auto # or cpu, cuda, cuda:1; for networks on images, and sentence encoders
 threads: null # for each job; null: every core, which hydra/launcher=joblib divides among its jobs
 checkpoint_seconds: 60

@@ -7,7 +7,7 @@ from pathlib import Path
 from setuptools import setup
 
 NEEDED = {
-    *("llvmlite", "numba", "numpy", "POT", "psutil"),
+    *("lazy-loader", "llvmlite", "numba", "numpy", "POT", "psutil"),
     *("scikit-learn", "scipy", "threadpoolctl", "torch", "tqdm"),
 }
 

@@ -8,8 +8,8 @@ from mrd import plots
 from mrd._core.errors import UserError
 from mrd.report import claims, settings
 from mrd.report import sections as report
-from mrd.report.papers import table1
-from mrd.report.papers.catalogue import EXPERIMENTS
+from mrd.report.experiments import table1
+from mrd.report.experiments.catalogue import EXPERIMENTS
 from mrd.report.render import table
 from mrd.report.render.document import Section
 from mrd.store import bundles, files, records

@@ -15,7 +15,8 @@ import timm
 from archives import write_data_folder
 from safetensors.torch import save_file
 
-from mrd.datasets import domains, planted
+from mrd.datasets import planted
+from mrd.datasets.patches import patches as generated_patches
 
 ROOT = Path(__file__).parents[1]
 OURS = {one.name: one for one in metadata.distribution("mrd").entry_points}
@@ -52,7 +53,7 @@ def users_files(tmp_path_factory):
     )
     for name in ("train", "live"):
         np.save(folder / f"{name}.npy", clouds[:, 0])
-    patches = domains.generated().source.pictures[:18]
+    patches = generated_patches().source.pictures[:18]
     contents = {f"notes/{k}.txt": text.encode() for k, text in enumerate(texts)} | {
         f"{place}/{name}": content
         for place in ("studio", "field", "new_photos", "photos", "real", "generated")

@@ -2,7 +2,7 @@
 # Its values are in <task>/extended.yaml.
 # Up to about an hour of one core a run. A task with no such file keeps cpu's values.
 defaults:
-  - /budget/values: extended
+  - override /budget/base: extended
 
 budget:
   name: extended

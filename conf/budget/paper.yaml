@@ -2,7 +2,7 @@
 # Its values are in <task>/paper.yaml.
 # The published protocol.
 defaults:
-  - /budget/values: paper
+  - override /budget/base: paper
 
 budget:
   name: paper

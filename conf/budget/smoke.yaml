@@ -2,7 +2,7 @@
 # Its values are in <task>/smoke.yaml.
 # Seconds, on generated data, with no network.
 defaults:
-  - /budget/values: smoke
+  - override /budget/base: smoke
 
 budget:
   name: smoke

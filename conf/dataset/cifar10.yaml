@@ -1,3 +1,3 @@
-_target_: mrd.datasets.cifar10.images
+_target_: mrd.datasets.cifar10.cifar10
 _partial_: true
 kind: images to imitate

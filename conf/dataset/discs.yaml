@@ -1,3 +1,3 @@
-_target_: mrd.datasets.image_sets.generated
+_target_: mrd.datasets.discs.discs
 _partial_: true
 kind: images to imitate

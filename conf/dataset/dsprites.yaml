@@ -1,10 +1,11 @@
 # @package _global_
 defaults:
   - _self_
-  - optional /budget/dsprites: ${budget_file:}
+  - optional /budget/dsprites@_global_: ${budget/base}
+  - optional /budget/dsprites: ${budget}
 
 dataset:
-  _target_: mrd.datasets.dsprites.transfer
+  _target_: mrd.datasets.dsprites.dsprites
   _partial_: true
   kind: images with known factors
   source: color # color, noisy or scream

@@ -1,4 +1,4 @@
-_target_: mrd.datasets.own_documents.folder
+_target_: mrd.readers.document_files.folder
 _partial_: true
 kind: documents or point sets
 path: ??? # text files, optionally in one folder for each class

@@ -1,4 +1,4 @@
-_target_: mrd.datasets.domains.folders
+_target_: mrd.readers.domains.folders
 _partial_: true
 kind: two domains of images
 inputs: [source, target] # they count in a run's name by their content

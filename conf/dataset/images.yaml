@@ -1,4 +1,4 @@
-_target_: mrd.datasets.image_sets.folder
+_target_: mrd.readers.image_sets.images
 _partial_: true
 kind: images to imitate
 path: ??? # a folder of images at any depth; those in its test/ are the test set

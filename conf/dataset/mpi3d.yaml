@@ -1,10 +1,11 @@
 # @package _global_
 defaults:
   - _self_
-  - optional /budget/mpi3d: ${budget_file:}
+  - optional /budget/mpi3d@_global_: ${budget/base}
+  - optional /budget/mpi3d: ${budget}
 
 dataset:
-  _target_: mrd.datasets.mpi3d.transfer
+  _target_: mrd.datasets.mpi3d.mpi3d
   _partial_: true
   kind: images with known factors
   source: real # real, realistic or toy

@@ -1,3 +1,3 @@
-_target_: mrd.datasets.domains.generated
+_target_: mrd.datasets.patches.patches
 _partial_: true
 kind: two domains of images

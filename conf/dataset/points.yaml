@@ -1,6 +1,6 @@
 # @package _global_
 dataset:
-  _target_: mrd.datasets.own_points.points
+  _target_: mrd.readers.point_sets.points
   _partial_: true
   kind: documents or point sets
   path: ??? # an .npz with an array for each set, or a table with a row for each point

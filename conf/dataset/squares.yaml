@@ -1,6 +1,6 @@
 # @package _global_
 dataset:
-  _target_: mrd.datasets.dsprites.generated
+  _target_: mrd.datasets.dsprites.squares
   _partial_: true
   kind: images with known factors
 

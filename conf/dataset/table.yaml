@@ -1,4 +1,4 @@
-_target_: mrd.datasets.own_documents.table
+_target_: mrd.readers.document_files.table
 _partial_: true
 kind: documents or point sets
 path: ??? # CSV, TSV, JSON, Excel or Parquet

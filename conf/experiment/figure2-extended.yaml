@@ -4,7 +4,7 @@ defaults:
   - override /budget: extended
 
 experiment_name: figure2
-row_name: ${distance_name:}
+row_name: <distance>
 
 hydra:
   mode: MULTIRUN

@@ -3,7 +3,7 @@ defaults:
   - override /task: toy
 
 experiment_name: figure2
-row_name: ${distance_name:}
+row_name: <distance>
 
 hydra:
   mode: MULTIRUN

@@ -2,7 +2,8 @@
 defaults:
   - /dataset: office31
   - _self_
-  - optional /budget/adaptation: ${budget_file:}
+  - optional /budget/adaptation@_global_: ${budget/base}
+  - optional /budget/adaptation: ${budget}
 
 task:
   _target_: mrd.tasks.adaptation.Adaptation
@@ -48,7 +49,7 @@ task:
     cooldown: 0
   generated: false # read dataset=patches, whatever dataset is named
 
-tuned:
+recipe:
   any:
     kernel: MultiGaussian
     bandwidth: pooled

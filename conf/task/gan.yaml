@@ -2,7 +2,8 @@
 defaults:
   - /dataset: mnist
   - _self_
-  - optional /budget/gan: ${budget_file:}
+  - optional /budget/gan@_global_: ${budget/base}
+  - optional /budget/gan: ${budget}
 
 task:
   _target_: mrd.tasks.gan.ImageGeneration
@@ -22,7 +23,7 @@ task:
   averaging: 0.99 # the decay of a running mean of the generator's weights
   grid_every: 250
   scorer:
-    _target_: mrd.tasks.image_scores.Scorer
+    _target_: mrd.tasks.gan.scores.Scorer
     name: resnet18.a1_in1k # or any timm model
     pretrained: true # for a timm model
     path: null # a .safetensors file, in place of the download
@@ -32,17 +33,16 @@ task:
   monitor: null # a second, cheaper scorer, whose Fréchet distance is noted at every grid
   generated: false # read dataset=discs, whatever dataset is named
 
-row_name: ${tuned:row,Scaled ${distance_name:}}${changes:}
+usual_row: ${tuned:row,'Scaled <distance>'}
 
 # docs/gan.md says how these were chosen.
-tuned:
+recipe:
   any:
     bandwidth: 1.0
   none:
     row: WGAN-GP
     normalisation: none
     learning_rate: 0.0015
-    generator_share: 1.0
   MRD:
     row: SMRDGAN
     solver: search
@@ -55,4 +55,5 @@ tuned:
   # Subspaces can differ only in more dimensions than the batch has images.
   RSD:
     critic_outputs: 96
-  Geodesic: ${tuned.RSD}
+  Geodesic:
+    critic_outputs: 96

@@ -2,7 +2,8 @@
 defaults:
   - /dataset: dsprites
   - _self_
-  - optional /budget/regression: ${budget_file:}
+  - optional /budget/regression@_global_: ${budget/base}
+  - optional /budget/regression: ${budget}
   - override /distance: rsd
 
 task:
@@ -40,12 +41,13 @@ task:
   feature_norm_power: 1
   generated: false # read dataset=squares, whatever dataset is named
 
-row_name: ${tuned:row.${task.method},${distance_name:}}${changes:method}
+usual_row: ${tuned:row.${task.method},'<distance>'}
+usual_row_shows: [task.method]
 
 transfer: ${oc.select:dataset.source,none}_${oc.select:dataset.target,none}
 
 # docs/regression.md says where these come from.
-tuned:
+recipe:
   none:
     row: { dann: DANN, afn: AFN }
     distance: 0.0

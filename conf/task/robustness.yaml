@@ -2,7 +2,8 @@
 defaults:
   - /dataset: gaussians
   - _self_
-  - optional /budget/robustness: ${budget_file:}
+  - optional /budget/robustness@_global_: ${budget/base}
+  - optional /budget/robustness: ${budget}
   - override /distance: none # any other distance gets a panel of its own
 
 task:
@@ -14,4 +15,4 @@ task:
   bandwidth: 1.0
   probability: 0.95 # with which each bound is to hold
 
-row_name: "" # its table has a row for each measurement
+usual_row: null # its table has a row for each measurement

@@ -3,7 +3,8 @@ defaults:
   - /dataset: gaussians
   - /distance/kernel@task.kernel: linear
   - _self_
-  - optional /budget/solvers: ${budget_file:}
+  - optional /budget/solvers@_global_: ${budget/base}
+  - optional /budget/solvers: ${budget}
   - override /distance: none # any other distance is timed too
 
 task:
@@ -11,4 +12,4 @@ task:
   reads: a pair of clouds
   sizes: [10, 20, 30, 40, 50] # points in each set
 
-row_name: "" # its table has a row for each measurement
+usual_row: null # its table has a row for each measurement

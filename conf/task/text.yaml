@@ -3,7 +3,8 @@ defaults:
   - /dataset: bbcsport
   - /vectors: spacy
   - _self_
-  - optional /budget/text: ${budget_file:}
+  - optional /budget/text@_global_: ${budget/base}
+  - optional /budget/text: ${budget}
 
 task:
   _target_: mrd.tasks.text.TextClustering
@@ -28,14 +29,15 @@ task:
   projection: 3 # dimensions, for pd2
   generated: false # read dataset=planted and its vectors, whatever is named
 
-row_name: ${tuned:row.${task.method},DDSC-${distance_name:}}${changes:method}
+usual_row: ${tuned:row.${task.method},'DDSC-<distance>'}
+usual_row_shows: [task.method]
 
 # docs/table1.md says how these were chosen.
-tuned:
+recipe:
   any:
     reduction: mean
     row:
-      blend: Blend with ${distance_name:}
+      blend: Blend with <distance>
   none:
     row: { kmeans: K-means, spectral: SC, d2: D2, pd2: PD2, lot: DDSC-LOT, blend: Blend }
   MRD:

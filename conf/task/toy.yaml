@@ -2,7 +2,8 @@
 defaults:
   - /dataset: spiral
   - _self_
-  - optional /budget/toy: ${budget_file:}
+  - optional /budget/toy@_global_: ${budget/base}
+  - optional /budget/toy: ${budget}
 
 task:
   _target_: mrd.tasks.toy.Transformation
@@ -18,7 +19,7 @@ task:
   averaging: 0 # above 0, scores a running mean of the weights, with this decay
 
 # docs/figures.md says how these were chosen.
-tuned:
+recipe:
   MRD:
     solver: search
     scale: 0.1

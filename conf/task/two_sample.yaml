@@ -2,7 +2,8 @@
 defaults:
   - /dataset: cases
   - _self_
-  - optional /budget/two_sample: ${budget_file:}
+  - optional /budget/two_sample@_global_: ${budget/base}
+  - optional /budget/two_sample: ${budget}
   - override /distance: none # any other distance is scored too, as the test's only statistic
 
 task:
@@ -13,4 +14,8 @@ task:
   permutations: 199 # for every test that permutes
   level: 0.05
 
-row_name: ${distance_name:""}${changes:}
+usual_row: ${tuned:row,'<distance>'}
+
+recipe:
+  none:
+    row: ""

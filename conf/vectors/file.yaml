@@ -1,4 +1,4 @@
-_target_: mrd.datasets.vectors.file
+_target_: mrd.readers.word_vectors.file
 _partial_: true
 path: ??? # word2vec or GloVe text, or binary word2vec named *.bin; may be gzipped
 encoding: utf-8-sig

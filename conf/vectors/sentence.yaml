@@ -8,7 +8,7 @@ vectors:
   _partial_: true
   model: sentence-transformers/all-MiniLM-L6-v2 # a sentence-transformers model's name or folder
 
-tuned:
+recipe:
   any:
     method: blend
     restarts: 30

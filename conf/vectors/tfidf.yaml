@@ -7,7 +7,7 @@ vectors:
   _partial_: true
   dimensions: null # a number gives latent semantic analysis
 
-tuned:
+recipe:
   any:
     method: spectral
     restarts: 30

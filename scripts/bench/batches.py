@@ -9,10 +9,11 @@ import torch
 from timing import medians, verdict
 from torchvision.transforms import v2
 
-from mrd.datasets import dsprites, image_sets, office31, pictures
-from mrd.features import Extractor
+from mrd.datasets import dsprites, office31
 from mrd.networks.backbones import Backbone
+from mrd.readers import image_sets, pictures
 from mrd.training.compute import Compute
+from mrd.training.features import Extractor
 
 DATA = Path(os.environ.get("MRD_DATA", "data"))
 SIZE = 224
@@ -20,7 +21,7 @@ SIZE = 224
 
 def office(cache):
     """The peer decodes its JPEG files for every batch. Ours includes what a GPU would do."""
-    images = office31.transfer(DATA, "amazon", "webcam")
+    images = office31.office31(DATA, "amazon", "webcam")
     extractor = Extractor(Backbone("resnet50.tv_in1k"), SIZE, Compute(torch.device("cpu")), cache)
     augment = v2.Compose([v2.RandomCrop(SIZE), v2.RandomHorizontalFlip()])
     for name, domain in (("Amazon", images.source), ("Webcam", images.target)):
@@ -35,7 +36,7 @@ def office(cache):
 
 def sprites(cache):
     """The peer enlarges its images on the CPU, and ours leaves that to the device."""
-    data, rows = dsprites.transfer(DATA, cache, "color", "noisy", 100, 10, 0), np.arange(36)
+    data, rows = dsprites.dsprites(DATA, cache, "color", "noisy", 100, 10, 0), np.arange(36)
     for name, split in (("Color", data.source.train), ("Noisy", data.target.train)):
 
         def small(split=split):

@@ -9,9 +9,10 @@ from sklearn.metrics import adjusted_mutual_info_score
 from timing import seconds, verdict
 
 import mrd
-from mrd.clustering import distance_cache
 from mrd.clustering.ddsc import TEXT_DISTANCE
-from mrd.datasets import office31, pictures
+from mrd.datasets import office31
+from mrd.pairs import distance_cache
+from mrd.readers import pictures
 
 SETS, POINTS, CLASSES, NEIGHBOURS, SEEDS = 200, 500, 6, 10, 5
 TIMED_SETS = 20  # whose exact distances are measured in every run
@@ -19,7 +20,7 @@ CACHE = Path("outputs/cache")  # for all the exact ones, which take over an hour
 
 
 def photographs():
-    both = office31.transfer(Path(os.environ.get("MRD_DATA", "data")), "webcam", "dslr")
+    both = office31.office31(Path(os.environ.get("MRD_DATA", "data")), "webcam", "dslr")
     found = (pair for domain in (both.source, both.target) for pair in zip(*domain, strict=True))
     chosen, labels = zip(*[pair for pair in found if pair[1] < CLASSES][:SETS], strict=True)
     return [np.asarray(pictures.decode(one).resize((64, 64))) / 255 for one in chosen], labels

@@ -11,9 +11,9 @@ from sklearn.metrics import adjusted_mutual_info_score
 from timing import peak_bytes, seconds, verdict
 
 import mrd
-from mrd.clustering import sentence_models
 from mrd.datasets import bbc, reuters
 from mrd.datasets.sources import fetch
+from mrd.text import sentence_models
 
 DATA = Path(os.environ.get("MRD_DATA", "data"))
 TOPICS = ["crude", "trade", "money-fx", "interest", "ship"]

@@ -3,7 +3,6 @@
 import shutil
 import stat
 import sys
-from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +11,7 @@ import torch
 from torchvision.utils import save_image
 
 import mrd
+from mrd.commands import entry
 from mrd.store import files
 
 RELEASE = Path(__file__).parents[1] / "release/b3f0779"
@@ -118,7 +118,7 @@ def run(monkeypatch, capsys):
         command, *arguments = line.split()
         monkeypatch.setattr(sys, "argv", [command, *arguments])
         try:
-            import_module(f"mrd.commands.{command}").main()
+            getattr(entry, command)()
         except SystemExit as stopped:
             assert stopped.code
             return f"{stopped.code} {capsys.readouterr().err}"

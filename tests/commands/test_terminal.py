@@ -4,10 +4,11 @@ import os
 import shutil
 import subprocess
 import sys
-from importlib import import_module
 from pathlib import Path
 
 import pytest
+
+from mrd.commands import entry
 
 RELEASE = Path(__file__).parents[1] / "release/b3f0779"
 ESCAPE = "\x1b]0;title\x07\x1b[2J"
@@ -52,7 +53,7 @@ def test_an_odd_path_gets_a_plain_message(monkeypatch, capsys, line, name):
     monkeypatch.setattr(sys, "argv", [command, *arguments])
     message = ""
     try:
-        import_module(f"mrd.commands.{command}").main()
+        getattr(entry, command)()
     except SystemExit as stopped:
         message = str(stopped.code)
     message += "".join(capsys.readouterr())

@@ -25,7 +25,7 @@ def sprites(tmp_path):
 
 
 def test_train_and_test_sprites_never_overlap(tmp_path, sprites):
-    data = dsprites.transfer(tmp_path / "data", tmp_path, "color", "noisy", None, 1000, 0)
+    data = dsprites.dsprites(tmp_path / "data", tmp_path, "color", "noisy", None, 1000, 0)
 
     def rows(split):
         images = split.render(np.arange(len(split.labels)))
@@ -40,7 +40,7 @@ def test_train_and_test_sprites_never_overlap(tmp_path, sprites):
 
 def test_the_styles(tmp_path, sprites):
     def sample(style, seed=0):
-        data = dsprites.transfer(tmp_path / "data", tmp_path, style, style, None, 1000, seed)
+        data = dsprites.dsprites(tmp_path / "data", tmp_path, style, style, None, 1000, seed)
         return data.source.train.render(np.arange(200)) / 255
 
     colour, noisy, scream = map(sample, dsprites.STYLES)
@@ -63,7 +63,7 @@ def test_mpi3d_is_read_in_blocks(tmp_path, monkeypatch):
     np.savez_compressed(tmp_path / "images/mpi3d_toy.npz", images=images.reshape(-1, 64, 64, 3))
     monkeypatch.setattr(factors, "BLOCK_ROWS", 32)
     tracemalloc.start()
-    data = mpi3d.transfer(tmp_path, tmp_path, "toy", "toy", None, 50, grid)
+    data = mpi3d.mpi3d(tmp_path, tmp_path, "toy", "toy", None, 50, grid)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < images.nbytes / 4
@@ -71,7 +71,7 @@ def test_mpi3d_is_read_in_blocks(tmp_path, monkeypatch):
         shown = split.render(np.arange(len(split.labels)))[:, 0, 0, :2]
         assert split.labels == approx(shown / [9, 19])
     with pytest.raises(UserError, match=r"(?s)of shape \(1200,.*expected layout"):
-        mpi3d.transfer(tmp_path, tmp_path, "toy", "toy", None, 50, [1, 1, 1, 1, 1, 10, 20])
+        mpi3d.mpi3d(tmp_path, tmp_path, "toy", "toy", None, 50, [1, 1, 1, 1, 1, 10, 20])
 
 
 def test_missing_or_wrong_data_shows_the_layout(mrd_command, tmp_path, sprites):

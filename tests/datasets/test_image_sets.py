@@ -11,7 +11,8 @@ import torch
 from PIL import Image
 
 from mrd._core.errors import UserError
-from mrd.datasets import celeba, cifar10, image_sets, mnist
+from mrd.datasets import celeba, cifar10, mnist
+from mrd.readers import image_sets
 
 QUICK = "task=gan", "budget=smoke", "task.generated=false", "task.steps=2"
 
@@ -59,7 +60,7 @@ def test_cifar10_in_its_official_forms(tmp_path, protocol, packed):
         with tarfile.open(folder.with_name(name), "w:gz") as archive:
             archive.add(folder, folder.name)
         shutil.rmtree(folder)
-    data = cifar10.images(tmp_path, tmp_path)
+    data = cifar10.cifar10(tmp_path, tmp_path)
     assert data.train.shape == (8, 3, 32, 32)
     assert np.array_equal(data.test.flatten(1), rows)
 
@@ -91,7 +92,7 @@ def test_a_folder_of_images(mrd_command, tmp_path, caplog):
     (tmp_path / "mine/deeper").mkdir(parents=True)
     for index in range(8):
         Image.new("LA", (40, 50), (index, 255)).save(tmp_path / f"mine/deeper/{index}.PNG")
-    data = image_sets.folder(tmp_path, tmp_path, tmp_path / "mine", 32, True)
+    data = image_sets.images(tmp_path, tmp_path, tmp_path / "mine", 32, True)
     assert data.train.shape == (6, 1, 32, 32)
     assert len(torch.cat(data[:2]).unique()) >= 7
     mrd_command(*QUICK, "dataset=images", "dataset.path=mine")
@@ -108,5 +109,5 @@ def test_the_first_images_of_the_jpeg_copy_are_of_every_class(tmp_path):
     (tmp_path / "images").mkdir()
     with tarfile.open(tmp_path / "images" / cifar10.JPEG, "w:xz", preset=0) as archive:
         archive.add(tmp_path / "copy", ".")
-    for images in cifar10.images(tmp_path, tmp_path)[:2]:
+    for images in cifar10.cifar10(tmp_path, tmp_path)[:2]:
         assert {*(images[:18].float().mean((1, 2, 3)) // 100).tolist()} == {0, 1, 2}

@@ -11,8 +11,9 @@ from gensim import downloader
 from gensim.models import KeyedVectors
 
 from mrd._core.errors import UserError
-from mrd.datasets import bbc, cifar10, reuters, sources, vector_files, vectors
+from mrd.datasets import bbc, cifar10, reuters, sources, vectors
 from mrd.datasets.sources import Source, fetch
+from mrd.readers import word_vectors
 from mrd.store import files
 
 GLOVE = "cat 1 2 3\ncafé -4 5e-1 6\n"
@@ -112,17 +113,17 @@ def test_a_damaged_archive_is_named(tmp_path, source, read):
 )
 def test_text_vectors_as_people_save_them(tmp_path, name, content):
     (tmp_path / name).write_bytes(content)
-    table = vector_files.read(tmp_path / name)
+    table = word_vectors.read(tmp_path / name)
     assert table.index_to_key == ["cat", "café"]
     assert table.vectors.tolist() == [[1, 2, 3], [-4, 0.5, 6]]
 
 
 def test_binary_vectors_and_another_encoding(tmp_path):
     (tmp_path / "old.txt").write_bytes(GLOVE.encode("cp1252"))
-    table = vector_files.read(tmp_path / "old.txt", "cp1252")
+    table = word_vectors.read(tmp_path / "old.txt", "cp1252")
     for name in ("new.BIN", "word2vec-google-news-300.gz"):
         table.save_word2vec_format(str(tmp_path / name), binary=True)
-        assert vector_files.read(tmp_path / name)["café"].tolist() == [-4, 0.5, 6]
+        assert word_vectors.read(tmp_path / name)["café"].tolist() == [-4, 0.5, 6]
 
 
 @pytest.mark.parametrize(
@@ -140,7 +141,7 @@ def test_binary_vectors_and_another_encoding(tmp_path):
 def test_bad_vectors_are_refused(tmp_path, content):
     (tmp_path / "bad.txt").write_bytes(content)
     with pytest.raises(UserError, match=r"bad\.txt"):
-        vector_files.read(tmp_path / "bad.txt")
+        word_vectors.read(tmp_path / "bad.txt")
 
 
 def test_spacy_is_downloaded_and_converted_once(server, tmp_path, monkeypatch):

@@ -8,11 +8,11 @@ import torch
 from interruptions import killed_at
 from torch.optim.optimizer import register_optimizer_step_pre_hook
 
-from mrd.clustering import sentence_models
 from mrd.datasets import planted
 from mrd.pairs.matrix import enter
 from mrd.runner import execute
 from mrd.store import files
+from mrd.text import sentence_models
 from mrd.training.compute import Compute, choose_compute
 
 CUDA = torch.device("cuda:1")

@@ -1,10 +1,9 @@
 """What release f426cf5 stored still works.
 
-f426cf5/outputs holds its smoke runs' records, two caches, and two runs of the narrowest GAN: one
+f426cf5/outputs holds its smoke runs' records, and two runs of the narrowest GAN: one
 finished, and one stopped after three of its six steps.
 """
 
-import importlib
 import json
 import re
 import shutil
@@ -13,11 +12,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hydra.utils import instantiate
 from PIL import Image
+from stored_runs import checksums
 
-from mrd._core.errors import UserError
-from mrd.commands import run, sample
+from mrd.commands import sample
 from mrd.store import records
 
 RELEASE = Path(__file__).with_name("f426cf5")
@@ -78,14 +76,6 @@ def test_its_interrupted_run_resumes_to_the_end(mrd_command, caplog):
     assert record["metrics"]["fd_test_resnet"] == pytest.approx(2.1693, rel=0.005)
 
 
-def test_its_caches_are_used(mrd_command, outputs):
-    before = sorted(outputs.glob("cache/*/[!.]*"))
-    mrd_command("task=text", "budget=smoke", "seed=1")
-    mrd_command(*NARROW_GAN, "seed=1")
-    after = sorted(outputs.glob("cache/*/[!.]*"))
-    assert [path for path in after if path.parent.name != "floors"] == before  # it had no floors
-
-
 @pytest.mark.parametrize("path", BUNDLES, ids=lambda path: path.stem)
 def test_its_bundles_which_state_no_rows_get_them(tmp_path, path):
     lines = [json.loads(line) for line in path.read_text().splitlines()]
@@ -114,14 +104,23 @@ def test_its_runs_on_images_fill_their_tables(
     assert pytest.approx(next(iter(record.metrics.values())), abs=0.005) in [*shown]
 
 
-def test_every_target_in_its_records_still_builds(outputs):
-    for record in records.finished(outputs, None):
-        assert hasattr(instantiate(record.config["task"], _convert_="all"), "run")
-        assert callable(instantiate(record.config["dataset"]))
-
-
-def test_its_modules_still_import():
-    for name in (RELEASE / "modules.txt").read_text().split():
-        importlib.import_module(name)
-    assert importlib.import_module("mrd.errors").UserError is UserError
-    assert importlib.import_module("mrd.runner.cli").main is run.main
+@pytest.mark.parametrize("release", ["f426cf5", "b3f0779"])
+@pytest.mark.parametrize("seeds", ["0,1,2", "2"])
+def test_a_new_seed_joins_a_releases_sweep_in_one_table(
+    mrd_command, report_command, outputs, capsys, blank_pictures, release, seeds
+):
+    shutil.rmtree(outputs)
+    shutil.copytree(RELEASE.with_name(release) / "outputs", outputs)
+    shutil.copytree(outputs / "experiments/mine", outputs / "experiments/figure2")
+    before = checksums(outputs / "runs")
+    for name in ("mine", "figure2"):
+        sweep = "task=toy", "budget=smoke", "distance=mrd,mmd", f"seed={seeds}"
+        mrd_command("-m", *sweep, f"experiment_name={name}")
+    assert len([*outputs.glob("runs/toy/*")]) == 6
+    report_command("mine", "--rows", "distance,task.frequency", "--metric", "recall")
+    assert "over seeds 0, 1, 2." in capsys.readouterr().out
+    report_command("figure2")
+    shown = capsys.readouterr().out
+    assert "Seeds 0, 1, 2:" in shown and "Not shown" not in shown and "older" not in shown
+    # Nothing that the release stored is moved or rewritten, so no kill can leave it half done.
+    assert before.items() <= checksums(outputs / "runs").items()

@@ -6,6 +6,7 @@ weights: one with the sentence encoder in `encoder`, and one with a random backb
 """
 
 import csv
+import json
 import shutil
 import sys
 from pathlib import Path
@@ -50,9 +51,27 @@ def test_its_records_open_whole(outputs):
     finished = records.finished(outputs, None)
     assert len(finished) == len([*outputs.glob("runs/*/*/result.json")]) == 12
     for record in finished:
-        before = (record.folder / records.RESULT).read_bytes()
+        stored = json.loads((record.folder / records.RESULT).read_bytes())
+        assert (record.metrics, record.seconds) == (stored["metrics"], stored["seconds"])
+        assert without_targets(record.config) == without_targets(stored["config"])
+        revised = {"revisions": record.provenance["revisions"], "code": {}}
+        assert record.provenance == stored["provenance"] | revised
         records.write(record)
-        assert (record.folder / records.RESULT).read_bytes() == before
+        assert records.read(record.folder) == record
+
+
+def without_targets(settings):
+    if not isinstance(settings, dict):
+        return settings
+    return {key: without_targets(one) for key, one in settings.items() if key != "_target_"}
+
+
+def test_a_new_seed_on_the_users_file_joins_its_run(mrd_command, report_command, capsys):
+    mrd_command(
+        "task=text", "dataset=points", "dataset.path=points.csv", "dataset.label=label", "seed=1"
+    )
+    report_command("--metric", "ami", "--where", "dataset=points")
+    assert "over seeds 0, 1." in capsys.readouterr().out
 
 
 def test_its_finished_runs_are_not_repeated(mrd_command, caplog):

@@ -9,7 +9,7 @@ from scipy import stats
 
 from mrd.datasets import reuters
 from mrd.report import sections
-from mrd.report.papers import draws
+from mrd.report.experiments import draws
 from mrd.store import records
 
 ROOT = Path(__file__).parents[2]

@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 from scipy import stats
+from stored_runs import made_up
 
 from mrd.report import cells
-from mrd.report.papers import power
-from mrd.store.records import Record
+from mrd.report.experiments import power
 from mrd.tasks.two_sample import cases
 
 TRIALS = 400
@@ -22,15 +22,11 @@ def record(case, ours, theirs, seed=0):
     config = {"task": {"trials": TRIALS, "permutations": 9, "level": 0.05}, "seed": seed}
     config |= {"dataset": {"case": case}, "names": {"dataset": "cases"}, "distance": None}
     config["budget"] = {"name": "cpu"}
-    return Record(Path(case), config, metrics, 1.0, {"data": {}, "materials": []})
+    return made_up(Path(case), "Power", config, metrics)
 
 
 def first(count):
     return np.arange(TRIALS) < count
-
-
-def outcomes(*runs):
-    return {line[0]: line[2] for line in power.targets(cells.grid(runs, power.column)).rows}
 
 
 def test_each_case_that_differs_belongs_to_one_half():
@@ -47,21 +43,15 @@ def test_a_lead_has_the_paired_interval_over_all_seeds():
     assert (low, high) == pytest.approx(expected, abs=2e-4)
 
 
-@pytest.mark.parametrize(("ours", "outcome"), [(290, "met"), (262, "undecided"), (200, "missed")])
-def test_the_target_on_a_shift_and_the_peers_ahead(ours, outcome):
+@pytest.mark.parametrize(("ours", "ahead"), [(290, "Energy"), (299, ""), (350, "")])
+def test_a_peer_is_ahead_if_its_lead_is_clear(ours, ahead):
     run = record("shift", first(ours), first(300))
-    assert outcomes(run) == {"Within 0.1 of the best peer on shift": outcome}
     (line,) = power.build(cells.grid([run], power.column)).rows
-    assert line[-1] == "Energy"
-
-
-@pytest.mark.parametrize(("alarms", "outcome"), [(28, "met"), (29, "missed")])
-def test_one_null_case_above_the_level_misses_the_target(alarms, outcome):
-    runs = record("null_a", first(5), first(0)), record("null_b", first(alarms), first(0))
-    assert outcomes(*runs) == {"Level held on 2 null cases": outcome}
+    assert line[-1] == ahead
 
 
 def test_a_mean_needs_every_case():
     runs = [record(case, first(100), first(120)) for case in power.HELD_OUT]
-    target = "Mean power above every peer's, held-out cases"
-    assert outcomes(*runs)[target] == "missed" and target not in outcomes(*runs[:-1])
+    whole, part = (power.build(cells.grid(some, power.column)).rows for some in (runs, runs[:-1]))
+    assert whole[-1][0] == "Mean, held-out" and whole[-1][1].startswith("0.25")
+    assert not any(line[0].startswith("Mean") for line in part)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from matplotlib.image import imread
+from stored_runs import made_up
 
 from mrd.report import sections
 from mrd.store import records
@@ -17,17 +18,18 @@ HARDWARE = {"processor": "a processor", "threads": 2}
 def add_run(outputs, corpus, seed, ami, tau=10, budget="cpu"):
     config = {
         "task": {"method": "ddsc", "words": 16, "n_clusters": None, "tau": tau, "gamma": None}
-        | {"weights": "equal", "edges": "average", "embedding": "diffusion", "pairs": "all"},
-        "dataset": {"topics": ["ship"]},
+        | {"weights": "equal", "edges": "average", "embedding": "diffusion", "pairs": "all"}
+        | {"summary": None},
+        "dataset": {"_target_": "mrd.subset", "topics": ["ship"]},
         "distance": {"_target_": "mrd.MRD", "reduction": "mean"},
         "budget": {"name": budget},
         "seed": seed,
         "names": {"task": "text", "dataset": corpus, "distance": "mrd"},
     }
     metrics = {"ami": ami, "ari": ami / 2, "documents": 9, "distance_seconds": 1.5}
-    provenance = {"hardware": HARDWARE, "data": {}, "materials": ["word vectors: my_50%|<b>.txt"]}
+    provenance = {"hardware": HARDWARE, "materials": ["word vectors: my_50%|<b>.txt"]}
     folder = outputs / "runs/text" / f"{corpus}-{seed}-{tau}-{budget}"
-    records.write(records.Record(folder, config, metrics, 1.0, provenance))
+    records.write(made_up(folder, "TextClustering", config, metrics, **provenance))
     records.enrol(outputs, "table1", folder)
 
 

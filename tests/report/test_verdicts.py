@@ -9,11 +9,12 @@ from hydra import compose, initialize_config_module
 from omegaconf import OmegaConf
 from pytest import approx
 from scipy import stats
+from stored_runs import restated
 
 from mrd.datasets import bbc
 from mrd.report import evidence, sections
-from mrd.report.papers import table1
-from mrd.store import records, revisions
+from mrd.report.experiments import table1
+from mrd.store import identity, records
 
 RESULTS = Path(__file__).parents[2] / "results"
 NOISE = (0.002, -0.003, 0.001)
@@ -24,7 +25,7 @@ def published(name):
 
 
 def judged(name, runs, claim=""):
-    lines = sections.verdicts({name: {"": runs}}).data
+    lines = sections.verdicts({name: {"": [*map(restated, runs)]}}).data
     return next(
         one for one in lines if one["Experiment"] == name and claim in one["Paper and claim"]
     )
@@ -140,7 +141,7 @@ def test_a_clear_lead_does_not_count_if(spoil, monkeypatch):
         run.config["task"]["generated"] = spoil == "generated"
         run.provenance["data"]["office31.tar.gz"] += "0" * (spoil == "data")
     if spoil == "revised":
-        monkeypatch.setitem(revisions.REVISIONS, "mrd.MRD", 1)
+        monkeypatch.setitem(identity._listing()["MRD"], "revision", 1)
     if spoil == "transfer":
         runs = [run for run in runs if run.config["dataset"]["source"] != "dslr"]
     unlike = spoil in ("steps", "data")

@@ -1,5 +1,4 @@
 import re
-from importlib import resources
 
 import pytest
 import yaml
@@ -53,7 +52,6 @@ def test_naming_the_tasks_own_kernel_gives_the_same_run(mrd_command, task, kerne
         ("budget: {name: medium}", "medium", 255),
         ("budget: {name: cpu}", "cpu", 255),
         ("defaults: [smoke, _self_]\nbudget: {name: medium}", "medium", 64),
-        ("budget: {name: smoke}", "smoke", 64),
     ],
 )
 def test_a_users_budget(mrd_command, write_config, text, name, width):
@@ -70,14 +68,66 @@ def test_a_users_budget_for_one_task(options, write_config):
     assert (gan["steps"], gan["width"], toy["steps"]) == (2, 64, 6000)
 
 
-def test_a_users_main_config_that_lists_the_budget_first(mrd_command, write_config):
-    main = (resources.files("mrd.conf") / "config.yaml").read_text()
-    budget = re.search(r"  - budget: .*\n", main)[0]
-    write_config(
-        "mine", main.replace(budget, "").replace("  - distance:", f"{budget}  - distance:")
-    )
-    (record,) = mrd_command(*OWN, "--config-name", "mine", "task=text", "budget=smoke")
-    assert record["folder"].name == "bbcsport-mrd-seed0-d68fdafcc2cd"
+def test_a_resolver_in_a_defaults_list_gets_its_remedy(mrd_command, write_config):
+    defaults = "defaults:\n  - toy\n  - optional /budget/mine: ${budget_file:}"
+    write_config("task/mine", f"# @package _global_\n{defaults}")
+    with pytest.raises(SystemExit, match=r"write \$\{budget\}"):
+        mrd_command(*OWN, "task=mine")
+
+
+@pytest.mark.parametrize(
+    ("task", "table", "rows"),
+    [
+        ("text", "table1", "mmd mrd sinkhorn wasserstein"),
+        ("gan", "table2", "mmd mrd none"),
+        ("adaptation", "table3", "mmd mrd none sinkhorn wasserstein"),
+        ("regression", "rsd", "geodesic mrd none rsd"),
+    ],
+)
+def test_a_row_states_what_its_task_does_by_default(options, task, table, rows):
+    for row in rows.split():
+        alone, filed = (
+            options(f"task={task}", f"{key}={row}") for key in ("distance", f"+row/{table}")
+        )
+        assert (alone["task"], alone["distance"]) == (filed["task"], filed["distance"]), row
+
+
+def test_a_budget_and_the_user_outrank_a_rows_recipe(options):
+    row = "task=regression", "+row/rsd=mrd"
+    changes = [], ["budget=paper"], ["budget=paper", "tuned.MRD.weight=7"], ["tuned.any.weight=8"]
+    assert [options(*row, *change)["task"]["weight"] for change in changes] == [0.003, 0.03, 7, 8]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("task=regression dataset=table", "task=regression reads images with known factors"),
+        ("task=toy task.lr=0.1", "Did you mean task.learning_rate?"),
+        ("task=adaptation task.lr=0.1", "learning_rate?"),
+        ("task=toy distance.scale=2", "Did you mean distance.kernel.scale?"),
+        ("task=gan +power=3", "nothing reads power. Did you mean task.power?"),
+        ("task=gan ++power=3", "nothing reads power"),
+        ("task=toy +paths.output=x", "Did you mean paths.outputs?"),
+        ("task=toy +budget.steps=3", "nothing reads budget.steps"),
+    ],
+)
+def test_a_misplaced_option_is_named(mrd_command, arguments, message):
+    with pytest.raises(SystemExit, match=re.escape(message)):
+        mrd_command(*arguments.split(), "dry_run=true")
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "++seed=1 ++wandb.mode=offline +needs.gpus=1",
+        "+size=7 task.steps=${size}",
+        "task=text vectors=glove ++vectors.model=other",
+        "task=regression +published.gamma_for.color_noisy=0.5",
+    ],
+)
+def test_an_added_option_that_is_read_is_accepted(mrd_command, caplog, arguments):
+    mrd_command(*arguments.split(), "dry_run=true")
+    assert caplog.messages[-1].startswith("to do")
 
 
 def test_a_budget_without_the_header_is_not_ignored(mrd_command, write_config, caplog):

@@ -10,8 +10,8 @@ from hydra import compose, initialize_config_module
 from hydra.utils import get_method, instantiate
 
 import mrd
-from mrd.clustering import distance_cache
 from mrd.commands import entry
+from mrd.pairs import distance_cache
 from mrd.store import files
 
 pytestmark = pytest.mark.usefixtures("blank_pictures")
@@ -45,8 +45,17 @@ def test_every_option_builds():
 def test_the_record(mrd_command, tmp_path):
     write_data_folder(tmp_path / "data")
     (record,) = mrd_command("task=text", "seed=3", "distance.kernel.scale=2")
-    assert set(record) == {"format", "config", "metrics", "seconds", "provenance", "folder"}
-    assert record["format"] == 1
+    assert set(record) == {
+        "format",
+        "task",
+        "config",
+        "identity",
+        "metrics",
+        "seconds",
+        "provenance",
+        "folder",
+    }
+    assert (record["format"], record["task"]) == (2, "TextClustering")
     assert record["config"]["seed"] == 3
     assert record["config"]["distance"]["kernel"]["scale"] == 2
     assert record["metrics"]["ami"] == record["metrics"]["ari"] == 1
@@ -142,7 +151,7 @@ def test_mistakes_get_a_short_remedy(mrd_command, capsys, arguments, message):
 
 
 @pytest.mark.parametrize(
-    ("content", "message"), [('{"format": 1, "con', "is damaged"), ('{"format": 2}', "Upgrade")]
+    ("content", "message"), [('{"format": 1, "con', "is damaged"), ('{"format": 3}', "Upgrade")]
 )
 def test_an_unreadable_record_is_reported_and_kept(mrd_command, content, message):
     path = mrd_command(*SMOKE)[0]["folder"] / "result.json"

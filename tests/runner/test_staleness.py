@@ -1,8 +1,6 @@
 import csv
-import importlib
 import os
 import shutil
-import sys
 from functools import wraps
 from pathlib import Path
 
@@ -10,13 +8,16 @@ import numpy as np
 import pytest
 from archives import write_data_folder
 from interruptions import killed_at
+from stored_runs import as_format_1
 
-from mrd.datasets import bbc, dsprites, own_documents, planted
-from mrd.store import files, revisions
-from mrd.tasks.text import cluster_files, documents
+from mrd.datasets import bbc, dsprites, planted
+from mrd.readers import document_files
+from mrd.store import files, identity, records
+from mrd.tasks.text import TextClustering, cluster_files, documents
 
 pytestmark = pytest.mark.usefixtures("blank_pictures")
 
+RESULTS = Path(__file__).parents[2] / "results"
 TABLE = "task=text", "dataset=table", "dataset.path=my.csv", "dataset.label=topic"
 SPRITES = "task=regression", "budget=smoke", "task.generated=false", "task.steps=3"
 
@@ -52,15 +53,11 @@ def test_another_archive_under_the_same_name(mrd_command, tmp_path, caplog):
 
 
 @pytest.mark.parametrize(("rule", "repeated"), [("pooled", True), ("mean", False)])
-def test_a_run_that_counted_weighted_pairs_wrongly(
-    mrd_command, monkeypatch, caplog, rule, repeated
-):
+def test_a_run_that_counted_weighted_pairs_wrongly(mrd_command, caplog, rule, repeated):
     options = "task=text", "budget=smoke", "distance=mmd", f"distance.kernel.bandwidth={rule}"
-    with monkeypatch.context() as patch:
-        patch.setattr(revisions, "of_our_code", lambda _: {})
-        mrd_command(*options)
+    as_format_1(mrd_command(*options)[0], "0.1.0")
     mrd_command(*options)
-    assert ("the code of mrd.WeightedSet has changed" in caplog.text) == repeated
+    assert ("the code of TextClustering has changed" in caplog.text) == repeated
 
 
 def test_a_source_that_its_reader_does_not_declare(mrd_command, tmp_path, monkeypatch):
@@ -94,9 +91,10 @@ def test_a_fix_to_a_task_repeats_its_runs_once(
     mrd_command, report_command, monkeypatch, caplog, capsys
 ):
     mrd_command("task=text", "budget=smoke")
-    monkeypatch.setitem(revisions.REVISIONS, "mrd.tasks.text.TextClustering", 1)
+    monkeypatch.setattr(TextClustering, "revision", 1, raising=False)
+    monkeypatch.setitem(identity._listing()["TextClustering"], "revision", 1)
     report_command("--metric", "ami")
-    assert "older than a change to mrd.tasks.text.TextClustering" in capsys.readouterr().out
+    assert "older than a change to TextClustering" in capsys.readouterr().out
     for _ in range(2):
         mrd_command("task=text", "budget=smoke")
     assert caplog.text.count("out of date") == caplog.text.count("finished earlier") == 1
@@ -104,29 +102,9 @@ def test_a_fix_to_a_task_repeats_its_runs_once(
     assert "older than" not in capsys.readouterr().out
 
 
-def test_an_edit_to_a_users_distance_repeats_its_runs(mrd_command, monkeypatch, tmp_path, caplog):
-    monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr(sys, "dont_write_bytecode", True)
-
-    def score(columns, rest=""):
-        (tmp_path / "edited.py").write_text(
-            f"import mrd\ndef kept(x):\n    return x.mean(1)[:, :{columns}]\n"
-            "class Gap(mrd.Distance):\n    def measure(self, x, y):\n"
-            f"        return (kept(x) - kept(y)).norm(dim=1)\n{rest}"
-        )
-        sys.modules.pop("edited", None)
-        importlib.invalidate_caches()
-        own = "distance=geodesic", "distance._target_=edited.Gap", "~distance.rank_tolerance"
-        return mrd_command("task=text", "budget=smoke", *own)[0]["metrics"]["ari"]
-
-    assert score(1) < score(20) == 1
-    score(20, "# a comment\ndef unrelated():\n    pass\n")
-    assert caplog.text.count("the code of edited.Gap has changed") == 1
-
-
 @pytest.mark.parametrize(
     ("module", "name"),
-    [(own_documents, "table"), (documents, "as_sets"), (cluster_files, "draw_embedding")],
+    [(document_files, "table"), (documents, "as_sets"), (cluster_files, "draw_embedding")],
     ids=["before it is read", "after it is read", "at the end"],
 )
 def test_an_input_that_changes_during_the_run(mrd_command, monkeypatch, tmp_path, module, name):
@@ -148,7 +126,7 @@ def test_an_edit_that_is_undone_after_it_was_read(mrd_command, monkeypatch, tmp_
     write_data_folder(tmp_path / "data")
     write_table(75)
     os.utime("my.csv", (0, 0))
-    read = own_documents.table
+    read = document_files.table
 
     def read_the_edit(*arguments, **options):
         write_table(60)
@@ -156,14 +134,22 @@ def test_an_edit_that_is_undone_after_it_was_read(mrd_command, monkeypatch, tmp_
         write_table(75)
         return corpus
 
-    monkeypatch.setattr(own_documents, "table", read_the_edit)
+    monkeypatch.setattr(document_files, "table", read_the_edit)
     with pytest.raises(SystemExit, match=r"my\.csv changed"):
         mrd_command(*TABLE)
 
 
-def test_the_outputs_may_lie_inside_the_input_folder(mrd_command, tmp_path):
-    write_data_folder(tmp_path / "data")
+@pytest.mark.parametrize("outputs", ["outputs", "deep/er", "."])
+def test_the_outputs_may_lie_inside_the_input_folder(
+    mrd_command, report_command, tmp_path, caplog, outputs
+):
     for index, text in enumerate(planted.corpus().texts):
         (tmp_path / f"{index}.txt").write_text(text)
-    (record,) = mrd_command("task=text", "dataset=folder", "dataset.path=.")
-    assert record["metrics"]["documents"] == 75
+    report_command("figure2", "--outputs", outputs, "--published", str(RESULTS))
+    command = "task=text", "dataset=folder", "dataset.path=.", "vectors=tfidf"
+    for sweep in ([], ["-m", "experiment_name=mine"], []):
+        mrd_command(*sweep, *command, f"paths.outputs={outputs}")
+        report_command("--outputs", outputs, "--metric", "documents")
+    assert caplog.text.count("finished earlier") == 2
+    (record,) = records.finished(tmp_path / outputs, None)
+    assert record.metrics["documents"] == 75

@@ -177,5 +177,5 @@ def test_missing_data_is_skipped_on_request_and_explained(mrd_command, report_co
 
 def test_a_note_has_a_format(tmp_path):
     progress.note(tmp_path, "seed=1", progress.FAILED, "why")
-    assert json.loads((tmp_path / progress.NOTE).read_text())["format"] == 1
+    assert json.loads((tmp_path / progress.NOTE).read_text())["format"] == 2
     assert progress.state(tmp_path) == progress.FAILED

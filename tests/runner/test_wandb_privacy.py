@@ -132,8 +132,8 @@ def started(mrd_command, monkeypatch, tmp_path):
         "task=text vectors=file vectors.path=tickets.csv",
         "task=text vectors=sentence vectors.model=encoder",
         "task=regression task.backbone.path=encoder/model.safetensors",
-        "task=toy dataset._target_=my_project.patients",
-        "task=toy task._target_=my_project.Task",
+        "task=toy dataset._target_=statistics.mean",
+        "task=toy task._target_=argparse.Namespace",
     ],
 )
 def test_whatever_reads_the_users_files_stays_offline(started, arguments):
@@ -145,7 +145,7 @@ def test_whatever_reads_the_users_files_stays_offline(started, arguments):
     [
         ("task=text", {}),
         ("task=text vectors=sentence", {}),
-        ("task=toy distance._target_=my_project.Distance", {}),
+        ("task=toy distance._target_=argparse.Namespace", {}),
         (OWN_POINTS, {"WANDB_MODE": "online"}),
         (OWN_POINTS + " wandb.mode=online", {}),
         (OWN_POINTS, {"WANDB_SWEEP_ID": "abc"}),

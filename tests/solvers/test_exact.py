@@ -10,7 +10,7 @@ from pytest import approx
 
 import mrd
 from mrd.distances import mutual
-from mrd.solvers import interior_point, newton_system, procrustes
+from mrd.solvers.regression import interior_point, newton_system, procrustes
 from mrd.tasks.solvers.convex_reference import cvxpy_mrd
 
 

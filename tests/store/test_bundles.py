@@ -2,6 +2,7 @@ import copy
 from pathlib import Path
 
 import pytest
+from stored_runs import restated
 
 from mrd._core.errors import UserError
 from mrd.report import origins
@@ -25,7 +26,8 @@ def new_run(bundle, commit="abc123", budget="cpu"):
     run.provenance["commit"], run.config["budget"]["name"], run.config["seed"] = commit, budget, 0
     (folder := bundle.parent / f"runs/{budget}").mkdir(parents=True)
     (folder / records.SAMPLES).write_text("points")
-    return run._replace(folder=folder, row="Mine")
+    run.config["names"]["distance"] = "mine"
+    return restated(run._replace(folder=folder, row="Mine"))
 
 
 def test_a_run_is_added_without_the_others_on_disk(bundle):
@@ -48,6 +50,13 @@ def test_runs_from_no_clean_commit_are_refused(bundle, commit):
     with pytest.raises(UserError, match="dirty tree"):
         bundles.add(bundle, [new_run(bundle, budget="paper"), new_run(bundle, commit)])
     assert bundle.read_bytes() == before
+
+
+def test_a_run_takes_the_place_of_its_equal_in_a_folder_of_another_name(bundle):
+    again = records.read_bundle(bundle)[0]._replace(folder=bundle.parent / "renamed", seconds=1)
+    bundles.add(bundle, [again])
+    runs = records.read_bundle(bundle)
+    assert (len(runs), runs[0].folder.name) == (24, "renamed")
 
 
 def test_replacing_keeps_the_other_budgets(bundle):

@@ -5,8 +5,9 @@ import timm
 import torch
 from torch import nn
 
-from mrd.datasets import domains, factors, pictures
-from mrd.datasets.image_sets import ImageSet
+from mrd.datasets import factors
+from mrd.readers import domains, pictures
+from mrd.readers.image_sets import ImageSet
 
 
 @timm.models.register_model

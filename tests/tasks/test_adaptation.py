@@ -13,15 +13,15 @@ from interruptions import killed_at, same_weights
 from PIL import Image
 from pytest import approx
 from safetensors.torch import save_file
+from stored_runs import as_format_1
 from torchvision.transforms import v2
 
-import mrd
-from mrd import features
 from mrd.commands import predict as predict_cli
-from mrd.datasets import domains, pictures
+from mrd.datasets.patches import patches as generated_patches
+from mrd.readers import pictures
 from mrd.store import checkpoints
 from mrd.tasks.adaptation import predict, weight_search, without_labels
-from mrd.training import sgd
+from mrd.training import features, sgd
 
 SMOKE = "task=adaptation", "budget=smoke"
 FOLDERS = *SMOKE, "task.generated=false", "dataset=folders", "dataset.source=s", "dataset.target=t"
@@ -38,7 +38,7 @@ def write_domain(folder, domain, flat=False):
 
 @pytest.fixture
 def patches(tmp_path):
-    data = domains.generated()
+    data = generated_patches()
     write_domain(tmp_path / "s", data.source)
     write_domain(tmp_path / "t", data.target)
     return data
@@ -288,10 +288,9 @@ def test_deep_images_are_labelled_on_the_runs_scale(mrd_command, tmp_path, caplo
             assert one[1:] == (name, approx(then[f"{name}/{one.image}"], abs=1e-3))
     assert predict(record["folder"], "t/dim", scale=[-5000, 1500])[0].prediction == "bright"
 
-    path = record["folder"] / "result.json"
-    path.write_text(path.read_text().replace(f'"{mrd.__version__}"', '"0.1.0"'))
+    as_format_1(record, "0.1.0")
     mrd_command(*FOLDERS, "distance=none")
-    assert "0.1.0 read images of more than eight bits in another way" in caplog.text
+    assert "0.1.0 misread images of more than eight bits" in caplog.text
 
 
 def test_what_stops_a_prediction_is_named(mrd_command, predict_command, tmp_path, patches):

@@ -11,7 +11,7 @@ from pytest import approx
 
 import mrd
 from mrd.commands import sample
-from mrd.datasets import image_sets
+from mrd.datasets.discs import discs
 from mrd.networks.gan import NOISE, NORMALISATIONS, Critic, Generator
 from mrd.store import checkpoints
 from mrd.tasks.gan import collapse, sampling
@@ -25,9 +25,7 @@ CPU = Compute(torch.device("cpu"))
 
 def error_of_the_mean_image(record):
     images = sampling.draw(sampling.load_generator(record["folder"]), 64, 0, CPU)
-    return float(
-        (images.float().mean(0) - image_sets.generated().train.float().mean(0)).abs().mean()
-    )
+    return float((images.float().mean(0) - discs().train.float().mean(0)).abs().mean())
 
 
 @pytest.mark.parametrize("distance", ["none", "mmd", "mrd task.normalisation=none"])
@@ -154,7 +152,7 @@ def test_table2(mrd_command, report_command, tmp_path):
 def test_a_generator_of_one_picture_is_reported_and_marked(
     mrd_command, report_command, monkeypatch, caplog, capsys, blank_pictures
 ):
-    picture = image_sets.generated().train[:1]
+    picture = discs().train[:1]
     monkeypatch.setattr(sampling, "draw", lambda _, count, *__: picture.repeat(count, 1, 1, 1))
     (record,) = mrd_command(*SMOKE, "task.steps=2", "task.grid_every=1", "experiment_name=table2")
     assert (record["metrics"]["variety"], record["metrics"]["collapsed"]) == (0, 1)
@@ -184,11 +182,11 @@ def test_the_monitor_notes_a_curve_and_changes_no_weight(mrd_command):
 
 
 def test_held_out_images_replace_the_test_set_and_are_not_trained_on(mrd_command, monkeypatch):
-    quick, data = (*SMOKE, "task.steps=16", "task.held_out=true"), image_sets.generated()
+    quick, data = (*SMOKE, "task.steps=16", "task.held_out=true"), discs()
     (usual,) = mrd_command(*quick)
     usual["folder"] = usual["folder"].rename("usual")
     data.train[-51:] //= 2
-    monkeypatch.setattr(image_sets, "generated", lambda *_: data._replace(test=None))
+    monkeypatch.setattr("mrd.datasets.discs.discs", lambda *_: data._replace(test=None))
     (changed,) = mrd_command(*quick)
     assert same_weights(usual, changed)
     assert changed["metrics"]["fd_test_resnet"] != usual["metrics"]["fd_test_resnet"]

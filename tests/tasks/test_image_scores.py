@@ -10,7 +10,8 @@ from torchmetrics.image import FrechetInceptionDistance
 from torchvision.transforms.v2.functional import gaussian_blur
 
 from mrd._core.errors import UserError
-from mrd.datasets import image_sets
+from mrd.datasets.discs import discs
+from mrd.readers import image_sets
 from mrd.tasks.gan import scores as image_scores
 from mrd.training.compute import Compute
 
@@ -23,7 +24,7 @@ def judge():
 
 
 def test_noise_and_blur_raise_the_distances_in_order(judge, tmp_path):
-    first, second = image_sets.generated().train.chunk(2)
+    first, second = discs().train.chunk(2)
     real = image_scores.real_features(judge, first, tmp_path)
     noise = torch.randn(second.shape, generator=torch.Generator().manual_seed(0))
     noisy = [image_sets.to_bytes(image_sets.to_signed(second) + s * noise) for s in (0, 0.3, 1)]
@@ -49,7 +50,7 @@ def test_the_frechet_distance_against_scipy():
 
 
 def test_real_features_are_cached(judge, tmp_path):
-    images = image_sets.generated().test
+    images = discs().test
     first = image_scores.real_features(judge, images, tmp_path)
     assert torch.equal(
         image_scores.real_features(judge._replace(extract=None), images, tmp_path), first
@@ -79,7 +80,7 @@ def test_inception_from_a_file_equals_torchmetrics(tmp_path, monkeypatch):
     path = str(tmp_path / "inception.safetensors")
     safetensors.torch.save_file(random_network.state_dict(), path)
     judge = image_scores.Scorer("inception", True, path, 299).load(tmp_path, CPU)
-    images = image_sets.generated().test[:2]
+    images = discs().test[:2]
     features, logits = image_scores.statistics(judge, images).values()
     torch.save(random_network.state_dict(), pickled := str(tmp_path / "inception.pth"))
     peer = FrechetInceptionDistance(feature_extractor_weights_path=pickled, antialias=False)

@@ -78,10 +78,10 @@ def test_it_learns_to_close_the_first_angle_under_rsd(learn):
 def test_target_labels_never_reach_training(mrd_command, monkeypatch):
     (honest,) = mrd_command(*SMALL, "task.steps=5", "task.evaluate_every=2")
     honest["folder"] = honest["folder"].rename("honest")
-    data = dsprites.generated()
+    data = dsprites.squares()
     for split in data.target:
         np.random.default_rng(0).shuffle(split.labels)
-    monkeypatch.setattr(dsprites, "generated", lambda *folders: data)
+    monkeypatch.setattr(dsprites, "squares", lambda *folders: data)
     (shuffled,) = mrd_command(*SMALL, "task.steps=5", "task.evaluate_every=2")
     assert shuffled["metrics"]["mae"] != honest["metrics"]["mae"]
     assert same_weights(honest, shuffled)

@@ -5,11 +5,11 @@ import numpy as np
 import psutil
 import pytest
 from archives import write_data_folder
+from stored_runs import as_format_1
 
 import mrd
-from mrd.clustering import distance_cache
 from mrd.datasets import planted
-from mrd.pairs import blocks, tiles
+from mrd.pairs import blocks, distance_cache, tiles
 from mrd.tasks.text import documents
 
 TABLE = ("task=text", "dataset=table", "dataset.path=my.csv", "dataset.text=body")
@@ -68,8 +68,7 @@ def test_a_run_of_the_first_release_stands_unless_it_misread_a_label(
 ):
     write_documents(("zqaa zqab zqac", label))
     command = *TABLE, "dataset.label=topic", "task.method=kmeans", "distance=none"
-    path = mrd_command(*command)[0]["folder"] / "result.json"
-    path.write_text(path.read_text().replace(f'"{mrd.__version__}"', '"0.1.0"'))
+    as_format_1(mrd_command(*command)[0], "0.1.0")
     mrd_command(*command)
     assert (tmp_path / "outputs/outdated").exists() == is_redone
 

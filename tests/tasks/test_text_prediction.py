@@ -2,6 +2,7 @@ import csv
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
 from archives import write_data_folder
 from sklearn.metrics import adjusted_rand_score
@@ -136,3 +137,17 @@ def test_new_sets(mrd_command, predict_command, tmp_path):
 def test_settings_that_do_not_go_together(fit, options, message):
     with pytest.raises(SystemExit, match=message):
         fit(options)
+
+
+@pytest.mark.parametrize(
+    ("sheets", "options", "read"),
+    [("April May", [], "May"), ("June", [], "June"), ("April May", ["--sheet", "April"], "April")],
+)
+def test_new_items_come_from_the_runs_sheet(mrd_command, predict_command, sheets, options, read):
+    for name, titles in {"old.xlsx": "April May", "new.xlsx": sheets}.items():
+        with pd.ExcelWriter(name) as book:
+            for title in titles.split():
+                pd.DataFrame({"text": TEXTS, "month": title}).to_excel(book, sheet_name=title)
+    table = "dataset=table", "dataset.path=old.xlsx", "dataset.sheet=May"
+    (record,) = mrd_command("task=text", *table, "vectors=tfidf", "task.n_clusters=3")
+    assert {row["month"] for row in predict_command(record, "new.xlsx", *options)} == {read}

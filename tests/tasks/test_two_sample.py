@@ -58,7 +58,7 @@ def test_dropped_digits_are_in_the_first_sample_only(tmp_path):
     (folder / "train-images-idx3-ubyte.gz").write_bytes(gzip.compress(images))
     labels = struct.pack(">2I", 0x801, 1000) + digits.tobytes()
     (folder / "train-labels-idx1-ubyte").write_bytes(labels)
-    x, y = cases.load(tmp_path, tmp_path, "mnist_49").draw(np.random.default_rng(0))
+    x, y = cases.cases(tmp_path, tmp_path, "mnist_49").draw(np.random.default_rng(0))
     assert len(x) == len(y) == 100
     assert {*(255 * x[:, 0]).round()} - {*(255 * y[:, 0]).round()} == {4, 9}
 

@@ -9,7 +9,7 @@ task:
     image_size: 299
   samples: 5000
   monitor:
-    _target_: mrd.tasks.image_scores.Scorer
+    _target_: mrd.tasks.gan.scores.Scorer
     name: resnet18.a1_in1k
     pretrained: true
     path: null

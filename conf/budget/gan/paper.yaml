@@ -17,5 +17,7 @@ task:
 tuned:
   RSD:
     critic_outputs: 192
+  Geodesic:
+    critic_outputs: 192
 
 needs: { gpus: 1, cores: 4, memory_gb: 32 } # what hydra/launcher=slurm asks for

@@ -18,5 +18,9 @@ task:
 tuned:
   any:
     generator_share: 0.4
+  none:
+    generator_share: 1.0
   RSD:
+    critic_outputs: 24
+  Geodesic:
     critic_outputs: 24

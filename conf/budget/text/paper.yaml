@@ -11,4 +11,5 @@ tuned:
   MMD:
     scale: 1.0
 
-as_printed: "" # here that row of Table 1 is the same run as DDSC-MRD, so it has the same name
+# At this budget the row "DDSC-MRD as printed" is the same run as DDSC-MRD, so it takes that name.
+printed_row: DDSC-MRD

@@ -1,6 +1,11 @@
 # @package _global_
+# What all rows share is in task/text.yaml.
 defaults:
   - override /vectors: sentence
   - override /distance: none
 
 row_name: Blend
+
+task:
+  method: blend
+  restarts: 30

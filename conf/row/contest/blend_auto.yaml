@@ -1,4 +1,5 @@
 # @package _global_
+# What all rows share is in task/text.yaml.
 defaults:
   - override /vectors: sentence
   - override /distance: none
@@ -6,4 +7,6 @@ defaults:
 row_name: Blend, number not given
 
 task:
+  method: blend
+  restarts: 30
   n_clusters: auto

@@ -1,4 +1,5 @@
 # @package _global_
+# What all rows share is in task/text.yaml.
 defaults:
   - override /vectors: tfidf
   - override /distance: none
@@ -7,5 +8,6 @@ row_name: LSA, k-means
 
 task:
   method: kmeans
+  restarts: 30
 vectors:
   dimensions: 10

@@ -1,4 +1,5 @@
 # @package _global_
+# What all rows share is in task/text.yaml.
 defaults:
   - override /vectors: tfidf
   - override /distance: none
@@ -7,3 +8,4 @@ row_name: TF-IDF, k-means
 
 task:
   method: kmeans
+  restarts: 30

@@ -1,4 +1,5 @@
 # @package _global_
+# What all rows share is in task/regression.yaml.
 defaults:
   - override /distance: none
 
@@ -6,3 +7,6 @@ row_name: AFN
 
 task:
   method: afn
+recipe:
+  none:
+    afn: 0.001 # the weight on its loss

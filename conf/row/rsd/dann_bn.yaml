@@ -1,4 +1,5 @@
 # @package _global_
+# What all rows share is in task/regression.yaml.
 defaults:
   - override /distance: none
 
@@ -7,3 +8,6 @@ row_name: DANN with BN
 task:
   method: dann
   batch_norm: true
+recipe:
+  none:
+    dann: 0.01 # the weight on its loss

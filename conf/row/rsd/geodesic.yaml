@@ -1,5 +1,10 @@
 # @package _global_
+# What all rows share is in task/regression.yaml.
 defaults:
   - override /distance: geodesic
 
-row_name: ${distance_name:}
+row_name: Geodesic
+
+recipe:
+  Geodesic:
+    weight: 0.001

@@ -1,8 +1,9 @@
 # @package _global_
+# What all rows share is in task/regression.yaml.
 defaults:
   - override /distance: none
 
-row_name: ${distance_name:} with BN
+row_name: Source only with BN
 
 task:
   batch_norm: true

@@ -1,4 +1,5 @@
 # @package _global_
+# What all rows share is in task/text.yaml.
 defaults:
   - override /distance: none
 
@@ -6,3 +7,6 @@ row_name: DDSC-LOT
 
 task:
   method: lot
+recipe:
+  none:
+    tau: 10

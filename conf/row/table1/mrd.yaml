@@ -1,5 +1,15 @@
 # @package _global_
+# What all rows share is in task/text.yaml.
 defaults:
   - override /distance: mrd
 
-row_name: DDSC-${distance_name:}
+row_name: DDSC-MRD
+
+recipe:
+  MRD:
+    kernel: Gaussian
+    bandwidth: mean
+    scale: 1.0
+    solver: search
+    reduction: mean
+    tau: 10

@@ -1,8 +1,9 @@
 # @package _global_
+# What all rows share is in task/text.yaml.
 defaults:
   - override /distance: mrd
 
-row_name: DDSC-${distance_name:}${oc.select:as_printed,' as printed'}
+row_name: ${oc.select:printed_row,DDSC-MRD as printed} # see budget/text/paper.yaml
 
 task:
   words: 16
@@ -11,3 +12,9 @@ task:
   embedding: eigenvectors
 distance:
   reduction: sum
+recipe:
+  MRD:
+    kernel: Gaussian
+    bandwidth: mean
+    scale: 1.0
+    solver: search

@@ -1,4 +1,5 @@
 # @package _global_
+# What all rows share is in task/text.yaml.
 defaults:
   - override /distance: none
 

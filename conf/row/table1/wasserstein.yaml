@@ -1,5 +1,11 @@
 # @package _global_
+# What all rows share is in task/text.yaml.
 defaults:
   - override /distance: wasserstein
 
-row_name: DDSC-${distance_name:}
+row_name: DDSC-Wasserstein
+
+recipe:
+  Wasserstein:
+    p: 1
+    tau: 20

@@ -1,5 +1,16 @@
 # @package _global_
+# What all rows share is in task/gan.yaml.
 defaults:
   - override /distance: mmd
 
-row_name: ${tuned:row,Scaled ${distance_name:}}
+row_name: SMMDGAN
+
+recipe:
+  MMD:
+    kernel: Gaussian
+    bandwidth: 1.0
+    unbiased: true
+    squared: true
+    power: 1
+    learning_rate: 0.0005
+    normalisation: spectral

@@ -1,5 +1,16 @@
 # @package _global_
+# What all rows share is in task/gan.yaml.
 defaults:
   - override /distance: mrd
 
-row_name: ${tuned:row,Scaled ${distance_name:}}
+row_name: SMRDGAN
+
+recipe:
+  MRD:
+    kernel: Gaussian
+    bandwidth: 1.0
+    solver: search
+    reduction: sum
+    power: 2
+    learning_rate: 0.0005
+    normalisation: batch

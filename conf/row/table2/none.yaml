@@ -1,5 +1,11 @@
 # @package _global_
+# What all rows share is in task/gan.yaml.
 defaults:
   - override /distance: none
 
-row_name: ${tuned:row,Scaled ${distance_name:}}
+row_name: WGAN-GP
+
+recipe:
+  none:
+    normalisation: none
+    learning_rate: 0.0015

@@ -1,8 +1,9 @@
 # @package _global_
+# What all rows share is in task/adaptation.yaml.
 defaults:
   - override /distance: mmd
 
-row_name: ${distance_name:}, class-conditional, DINOv2
+row_name: MMD, class-conditional, DINOv2
 
 task:
   backbone:
@@ -12,7 +13,11 @@ task:
     steps: 0
   conditional: true
   weights: [4, 8, 16, 32]
-
-tuned:
+recipe:
   any:
     scale: 2
+  MMD:
+    kernel: MultiGaussian
+    bandwidth: pooled
+    detach: true
+    squared: true

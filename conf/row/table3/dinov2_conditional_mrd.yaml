@@ -1,8 +1,9 @@
 # @package _global_
+# What all rows share is in task/adaptation.yaml.
 defaults:
   - override /distance: mrd
 
-row_name: ${distance_name:}, class-conditional, DINOv2
+row_name: MRD, class-conditional, DINOv2
 
 task:
   backbone:
@@ -12,7 +13,12 @@ task:
     steps: 0
   conditional: true
   weights: [0.5, 1, 2, 4]
-
-tuned:
+recipe:
   any:
     scale: 0.5
+  MRD:
+    kernel: MultiGaussian
+    bandwidth: pooled
+    detach: true
+    solver: search
+    reduction: mean

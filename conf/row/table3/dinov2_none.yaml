@@ -1,8 +1,9 @@
 # @package _global_
+# What all rows share is in task/adaptation.yaml.
 defaults:
   - override /distance: none
 
-row_name: ${distance_name:}, DINOv2
+row_name: Source only, DINOv2
 
 task:
   backbone:

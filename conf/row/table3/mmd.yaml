@@ -1,5 +1,13 @@
 # @package _global_
+# What all rows share is in task/adaptation.yaml.
 defaults:
   - override /distance: mmd
 
-row_name: ${distance_name:}
+row_name: MMD
+
+recipe:
+  MMD:
+    kernel: MultiGaussian
+    bandwidth: pooled
+    detach: true
+    squared: true

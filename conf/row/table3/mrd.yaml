@@ -1,5 +1,14 @@
 # @package _global_
+# What all rows share is in task/adaptation.yaml.
 defaults:
   - override /distance: mrd
 
-row_name: ${distance_name:}
+row_name: MRD
+
+recipe:
+  MRD:
+    kernel: MultiGaussian
+    bandwidth: pooled
+    detach: true
+    solver: search
+    reduction: mean

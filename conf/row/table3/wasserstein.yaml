@@ -1,5 +1,10 @@
 # @package _global_
+# What all rows share is in task/adaptation.yaml.
 defaults:
   - override /distance: wasserstein
 
-row_name: ${distance_name:}
+row_name: Wasserstein
+
+recipe:
+  Wasserstein:
+    p: 1

@@ -1,1 +1,1 @@
-"""Clustering of point sets."""
+"""Clustering of point sets: DDSC and its baselines."""

@@ -11,14 +11,13 @@ from sklearn.cluster import KMeans
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
-from mrd._core import memory
 from mrd._core.inputs import PointSet, check_choice, check_count, check_positive
 from mrd.clustering import spectral, voting
 from mrd.distances.base import Distance
 from mrd.distances.mrd import MRD
 from mrd.kernels import Gaussian
 from mrd.pairs import summaries
-from mrd.pairs.matrix import pairwise
+from mrd.pairs.matrix import pairwise, require_memory_for_graph
 from mrd.pairs.neighbours import Neighbours, nearest
 
 TEXT_DISTANCE = MRD(Gaussian(), solver="search", reduction="mean")
@@ -41,11 +40,6 @@ def check_graph(
         raise ValueError("pairs=nearest needs tau, the number of neighbours")
 
 
-def require_memory(count: int, tau: int | None, remedy: str) -> None:
-    """For clustering from all pairs. The whole graph is held in several forms at once."""
-    memory.require_matrices(count, count, 3 if tau else 14, remedy)
-
-
 @torch.no_grad()
 def measure(
     sets: Sequence[PointSet], distance: Distance, pairs: str, tau: int | None
@@ -53,7 +47,7 @@ def measure(
     """The distances that a graph needs."""
     if pairs != "all" and tau:
         return nearest(sets, distance, min(tau, len(sets) - 1))
-    require_memory(len(sets), tau, 'pairs="nearest" does without them.')
+    require_memory_for_graph(len(sets), tau, 'pairs="nearest" does without them.')
     # An unbiased estimate can fall below zero.
     return pairwise(sets, distance).clamp_min_(0).double().cpu().numpy()
 

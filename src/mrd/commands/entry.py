@@ -21,6 +21,6 @@ def _start(module: str) -> None:
 run = partial(_start, "run")
 report = partial(_start, "report")
 status = partial(_start, "status")
-compare = partial(_start, "compare")
+compare = partial(_start, "compare.command")
 predict = partial(_start, "predict")
 sample = partial(_start, "sample")

@@ -50,7 +50,7 @@ def main() -> None:
         read = [expanded(path) for path in (arguments.input, arguments.vectors) if path]
         destination = Destination(out, _has_predictions, inputs_of(record.folder, *read))
         destination.check()
-        rows = (_assign if "words" in record.config["task"] else _label)(record, arguments)
+        rows = (_assign if record.task == "TextClustering" else _label)(record, arguments)
         table = files.as_csv(rows)
         # Only now are the columns known, which tell our table from a user's own clusters.
         destination._replace(has_our_form=partial(_has_the_columns_of, table)).write(table)

@@ -8,7 +8,7 @@ from mrd._core import terminal
 from mrd._core.errors import UserError
 from mrd._core.paths import expanded
 from mrd.report import custom, sections
-from mrd.report.papers.catalogue import EXPERIMENTS
+from mrd.report.experiments.catalogue import EXPERIMENTS
 from mrd.report.render import saving, table
 from mrd.report.render.document import Section
 from mrd.report.sections import Series, explain_gaps

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import warnings
 from contextlib import redirect_stderr
 from typing import Any, TextIO
 
@@ -9,13 +10,15 @@ import hydra
 from hydra.errors import ConfigCompositionException
 
 from mrd._core import terminal
-from mrd.runner import advice, launch, quoting
+from mrd.runner import advice, launch, quoting, rows
 
 
 def main() -> None:
     terminal.prepare()
-    wants_traceback = os.environ.get("HYDRA_FULL_ERROR") == "1"
-    os.environ["HYDRA_FULL_ERROR"] = "1"  # makes Hydra pass errors on to us
+    os.environ[advice.TRACEBACKS] = os.environ.get("HYDRA_FULL_ERROR", "")
+    os.environ["HYDRA_FULL_ERROR"] = "1"  # This makes Hydra pass errors on to us.
+    # Hydra 1.3 warns if `version_base` is left out, and 1.4 if it is given.
+    warnings.filterwarnings("ignore", "The version_base parameter is deprecated")
     # Hydra refuses a flag in the middle of the options.
     typed = sorted(sys.argv[1:], key=lambda argument: argument not in quoting.SWEEP_FLAGS)
     try:
@@ -27,7 +30,7 @@ def main() -> None:
                 raise
             _run(quoting.quoted(typed, may_sweep=False))
     except Exception as error:
-        if wants_traceback or not advice.is_expected(error):
+        if advice.wants_tracebacks() or not advice.is_expected(error):
             raise
         terminal.fail(f"mrd: {advice.explain(error, sys.argv[1:])}")
     except KeyboardInterrupt:
@@ -37,6 +40,7 @@ def main() -> None:
 
 def _run(arguments: list[str]) -> None:
     sys.argv[1:] = arguments
+    os.environ[rows.SWEPT] = " ".join(quoting.swept(arguments))
     errors: Any = _WithoutHydrasLine(sys.stderr)
     with redirect_stderr(errors):
         hydra.main("pkg://mrd.conf", "config", version_base="1.3")(launch.job)()

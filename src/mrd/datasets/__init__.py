@@ -1,1 +1,1 @@
-"""Data sources, one a file: find, download, read."""
+"""The published and the generated data sets, one a file: where each is, and how it is read."""

@@ -5,8 +5,8 @@ import zipfile
 import zlib
 from pathlib import Path
 
-from mrd.datasets.corpus import Corpus
 from mrd.datasets.sources import Source, fetch, needs, unreadable
+from mrd.readers.corpus import Corpus
 from mrd.store.cache import while_unchanged
 
 NEWS = Source(

@@ -4,10 +4,11 @@ import zipfile
 from pathlib import Path, PurePosixPath
 
 from mrd._core.errors import UserError
-from mrd.datasets import pictures
-from mrd.datasets.image_sets import ImageSet, decoded
-from mrd.datasets.pictures import Picture
-from mrd.datasets.sources import BROKEN_STREAM, needs
+from mrd.datasets.sources import needs
+from mrd.readers import pictures
+from mrd.readers.image_sets import ImageSet, decoded
+from mrd.readers.pictures import Picture
+from mrd.readers.user_files import BROKEN_STREAM
 from mrd.store import files
 
 FACES, PARTITION = "img_align_celeba", "list_eval_partition.txt"

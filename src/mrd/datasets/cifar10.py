@@ -8,11 +8,12 @@ import torch
 from torch import Tensor
 
 from mrd._core.errors import UserError
-from mrd.datasets import pictures
-from mrd.datasets.image_sets import ImageSet, decoded
-from mrd.datasets.pictures import Picture
 from mrd.datasets.sources import Source, archive_members, fetch, needs
+from mrd.readers import pictures
+from mrd.readers.image_sets import ImageSet, decoded
+from mrd.readers.pictures import Picture
 from mrd.store import files
+from mrd.store.identity import revised
 
 BINARY = Source(
     "images/cifar-10-binary.tar.gz",
@@ -34,7 +35,8 @@ LAYOUT = (
 
 
 @needs([f"images/{name}" for name in (*OFFICIAL, JPEG)])
-def images(data: Path, cache: Path) -> ImageSet:
+@revised(1)  # Scores on the JPEG copy cover every class.
+def cifar10(data: Path, cache: Path) -> ImageSet:
     present = filter(Path.exists, (data / "images" / name for name in (*OFFICIAL, JPEG)))
     path = next(present, None) or fetch(BINARY, data, LAYOUT)
     if path.name == JPEG:

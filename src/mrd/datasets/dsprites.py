@@ -8,9 +8,10 @@ import numpy as np
 
 from mrd._core.errors import UserError, as_user_error
 from mrd._core.inputs import check_choice, check_count
-from mrd.datasets import factors, pictures
+from mrd.datasets import factors
 from mrd.datasets.factors import SIDE, FactorDomain, FactorTransfer, Split
 from mrd.datasets.sources import Source, fetch, needs
+from mrd.readers import pictures
 
 OFFICIAL = Source(
     "images/dsprites_ndarray_co1sh3sc6or40x32y32_64x64.npz",
@@ -30,7 +31,7 @@ LAYOUT = (
 
 
 @needs([OFFICIAL.name, SUBSET], lambda settings: [PAINTING] * ("scream" in settings.values()))
-def transfer(
+def dsprites(
     data: Path, cache: Path, source: str, target: str, train: int | None, test: int, seed: int
 ) -> FactorTransfer:
     with as_user_error("Bad setting"):
@@ -59,7 +60,7 @@ def transfer(
     return FactorTransfer(FACTORS, domains[0], domains[1], used, (material,))
 
 
-def generated(*unused: Path) -> FactorTransfer:
+def squares(*unused: Path) -> FactorTransfer:
     """Squares, from Color to Noisy."""
     latents = np.random.default_rng(0).integers(GRID, size=(600, len(GRID)))
     reach = 5 + latents[:, 1, None] * 1.5

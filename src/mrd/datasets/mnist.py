@@ -9,8 +9,9 @@ import torch
 from torch import Tensor
 from torchvision.transforms.v2.functional import resize
 
-from mrd.datasets.image_sets import ImageSet
-from mrd.datasets.sources import BROKEN_STREAM, Source, fetch, needs, unreadable
+from mrd.datasets.sources import Source, fetch, needs, unreadable
+from mrd.readers.image_sets import ImageSet
+from mrd.readers.user_files import BROKEN_STREAM
 
 NAMES = ("train-images-idx3-ubyte", "t10k-images-idx3-ubyte")
 BYTES = 0x800  # a file's kind is this plus its number of dimensions

@@ -20,7 +20,7 @@ FACTORS = ("horizontal", "vertical")
     lambda settings: [FILE.format(settings["source"])],
     lambda settings: [FILE.format(settings["target"])],
 )
-def transfer(
+def mpi3d(
     data: Path, cache: Path, source: str, target: str, train: int | None, test: int, grid: list[int]
 ) -> FactorTransfer:
     """The files hold no labels: a row's factors follow from its place in `grid`, last fastest."""

@@ -4,10 +4,10 @@ from pathlib import Path, PurePosixPath
 
 from mrd._core.errors import UserError, as_user_error
 from mrd._core.inputs import check_choice
-from mrd.datasets import pictures
-from mrd.datasets.domains import Transfer, from_pictures
-from mrd.datasets.pictures import Picture
 from mrd.datasets.sources import archive_members, needs
+from mrd.readers import pictures
+from mrd.readers.domains import Transfer, from_pictures
+from mrd.readers.pictures import Picture
 from mrd.store.cache import while_unchanged
 
 DOMAINS = ("amazon", "dslr", "webcam")
@@ -19,7 +19,7 @@ LAYOUT = (
 
 
 @needs([FOLDER, ARCHIVE])
-def transfer(data: Path, source: str, target: str) -> Transfer:
+def office31(data: Path, source: str, target: str) -> Transfer:
     with as_user_error("Bad setting"):
         check_choice(source, "dataset.source", DOMAINS)
         check_choice(target, "dataset.target", DOMAINS)

@@ -7,8 +7,8 @@ from string import ascii_lowercase
 import numpy as np
 from gensim.models import KeyedVectors
 
-from mrd.datasets.corpus import Corpus
 from mrd.datasets.vectors import Vectors
+from mrd.readers.corpus import Corpus
 
 TOPICS, WORDS_PER_TOPIC, DOCUMENTS_PER_TOPIC, DIMENSION = 3, 60, 25, 20
 

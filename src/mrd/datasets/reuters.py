@@ -16,8 +16,8 @@ from typing import NamedTuple
 
 from mrd._core.errors import UserError, as_user_error
 from mrd._core.inputs import check_count
-from mrd.datasets.corpus import Corpus
 from mrd.datasets.sources import Source, archive_members, fetch, needs, unreadable
+from mrd.readers.corpus import Corpus
 from mrd.store.cache import while_unchanged
 
 ARCHIVE = Source(

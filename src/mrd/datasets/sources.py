@@ -1,10 +1,7 @@
 """Finding a source in the data folder, or downloading it."""
 
-import gzip
 import logging
-import lzma
 import tarfile
-import zlib
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple, TypeVar
@@ -13,11 +10,11 @@ import pooch
 import requests
 
 from mrd._core.errors import UserError
+from mrd.readers.user_files import BROKEN_STREAM
 from mrd.store import files
 
 log = logging.getLogger(__name__)
 
-BROKEN_STREAM = (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile)
 # Where else a site's files are.
 MIRRORS = {
     "http://mlg.ucd.ie/files/datasets": "https://derekgreene.com/datasets",

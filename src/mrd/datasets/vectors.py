@@ -1,4 +1,4 @@
-"""Where vectors come from: spaCy, GloVe, a user's file, a sentence encoder, or counting words."""
+"""Where vectors come from: spaCy, GloVe, a sentence encoder, or counting words."""
 
 import logging
 import re
@@ -12,11 +12,11 @@ from gensim.models import KeyedVectors
 
 from mrd._core.errors import UserError, as_user_error
 from mrd._core.inputs import check_count
-from mrd._core.paths import expanded
-from mrd.clustering.sentence_models import as_folder
-from mrd.datasets import vector_files
 from mrd.datasets.sources import Source, fetch, needs, unreadable
+from mrd.readers import word_vectors
+from mrd.readers.word_vectors import Vectors
 from mrd.store import files
+from mrd.text.sentence_models import as_folder
 
 log = logging.getLogger(__name__)
 
@@ -27,12 +27,6 @@ SPACY_WHEEL = Source(
     "en_core_web_lg-3.8.0-py3-none-any.whl",
     "293e9547a655b25499198ab15a525b05b9407a75f10255e405e8c3854329ab63",
 )
-
-
-class Vectors(NamedTuple):
-    table: KeyedVectors
-    name: str
-    source: Path | None = None
 
 
 class SentenceModel(NamedTuple):
@@ -55,7 +49,7 @@ def spacy(data: Path) -> Vectors:
             convert_spacy(wheel, path)
         except zipfile.BadZipFile as error:
             raise unreadable(wheel, "a spaCy model's wheel", error) from error
-    return Vectors(vector_files.read(path), "spaCy en_core_web_lg 3.8.0", path)
+    return Vectors(word_vectors.read(path), "spaCy en_core_web_lg 3.8.0", path)
 
 
 @needs(lambda settings: ["vectors/{model}/{model}.gz".format(**settings)])
@@ -72,12 +66,7 @@ def glove(data: Path, model: str) -> Vectors:
                 f"{path} is missing, and gensim could not download {model} ({error}).\n"
                 "Check vectors.model, or use a file of your own: vectors=file vectors.path=FILE."
             ) from error
-    return Vectors(vector_files.read(path), model, path)
-
-
-def file(data: Path, path: str, encoding: str) -> Vectors:
-    source = expanded(str(path))
-    return Vectors(vector_files.read(source, encoding), source.name, source)
+    return Vectors(word_vectors.read(path), model, path)
 
 
 @needs(lambda settings: [str(folder)] if (folder := as_folder(str(settings["model"]))) else [])

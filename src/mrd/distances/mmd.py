@@ -13,7 +13,7 @@ from mrd._core.transforms import can_read
 from mrd.distances import discrepancy
 from mrd.distances.base import PRECISIONS, Distance
 from mrd.kernels import Gaussian, Kernel, Linear, MultiGaussian, check_kernel
-from mrd.solvers.gaussian_sums import gaussian_discrepancy
+from mrd.solvers.gaussian.sums import gaussian_discrepancy
 
 
 @dataclass(frozen=True)

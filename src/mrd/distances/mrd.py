@@ -8,9 +8,9 @@ from torch import Tensor
 from mrd._core.inputs import check_choice, check_count, check_share
 from mrd.distances.base import SlowSolveWarning
 from mrd.distances.mutual import MutualRegression
-from mrd.solvers import interior_point, search
-from mrd.solvers.mutual import MutualFit
-from mrd.solvers.regression import Fit, Regression
+from mrd.solvers.regression import interior_point, search
+from mrd.solvers.regression.mutual import MutualFit
+from mrd.solvers.regression.problem import Fit, Regression
 
 # Pairs times the cube of their rank. This much takes the exact solver half a minute or more.
 SLOW_WORK = 5e8

@@ -22,9 +22,9 @@ from mrd._core.transforms import is_eager, lifted
 from mrd.distances.base import ConvergenceWarning, Solved, as_masses
 from mrd.distances.solution import Solution
 from mrd.kernels import Kernel, Linear, WithWeights, check_kernel, is_self_contained
-from mrd.solvers import low_rank, mutual
-from mrd.solvers.gaussian_batches import can_fuse, on_gaussian
-from mrd.solvers.regression import Fit, Regression, from_gram
+from mrd.solvers.gaussian.batches import can_fuse, on_gaussian
+from mrd.solvers.regression import low_rank, mutual
+from mrd.solvers.regression.problem import Fit, Regression, from_gram
 
 # Limits on the points of both sets together.
 FEWEST_POINTS_FOR_LOW_RANK = 512

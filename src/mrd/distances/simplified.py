@@ -13,9 +13,9 @@ from mrd._core.transforms import can_read, uncompiled
 from mrd.distances import mutual
 from mrd.distances.base import PRECISIONS, as_masses
 from mrd.kernels import Gaussian, Linear, is_learnt
-from mrd.solvers import ridge
-from mrd.solvers.gaussian_batches import can_fuse, joint_gram
-from mrd.solvers.regression import Fit, Regression
+from mrd.solvers.gaussian.batches import can_fuse, joint_gram
+from mrd.solvers.regression import ridge
+from mrd.solvers.regression.problem import Fit, Regression
 
 # The trace bounds the condition number. A penalty above this share of it keeps that modest.
 LEAST_PENALTY = 1e-5

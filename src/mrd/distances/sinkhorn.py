@@ -11,7 +11,7 @@ from mrd._core.geometry import or_even, shares
 from mrd._core.inputs import Masses, check_count, check_flag, check_positive
 from mrd.distances.base import ConvergenceWarning
 from mrd.distances.transport import Transport, check_order, ground_distances, unit
-from mrd.solvers import entropic
+from mrd.solvers.transport import entropic
 
 # The range of the largest cost, in units of ε, that the solver can take.
 FLATTEST, SHARPEST = 1e-8, 1e100

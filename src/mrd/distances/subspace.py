@@ -8,7 +8,7 @@ from torch import Tensor
 
 from mrd._core.geometry import with_root_weights
 from mrd._core.inputs import Masses, Points, as_pair, check_share
-from mrd.solvers.regression import EPS
+from mrd.solvers.regression.problem import EPS
 from mrd.solvers.svd import svd
 
 # Above float32's rounding, so that a set has the same rank in either precision.

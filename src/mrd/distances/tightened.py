@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from mrd.distances.mutual import MutualRegression
-from mrd.solvers import frobenius
-from mrd.solvers.regression import Fit, Regression
+from mrd.solvers.regression import frobenius
+from mrd.solvers.regression.problem import Fit, Regression
 
 
 @dataclass(frozen=True)

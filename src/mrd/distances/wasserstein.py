@@ -12,7 +12,7 @@ from mrd._core.geometry import or_even, shares
 from mrd._core.inputs import Masses, check_count
 from mrd.distances.base import ConvergenceWarning
 from mrd.distances.transport import REMEDY, Transport, check_order, ground_distances
-from mrd.solvers import simplex
+from mrd.solvers.transport import simplex
 
 MATRICES_HELD = 6
 

@@ -140,3 +140,11 @@ def _tiles_in_parallel(
         return tiles.evaluate(distance, xs, ys, rows, columns, upper=mirror and rows is columns)
 
     return tiles.in_threads(evaluate, work, threads)
+
+
+def require_memory_for_graph(count: int, tau: int | None, remedy: str) -> None:
+    """Refuses all pairs of `count` sets if the graph that is built from them would not fit.
+
+    A graph that keeps every edge, with `tau` None, is held in several forms at once.
+    """
+    memory.require_matrices(count, count, 3 if tau else 14, remedy)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
+from mrd.report import origins
 from mrd.report.render.table import Score, mean_and_deviation
 from mrd.store.records import Record
 
@@ -47,14 +48,23 @@ def grid(records: Iterable[Record], column: Callable[[Record], str]) -> Grid:
     for record in records:
         found.setdefault((record.row, column(record)), []).append(record)
     for cell in found.values():
-        latest = {run.config["seed"]: run for run in cell if _recipe(run) == _recipe(cell[-1])}
-        cell[:] = [latest[seed] for seed in sorted(latest)]
+        repeats = (run for run in cell if _differs_only_in_seed(run, cell[-1]))
+        cell[:] = one_for_each_seed(repeats)
     return Grid(found)
 
 
-def _recipe(record: Record) -> tuple[Any, ...]:
-    origin = record.provenance
-    return record.config | {"seed": None}, origin["data"], origin.get("revisions", {})
+def one_for_each_seed(runs: Iterable[Record]) -> Cell:
+    """In the order of the seeds. Where two runs have one seed, the later counts."""
+    latest = {run.config["seed"]: run for run in runs}
+    return [latest[seed] for seed in sorted(latest)]
+
+
+def _differs_only_in_seed(one: Record, other: Record) -> bool:
+    return (
+        one.identity | {"seed": None} == other.identity | {"seed": None}
+        and one.provenance["data"] == other.provenance["data"]
+        and not origins.differing_code([one, other])
+    )
 
 
 def data_column(titles: Mapping[Any, str]) -> Callable[[Record], str]:

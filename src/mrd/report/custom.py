@@ -54,6 +54,7 @@ def build(
         grouped.setdefault(place, []).append(run)
     for cell in grouped.values():
         _require_one_setting(cell)
+        cell[:] = cells.one_for_each_seed(cell)
     downs, acrosses = (sorted({place[axis] for place in grouped}, key=_order) for axis in (0, 1))
     shown = [*product(acrosses, metrics)]
     lines = [
@@ -68,7 +69,10 @@ def build(
     notes += [f"Materials: {materials}."] if (materials := origins.materials(kept)) else []
     if revised := origins.revised_code(kept):
         notes.append(f"Some runs are older than a change to {', '.join(revised)}: run them again.")
-    unseen = {"dataset", "dataset.path", "budget"} & {*_differing(kept)} - {*rows, *columns}
+    unseen = {"dataset", "dataset.path", "budget"} & {*origins.differing_options(kept)} - {
+        *rows,
+        *columns,
+    }
     if unseen - ({"dataset.path"} if "dataset" in (*rows, *columns) else set()):
         notes.append(f"The cells also differ in {', '.join(sorted(unseen))}.")
     data = [
@@ -113,18 +117,11 @@ def _order(values: tuple[Any, ...]) -> list[tuple[bool, Any]]:
     return [(False, one) if isinstance(one, int | float) else (True, str(one)) for one in values]
 
 
-def _differing(runs: list[Record]) -> list[str]:
-    """The options, other than the seed, in which they differ; the broadest first."""
-    settings = [origins.options(run) | {"seed": None} for run in runs]
-    keys = {key for one in settings for key in one}
-    differing = (key for key in keys if len({one.get(key) for one in settings}) > 1)
-    return sorted(differing, key=lambda key: (key.count("."), key))
-
-
 def _require_one_setting(cell: list[Record]) -> None:
     """Only seeds are averaged."""
-    if differing := _differing(cell)[:4]:
-        differing += ["row"] * (len({run.row for run in cell}) > 1)
+    if differing := origins.differing_options(cell)[:4]:
+        if len({run.row for run in cell}) > 1:
+            differing.append("row")
         raise UserError(
             f"Runs in one cell differ in {', '.join(differing)}. Add one of those to --rows or "
             "--columns, or choose with --where key=value."

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PurePath
 from typing import Any
 
-from mrd.store import revisions
+from mrd.store import identity
 from mrd.store.records import Record
 
 # What is in the record but would crowd a table's notes, such as solvers' limits.
@@ -15,14 +15,28 @@ _HUB_WEIGHTS = "model.safetensors"  # the name of every pretrained network's fil
 
 def options(record: Record) -> dict[str, Any]:
     """A run's settings, under the names that they have on the command line."""
-    config = record.config
+    return _as_options(record.config)
+
+
+def differing_options(records: Iterable[Record]) -> list[str]:
+    """The options, other than the seed, that make these runs different; the broadest first."""
+    settings = [_as_options(run.identity | {"seed": None}) for run in records]
+    keys = {key for one in settings for key in one}
+    differing = (key for key in keys if len({one.get(key, ...) for one in settings}) > 1)
+    return sorted(differing, key=lambda key: (key.count("."), key))
+
+
+def _as_options(config: dict[str, Any]) -> dict[str, Any]:
     names = config["names"] | {"budget": config["budget"]["name"], "seed": config["seed"]}
     groups = {group: config[group] or {} for group in ("task", "dataset", "distance")}
     return dict(_flatten(groups, "")) | names
 
 
 def _flatten(settings: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
-    for key, value in settings.items():
+    """An option that was added after a run has, for that run, its default."""
+    target = settings.get("_target_", "")
+    defaults = identity.from_listing(target).defaults if identity.is_ours(target) else {}
+    for key, value in (settings | defaults | settings).items():
         if isinstance(value, dict):
             yield prefix + key, value.get("_target_", "").rpartition(".")[2]
             yield from _flatten(value, f"{prefix}{key}.")
@@ -60,14 +74,24 @@ def mixed_files(records: Iterable[Record]) -> list[str]:
     return sorted({key[0] for key, checksums in versions.items() if len(checksums) > 1})
 
 
-def revised_code(records: Iterable[Record]) -> list[str]:
-    """Our code that has had a fix since one of these runs, and other code that differs in them."""
-    found, seen = set(), dict[str, object]()
+def differing_code(records: Iterable[Record]) -> set[str]:
+    """The parts whose code was not the same in all these runs."""
+    differing, seen = set(), dict[str, object]()
     for record in records:
-        then = record.provenance.get("revisions", {})
-        found |= {*revisions.changed(then, revisions.of_our_code(record.config))}
-        found |= {name for name, one in then.items() if seen.setdefault(name, one) != one}
-    return sorted(found)
+        versions = record.provenance["revisions"] | record.provenance["code"]
+        differing |= {name for name, one in versions.items() if seen.setdefault(name, one) != one}
+    return differing
+
+
+def revised_code(records: Sequence[Record]) -> list[str]:
+    """Those parts, and the parts of ours that have had a fix since one of these runs."""
+    fixed = {
+        name
+        for record in records
+        for name, revision in record.provenance["revisions"].items()
+        if "." not in name and revision != identity.from_listing(name).revision
+    }
+    return sorted(fixed | differing_code(records))
 
 
 def describe(settings: dict[str, Any]) -> str:
@@ -88,9 +112,7 @@ def distinct(texts: Iterable[str]) -> str:
 
 
 def task_settings(records: Iterable[Record], keys: Sequence[str]) -> str:
-    """Older records lack the newer options."""
-    tasks = (run.config["task"] for run in records)
-    return distinct(describe({key: task[key] for key in keys if key in task}) for task in tasks)
+    return distinct(describe({key: run.config["task"][key] for key in keys}) for run in records)
 
 
 def distances(records: Iterable[Record]) -> list[str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mrd.report import cells, claims, origins, settings
 from mrd.report.cells import Grid
-from mrd.report.papers.catalogue import EXPERIMENTS
+from mrd.report.experiments.catalogue import EXPERIMENTS
 from mrd.report.render.document import Section
 from mrd.report.render.table import Table
 from mrd.store import progress, records
@@ -46,9 +46,7 @@ def marked(text: str, mark: str) -> str:
 
 def grid_of(name: str, runs: list[Record]) -> Grid:
     experiment = EXPERIMENTS[name]
-    return cells.grid(
-        (one for one in runs if experiment.option in one.config["task"]), experiment.column
-    )
+    return cells.grid((one for one in runs if one.task == experiment.task), experiment.column)
 
 
 def build(name: str, series: Series) -> list[Section]:

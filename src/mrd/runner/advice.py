@@ -1,5 +1,6 @@
 """Short messages, with a remedy, for mistakes on the command line."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
@@ -14,6 +15,12 @@ from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 from mrd._core.errors import UserError
 
 EXPECTED = (UserError, OSError, HydraException, OmegaConfBaseException)
+# The command always sets HYDRA_FULL_ERROR, so it keeps the user's own value of it here.
+TRACEBACKS = "MRD_FULL_ERROR"
+
+
+def wants_tracebacks() -> bool:
+    return os.environ.get(TRACEBACKS) == "1"
 
 
 def is_expected(error: Exception) -> bool:
@@ -29,7 +36,7 @@ def explain(error: Exception, arguments: list[str]) -> str:
         group, _, name = str(error.missing_cfg_file).rpartition("/")
         options = ", ".join(error.options)
         return (
-            f"There is no {group}={name}.{_guess(name, error.options)} The choices are: {options}."
+            f"There is no {group}={name}.{guess(name, error.options)} The choices are: {options}."
         )
     if isinstance(error, UserError | OSError):
         return message.split("\n\n")[0]
@@ -38,8 +45,13 @@ def explain(error: Exception, arguments: list[str]) -> str:
         if key == "dataset.path":
             return "dataset.path goes with dataset=table, folder, points or images. Add one."
         return (
-            f"There is no option {key} here.{_guess(key, _keys(arguments))} "
+            f"There is no option {key} here.{guess(key, keys(arguments))} "
             "To list the options, use --cfg job in its place."
+        )
+    if re.match(r"Error resolving interpolation '\$\{\w+:", message):
+        return (
+            f"{message.partition(',')[0]}: a defaults list takes no resolver. For the budget's "
+            "name, write ${budget}."
         )
     if isinstance(error, OverrideParseException):
         return (
@@ -57,16 +69,22 @@ def is_about_commas(error: Exception) -> bool:
     return str(error).strip().startswith("Ambiguous value")
 
 
-def _guess(wrong: str, candidates: Iterable[str]) -> str:
-    names = list(candidates)
-    # Leaving out the group, as in tau=5, is as common as a typing slip.
-    close = [name for name in names if name.endswith(f".{wrong}")] or get_close_matches(
-        wrong, names, n=1
-    )
+def guess(wrong: str, candidates: Iterable[str]) -> str:
+    """A suggestion for a mistyped name. It stays within the name's group, such as task."""
+    group, _, last = wrong.rpartition(".")
+    names = sorted(name for name in candidates if name.startswith(f"{group}." if group else ""))
+
+    def is_short_for(name: str) -> bool:
+        """As tau is for task.tau, and task.lr for task.optimiser.learning_rate."""
+        words = name.rpartition(".")[2].split("_")
+        return last in ("_".join(words), "".join(word[:1] for word in words))
+
+    endings = {name.removeprefix(f"{group}."): name for name in names}
+    close = [*filter(is_short_for, names), *map(endings.get, get_close_matches(last, endings))]
     return f" Did you mean {close[0]}?" if close else ""
 
 
-def _keys(arguments: list[str]) -> list[str]:
+def keys(arguments: list[str]) -> list[str]:
     """The options that exist once the arguments' choices of task, distance and so on are made."""
     groups = [entry.name for entry in resources.files("mrd.conf").iterdir() if entry.is_dir()]
     choices = [argument.split(",")[0] for argument in arguments if argument.split("=")[0] in groups]
@@ -75,12 +93,13 @@ def _keys(arguments: list[str]) -> list[str]:
             settings: Any = OmegaConf.to_container(compose("config", choices))
     except HydraException:
         return groups
-    settings.pop("tuned", None)
-    return [*groups, *_flatten(settings, "")]
+    return [*groups, *flattened(settings)]
 
 
-def _flatten(settings: dict[str, Any], prefix: str) -> Iterator[str]:
+def flattened(settings: Any, prefix: str = "") -> Iterator[str]:
     for key, value in settings.items():
-        yield from [prefix + key] * (not key.startswith("_"))
+        if key.startswith("_") or key in ("tuned", "recipe"):
+            continue
+        yield prefix + key
         if isinstance(value, dict):
-            yield from _flatten(value, f"{prefix}{key}.")
+            yield from flattened(value, f"{prefix}{key}.")

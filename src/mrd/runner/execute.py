@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
+import hydra
 import numpy as np
 import torch
 from hydra.errors import InstantiationException
@@ -17,9 +18,9 @@ from threadpoolctl import threadpool_limits
 
 from mrd._core.errors import UserError, as_user_error, reason
 from mrd._core.inputs import check_count, check_positive
-from mrd.runner import identity, provenance, staleness, tracking, workers
+from mrd.runner import configs, provenance, staleness, tracking, workers
 from mrd.runner.plan import Plan
-from mrd.store import files, progress, records
+from mrd.store import files, identity, progress, records
 from mrd.store.records import Record
 from mrd.training.compute import choose_device
 from mrd.training.job import Job, Task
@@ -45,7 +46,7 @@ def execute(settings: DictConfig, plan: Plan, label: str) -> Record:
 
 def _attempt(settings: DictConfig, plan: Plan, label: str) -> Record:
     files.remove_unfinished(plan.folder, "**/*")
-    # True once the lock is gone.
+    # If this process is killed, its lock on the run goes, and mrd-status then shows this note.
     progress.note(plan.folder, label, progress.INTERRUPTED, basis=staleness.basis(plan))
     try:
         with _threads(settings.threads):
@@ -56,6 +57,10 @@ def _attempt(settings: DictConfig, plan: Plan, label: str) -> Record:
                 shutil.rmtree(plan.folder / records.CHECKPOINTS, ignore_errors=True)
             if isinstance(error, Exception):
                 progress.note(plan.folder, label, progress.FAILED, reason(error))
+        if isinstance(error, Exception) and (
+            hint := next(configs.words_for_numbers(plan.built), "")
+        ):
+            raise UserError(f"{hint}\nThe run failed with: {reason(error)}") from error
         raise
     shutil.rmtree(plan.folder / records.CHECKPOINTS, ignore_errors=True)
     (plan.folder / progress.NOTE).unlink()
@@ -77,7 +82,7 @@ def _threads(count: int | None) -> Iterator[None]:
 
 def _run(settings: DictConfig, plan: Plan) -> Record:
     config, folder = plan.config, plan.folder
-    provenance.commit()  # of the code as it is loaded, whatever happens to the tree later
+    provenance.commit()  # It is noted now, as the checkout may change while the run goes on.
     task: Task = _build(plan.built, "task")
     distance, dataset = _build(plan.built, "distance"), _build(plan.built, "dataset")
     with as_user_error("Bad setting"):
@@ -102,12 +107,18 @@ def _run(settings: DictConfig, plan: Plan) -> Record:
         with plan.snapshot.watching():
             outcome = task.run(job)
         seconds = time.perf_counter() - start
-        record = Record(
-            folder, config, outcome.metrics, seconds, provenance.describe(outcome, plan)
-        )
+        origin = provenance.describe(outcome, plan)
+        kind = _kind_of(task) or config["task"]["_target_"]
+        record = Record(folder, kind, config, plan.identity, outcome.metrics, seconds, origin)
         records.write(record)
         mirror.summarise(record, outcome.images)
     return record
+
+
+def _kind_of(task: Task) -> str | None:
+    """The name of the task of ours that this one is or extends, whose tables it can join."""
+    ours = (kind for kind in type(task).__mro__ if identity.is_ours(kind.__module__))
+    return next((kind.__name__ for kind in ours if kind is not Task), None)
 
 
 def _device(name: str, plan: Plan) -> torch.device:
@@ -123,12 +134,13 @@ def _build(config: dict[str, Any], group: str) -> Any:
     settings = config[group] and {
         key: value for key, value in config[group].items() if key != identity.INPUTS
     }
+    # From 1.4, Hydra asks which code a config may call. A user's own config may call all it names.
+    targets = [part["_target_"] for part in identity.parts(settings)]
+    allowed = {"_execution_whitelist_": targets} if hydra.__version__ >= "1.4" else {}
     try:
-        return instantiate(settings, _convert_="all")
+        return instantiate(settings, _convert_="all", **allowed)
     except InstantiationException as error:
-        cause = error.__cause__ or error
-        hint = " Its folder must be on PYTHONPATH." if isinstance(cause, ImportError) else ""
-        raise UserError(f"Bad setting in {group}: {reason(cause)}{hint}") from error
+        raise UserError(f"Bad setting in {group}: {reason(error.__cause__ or error)}") from error
 
 
 def _scores(record: Record) -> str:

@@ -2,14 +2,13 @@
 
 import logging
 
-from hydra import compose
 from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 from omegaconf import DictConfig
 
 from mrd._core import terminal
 from mrd._core.errors import UserError, reason
-from mrd.runner import advice, workers
+from mrd.runner import advice, rows, workers
 from mrd.store import progress, records
 
 log = logging.getLogger("mrd")
@@ -29,7 +28,9 @@ def job(settings: DictConfig) -> None:
         # Hydra goes on with the other jobs, but reports only the first that failed.
         expected = isinstance(error, advice.EXPECTED)
         cause = advice.explain(error, [*hydra.overrides.task]) if expected else reason(error)
-        log.error("Failed: %s\n  %s", label, cause, exc_info=not expected)
+        log.error(
+            "Failed: %s\n  %s", label, cause, exc_info=not expected or advice.wants_tracebacks()
+        )
         raise UserError(
             f"{cause}\nThat was the sweep's first failure. Its other jobs went on, and mrd-status "
             "lists them."
@@ -38,14 +39,10 @@ def job(settings: DictConfig) -> None:
 
 def _carry_out(settings: DictConfig, choices: dict[str, str], label: str, in_sweep: bool) -> None:
     # These import torch, which `mrd --help` should not wait for.
-    from mrd.runner import execute, plan, staleness
+    from mrd.runner import configs, execute, plan, staleness
 
-    name, hydra = settings.budget.name, HydraConfig.get()
-    read = {option for group, option in choices.items() if group.startswith("budget/")}
-    if name in ("smoke", "paper") and read - {name}:
-        # These two names bring their values along, however and wherever they are given.
-        by_name = f"+budget/values@by_name={name}"
-        settings = compose(hydra.job.config_name, [*hydra.overrides.task, by_name])
+    hydra = HydraConfig.get()
+    configs.require_heeded_additions(settings, choices, hydra.overrides.task)
     planned = plan.make(settings, choices)
     outdated = settings.dry_run and staleness.reason(planned)
     state = "outdated" if outdated else progress.state(planned.folder)
@@ -56,7 +53,8 @@ def _carry_out(settings: DictConfig, choices: dict[str, str], label: str, in_swe
         log.info("%-12s %s", state, "; ".join(filter(None, [label, outdated, lack])))
         return
     if planned.experiment:
-        records.enrol(planned.outputs, planned.experiment, planned.folder, planned.row)
+        row = rows.name(settings, choices, hydra.overrides.task, str(hydra.job.config_name))
+        records.enrol(planned.outputs, planned.experiment, planned.folder, row)
     if missing:
         log.info("Skipped: %s; %s", label, lack)
         with progress.lock(planned.folder):
@@ -64,7 +62,7 @@ def _carry_out(settings: DictConfig, choices: dict[str, str], label: str, in_swe
         return
     record = execute.execute(settings, planned, label)
     if not in_sweep:
-        if name == "smoke":
+        if settings.budget.name == "smoke":
             log.info("budget=smoke only checks that a task runs, on generated data.")
         for kind, pattern in (("Picture", "[!.]*.png"), ("Table", "[!.]*.csv")):
             for path in sorted(record.folder.glob(pattern)):

@@ -1,128 +1,111 @@
 """What a job is, where it goes and what data it lacks, before anything runs."""
 
-import logging
 import re
-from contextlib import suppress
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig
 
-from mrd._core.errors import UserError, as_user_error
-from mrd._core.inputs import check_count, check_flag
+from mrd._core.errors import UserError
 from mrd._core.paths import expanded
 from mrd.datasets import sources
 from mrd.datasets.stand_ins import STAND_INS
-from mrd.runner import identity
-from mrd.store import revisions
+from mrd.runner import configs
+from mrd.store import files, identity, migrations, user_code
+from mrd.store.identity import Settings
 from mrd.store.snapshot import Snapshot
-
-log = logging.getLogger(__name__)
 
 
 class Plan(NamedTuple):
-    config: dict[str, Any]  # what the record keeps and the run is named by
-    built: dict[str, Any]  # what is built from it: the same, but for any stand-ins
+    config: Settings  # The settings that affect the result, as the user gave them.
+    identity: Settings  # The same in their canonical form.
+    built: Settings  # What is built: the config, with any generated data in the data set's place.
     experiment: str | None
-    row: str
     data: Path
     outputs: Path
     folder: Path
     snapshot: Snapshot
-    sources: dict[Path, str]  # those in the data folder that it will read, and their checksums
-    missing: list[str]  # the others, some of which it would download
-    revisions: revisions.Revisions
-    is_private: bool  # whether it may read anything but the public and generated data sets
+    sources: dict[Path, str]  # The files in the data folder that it will read, with checksums.
+    missing: list[str]  # Those that are not there, some of which it would download.
+    revisions: dict[str, int]  # By each part's name.
+    users_code: dict[str, Any]  # The parts that are the user's own, by their `_target_`.
+    is_private: bool  # Whether it may read anything but the public and generated data sets.
+
+    def code_fingerprints(self) -> dict[str, str | None]:
+        return {target: user_code.fingerprint(code) for target, code in self.users_code.items()}
 
 
 def make(settings: DictConfig, choices: dict[str, str]) -> Plan:
     """`choices` maps each config group to the option chosen from it."""
-    config = _result_settings(settings, choices)
-    built = _with_stand_ins(config, settings.dataset.kind)
+    config = configs.of_run(settings, choices)
+    built, data_name = _with_stand_ins(config, settings.dataset.kind)
     data, outputs = (expanded(str(settings.paths[key])).absolute() for key in ("data", "outputs"))
     experiment = None if settings.experiment_name is None else str(settings.experiment_name)
     if experiment is not None and not re.fullmatch(r"\w[\w.-]*", experiment):
         raise UserError("experiment_name names a folder, so use only letters, digits, - and _.")
-    snapshot = Snapshot(outputs)
-    folder = identity.run_folder(outputs, config, snapshot.add)
+    files.mark_as_outputs(outputs)  # This comes first, as the outputs may lie in an input folder.
+    snapshot = Snapshot()
+
+    def checksum(path: str, setting: str) -> str:
+        if not expanded(path).exists():
+            raise UserError(f"There is nothing at {expanded(path).absolute()}. Check {setting}.")
+        return snapshot.add(expanded(path))
+
+    by_content = identity.with_checksums(config, checksum)
     has_own_inputs = bool(snapshot.paths())
-    needed, code = [], dict[str, int | str | None](revisions.of_our_code(built))
-    for part in revisions.parts(built):
-        with suppress(
-            AttributeError, ImportError, ValueError
-        ):  # building it will say what is wrong
-            target = resolve_name(name := part["_target_"])
-            needed += sources.look_for(target, data, part)
-            code |= {} if revisions.is_ours(name) else {name: revisions.fingerprint(target)}
+    canonical = identity.canonical(by_content)
+    folder = _folder(outputs, canonical, data_name)
+    if not folder.exists():
+        folder = migrations.earlier_folder(folder.parent, by_content) or folder
+    targets = [part["_target_"] for part in identity.parts(built)]
+    needed = [
+        path
+        for part in identity.parts(built)
+        for path in sources.look_for(identity.locate(part["_target_"]), data, part)
+    ]
     # Another job's download may replace a source by its equal, so only the content counts.
     present = {path: snapshot.add(path, by_time=False) for path in needed if path.exists()}
-    missing = sorted(str(path.relative_to(data)) for path in needed if path not in present)
-    row = str(settings.get("row_name") or "")
-    is_private = has_own_inputs or _names_a_source(built, needed) or _has_own_readers(config)
-    places = data, outputs, folder
     return Plan(
-        config, built, experiment, row, *places, snapshot, present, missing, code, is_private
+        config=config,
+        identity=canonical,
+        built=built,
+        experiment=experiment,
+        data=data,
+        outputs=outputs,
+        folder=folder,
+        snapshot=snapshot,
+        sources=present,
+        missing=sorted(str(path.relative_to(data)) for path in needed if path not in present),
+        revisions={identity.name_of(one): identity.from_code(one).revision for one in targets},
+        users_code={one: identity.locate(one) for one in targets if not identity.is_ours(one)},
+        is_private=has_own_inputs or _names_a_source(built, needed) or _has_own_readers(config),
     )
 
 
-def _names_a_source(built: dict[str, Any], needed: list[Path]) -> bool:
+def _folder(outputs: Path, canonical: Settings, data_name: str) -> Path:
+    names = canonical["names"]["task"], data_name, canonical["names"]["distance"]
+    task, dataset, distance = (re.sub(r"\W", "_", name) for name in names)
+    name = f"{dataset}-{distance}-seed{canonical['seed']}-{identity.digest(canonical)}"
+    return outputs / "runs" / task / name
+
+
+def _names_a_source(built: Settings, needed: list[Path]) -> bool:
     """Whether a setting is the path of one of these sources, as for the user's own encoder."""
-    values = (value for part in revisions.parts(built) for value in part.values())
+    values = (value for part in identity.parts(built) for value in part.values())
     return any(isinstance(value, str) and expanded(value).resolve() in needed for value in values)
 
 
-def _has_own_readers(config: dict[str, Any]) -> bool:
+def _has_own_readers(config: Settings) -> bool:
     """What a user's own task or data set reads is not known, so it is taken to be theirs."""
-    parts = revisions.parts([config["task"], config["dataset"]])
-    return not all(revisions.is_ours(part["_target_"]) for part in parts)
+    parts = identity.parts([config["task"], config["dataset"]])
+    return not all(identity.is_ours(part["_target_"]) for part in parts)
 
 
-def _with_stand_ins(config: dict[str, Any], kind: str) -> dict[str, Any]:
-    generated = config["task"].get("generated") is True and kind in STAND_INS
-    readers = {
-        name: {"_target_": target, "_partial_": True}
-        for name, target in (STAND_INS[kind] if generated else {}).items()
-    }
+def _with_stand_ins(config: Settings, kind: str) -> tuple[Settings, str]:
+    """The settings to build, and the name of the data set that they read."""
+    if config["task"].get("generated") is not True or kind not in STAND_INS:
+        return config, config["names"]["dataset"]
+    name, targets = STAND_INS[kind]
+    readers = {key: {"_target_": target, "_partial_": True} for key, target in targets.items()}
     task = {key: readers.get(key, value) for key, value in config["task"].items()}
-    return config | {"task": task, "dataset": readers.get("dataset", config["dataset"])}
-
-
-def _result_settings(settings: DictConfig, choices: dict[str, str]) -> dict[str, Any]:
-    """Other groups count only where these refer to them."""
-    keys = ["task", "dataset", "distance", "budget", "seed"]
-    resolved: Any = OmegaConf.to_container(settings, resolve=True, throw_on_missing=True)
-    if removed := [key for key in keys if key not in resolved]:
-        raise UserError(f"Every run needs its {removed[0]}, so ~{removed[0]} cannot remove it.")
-    for group, key in (("task", "_target_"), ("task", "reads"), ("dataset", "kind")):
-        if key not in (resolved[group] or {}):
-            raise UserError(f"Every {group} needs `{key}`, and {group}.{key} is not set.")
-    config = {key: resolved[key] for key in keys}
-    config["names"] = {group: choices[group] for group in ("task", "dataset", "distance")}
-    with as_user_error("Bad setting"):
-        check_count(config["seed"], "seed", least=0)
-        if revisions.is_ours(config["task"]["_target_"]):
-            check_flag(config["task"].get("generated", False), "task.generated")
-    _require_a_heeded_budget(config, choices.get("budget"))
-    if config["distance"] and isinstance(kernel := config["distance"].get("kernel"), str):
-        raise UserError(f"A kernel is chosen with a slash: distance/kernel={kernel}.")
-    wanted, given = config["task"].pop("reads"), config["dataset"].pop("kind")
-    if wanted != given:
-        raise UserError(
-            f"task={choices['task']} reads {wanted}, and dataset={choices['dataset']} holds "
-            f"{given}. Choose another, or leave dataset= out for the task's default."
-        )
-    return config
-
-
-def _require_a_heeded_budget(config: dict[str, Any], option: str | None) -> None:
-    """A budget's file that lacks the header puts its values where no task looks."""
-    advice = (
-        f"budget={option} sets %s inside `budget`, where it has no effect. Start its file with "
-        "`# @package _global_`, and write budget: {name: ...} and task: {...}."
-    )
-    for key, value in config["budget"].items():
-        if key in ("task", "dataset", "distance", "tuned"):
-            raise UserError(advice % key)
-        if key != "name" and config["task"].get(key, value) != value:
-            log.warning(advice, key)
+    return config | {"task": task, "dataset": readers["dataset"]}, name

@@ -44,6 +44,7 @@ def describe(outcome: Outcome, plan: Plan) -> dict[str, Any]:
         | {"device": compute.device.type, "precision": compute.precision, "tf32": compute.tf32}
         | ({"gpu": compute.gpu} if compute.gpu else {}),
         "revisions": plan.revisions,
+        "code": plan.code_fingerprints(),
         "data": {name: plan.snapshot.checksum(path) for name, path in sources.items()},
         "places": {
             name: path.relative_to(plan.data).as_posix()
@@ -55,7 +56,7 @@ def describe(outcome: Outcome, plan: Plan) -> dict[str, Any]:
 
 
 def _by_name(sources: list[Path]) -> dict[str, Path]:
-    """With the folder's name too where two files share one."""
+    """Each file by its name, or by its folder's too where two files share a name."""
     names = [path.name for path in sources]
     return {
         name if names.count(name) == 1 else f"{path.parent.name}/{name}": path

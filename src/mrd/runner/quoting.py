@@ -29,9 +29,18 @@ def quoted(arguments: Sequence[str], may_sweep: bool = True) -> list[str]:
         key = option[1].lstrip("+").rpartition(".")[2]
         # An experiment turns sweeping on, and its output folder may not exist yet.
         sweeps = may_sweep and (is_asked_to or key != "outputs")
-        return f"{option[1]}={_value(key, option[2], sweeps)}"
+        # `tuned` starts out empty, so its entries are set whether or not they are there.
+        name = re.sub(r"^\+*tuned\.", "++tuned.", option[1])
+        return f"{name}={_value(key, option[2], sweeps)}"
 
     return [*map(one, arguments)]
+
+
+def swept(arguments: Sequence[str]) -> list[str]:
+    """The keys of the options that are given several values."""
+    options = filter(None, map(_OPTION.fullmatch, arguments))
+    values = {option[1].lstrip("+"): _parse(option[2]) for option in options}
+    return [key for key, value in values.items() if value and value.is_sweep_override()]
 
 
 def _value(key: str, typed: str, may_sweep: bool) -> str:
@@ -69,7 +78,7 @@ def _name(typed: str) -> str:
 
 
 def _is_read_as_typed(typed: str) -> bool:
-    """2024 stays a number, so that the runs that it named keep their names. 007 does not."""
+    """Whether Hydra reads the value as its own text, as it does 2024 but not 007."""
     parsed = _parse(typed)
     value = parsed and parsed.value()
     return isinstance(value, str | int | float) and str(value) == typed

@@ -4,33 +4,31 @@ import logging
 import time
 from typing import Any
 
-import mrd
-from mrd.datasets import misread
 from mrd.runner.plan import Plan
-from mrd.store import files, progress, records, revisions
+from mrd.store import files, migrations, progress, records, user_code
 
 log = logging.getLogger(__name__)
 
 
 def basis(plan: Plan) -> dict[str, Any]:
-    """What an unfinished run's checkpoints rest on, beyond its name."""
+    """The data and the code that an unfinished run's checkpoints rest on."""
     data = {path.name: checksum for path, checksum in plan.sources.items()}
-    return {"data": data, "revisions": plan.revisions, "version": mrd.__version__}
+    return {"data": data, "revisions": plan.revisions, "code": plan.code_fingerprints()}
 
 
 def reason(plan: Plan) -> str | None:
     """Why the folder's content is out of date. A source that is absent today proves nothing."""
     if record := records.read(plan.folder):
-        then, read = record.provenance, record.provenance["data"]
+        stored, then, read = records.RESULT, record.provenance, record.provenance["data"]
         replaced = [p.name for p, now in plan.sources.items() if read and now not in read.values()]
         replaced += [
             name
-            for name, place in then.get("places", {}).items()
+            for name, place in then["places"].items()
             if (plan.data / place).exists() and files.checksum(plan.data / place) != read[name]
         ]
     else:
-        then = dict(progress.read_note(plan.folder).basis)
-        if not (plan.folder / records.CHECKPOINTS).exists():
+        stored, then = progress.NOTE, dict(progress.read_note(plan.folder).basis)
+        if not then or not (plan.folder / records.CHECKPOINTS).exists():
             return None
         read = {} if plan.missing else then.get("data", {})
         replaced = [
@@ -38,11 +36,15 @@ def reason(plan: Plan) -> str | None:
         ]
     if replaced:
         return f"the source {replaced[0]} is not the one that it read"
-    if revised := revisions.changed(then.get("revisions", {}), plan.revisions):
-        return f"the code of {revised[0]} has changed"
-    if then.get("version", "0.1.0") == "0.1.0" and (what := misread.what(plan.built["dataset"])):
-        return f"version 0.1.0 read {what} in another way"
-    return None
+    changed = [
+        name for name, now in plan.revisions.items() if then["revisions"].get(name, 0) != now
+    ]
+    fingerprints = plan.code_fingerprints().items()
+    changed += [name for name, now in fingerprints if then["code"].get(name, now) != now]
+    if changed:
+        return f"the code of {changed[0]} has changed"
+    code = (path for part in plan.users_code.values() for path in user_code.sources_of(part))
+    return migrations.objection(plan.folder / stored, plan.built, code)
 
 
 def set_aside(plan: Plan, why: str) -> None:

@@ -1,1 +1,1 @@
-"""The regressions behind MRD: one direction at a time, batched, in float64, without autograd."""
+"""The numerical methods behind the distances, grouped by the problem that they solve."""

@@ -4,16 +4,16 @@ import shutil
 from pathlib import Path
 
 from mrd._core.errors import UserError
-from mrd.store import files, records
+from mrd.store import files, identity, records
 from mrd.store.records import Record
 
 DRAWN = {"toy": records.SAMPLES, "gan": records.GRID}  # by task, what its figure shows
 
 
 def add(path: Path, runs: list[Record], *, replace: bool = False) -> None:
-    """A run takes the place of one of the same name. With `replace`, of all at its budget."""
-    before = {run.folder.name: run for run in records.read_bundle(path)} if path.exists() else {}
-    new = [run for run in runs if run[1:] != before.get(run.folder.name, [None])[1:]]
+    """A run takes the place of the same run, or with `replace` of all the runs at its budget."""
+    before = {_key(run): run for run in records.read_bundle(path)} if path.exists() else {}
+    new = [run for run in runs if run[1:] != before.get(_key(run), [None])[1:]]
     if unclean := [run for run in new if not _is_clean(run)]:
         raise UserError(
             f"Nothing was published: {len(unclean)} runs come from a dirty tree or from no commit, "
@@ -23,7 +23,7 @@ def add(path: Path, runs: list[Record], *, replace: bool = False) -> None:
     after = {
         name: run for name, run in before.items() if run.config["budget"]["name"] not in budgets
     }
-    after |= {run.folder.name: run for run in runs}
+    after |= {_key(run): run for run in runs}
     first_seed = min(run.config["seed"] for run in after.values())  # the one that figures show
     for run in runs:
         name = DRAWN.get(run.config["names"]["task"])
@@ -35,8 +35,13 @@ def add(path: Path, runs: list[Record], *, replace: bool = False) -> None:
     records.write_bundle(
         path, sorted(after.values(), key=lambda run: order.index(run.config["budget"]["name"]))
     )
-    for name in before.keys() - after.keys():
+    folders = [{run.folder.name for run in side.values()} for side in (before, after)]
+    for name in folders[0] - folders[1]:
         shutil.rmtree(path.with_suffix("") / name, ignore_errors=True)
+
+
+def _key(run: Record) -> str:
+    return identity.digest(run.identity)
 
 
 def _is_clean(run: Record) -> bool:

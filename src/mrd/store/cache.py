@@ -1,5 +1,6 @@
 """The one cache: outputs/cache/<kind>/<name>, where the name is a hash of all that went in."""
 
+import dataclasses
 import hashlib
 import io
 import marshal
@@ -15,7 +16,7 @@ from typing import Any, TypeVar
 import numpy as np
 import torch
 
-from mrd.store import checkpoints, files, revisions, snapshot
+from mrd.store import checkpoints, files, identity, snapshot, user_code
 
 Content = TypeVar("Content")
 
@@ -74,34 +75,40 @@ def while_unchanged(read: Callable[..., Content]) -> Callable[..., Content]:
     return wraps(read)(lambda path, *options: remembered(files.checksum(path), path, *options))
 
 
-def beyond_repr(value: object) -> bytes:
-    """A digest of whole tensors, hidden fields and revised code. Empty for our plain objects."""
+def describe(value: object) -> bytes:
+    """A digest of all that an object's results depend on: its settings, tensors and code."""
     describer = _Describer(content := io.BytesIO())
+    describer.fast = True  # Otherwise equal strings are written differently if they are one object.
     try:
         describer.dump(value)
-    except Exception:  # pickle has no common base for its errors
-        return uuid.uuid4().bytes  # what cannot be told apart is never reused
-    return b"" if describer.plain else hashlib.sha256(content.getvalue()).digest()
+    except Exception:  # Pickle has no common base for its errors.
+        return uuid.uuid4().bytes  # What cannot be told apart is never reused.
+    return hashlib.sha256(content.getvalue()).digest()
 
 
 class _Describer(pickle.Pickler):
     """Pickle reaches every part of an object. Its output is only hashed, and never loaded."""
 
-    plain = True
-
     def persistent_id(self, value: Any) -> object:
-        if isinstance(value, torch.Tensor):  # whose own pickle holds its address
+        """A description to write in the value's place, or None to leave the value to pickle."""
+        if isinstance(value, torch.Tensor):  # Its own pickle holds its address.
             dense = value.detach().cpu().to_dense().flatten().contiguous().view(torch.uint8)
             return [value.dtype, [*value.shape], dense.numpy()]
+        owners = getattr(value, "__mro__", type(value).__mro__)
+        ours = [owner for owner in owners if identity.is_ours(owner.__module__)]
+        revisions = [vars(owner).get("revision", 0) for owner in ours]
+        if dataclasses.is_dataclass(value) and type(value) in ours:
+            # The canonical form may drop a default kernel, whose revision still counts.
+            held = [type(part) for part in vars(value).values() if dataclasses.is_dataclass(part)]
+            return [identity.canonical(value), sum(revisions), held]
         if not isinstance(value, type | FunctionType):
             return None
-        if revisions.is_ours(value.__module__):
-            revision = revisions.REVISIONS.get(f"mrd.{value.__name__}")
-            self.plain &= revision is None
-            return [value.__qualname__, revision]
-        self.plain = False
-        parts: list[object] = [value.__module__, value.__qualname__, revisions.fingerprint(value)]
-        if isinstance(value, FunctionType):  # two lambdas share a name
+        if identity.is_ours(value.__module__):
+            return [value.__qualname__, sum(revisions)]
+        if (code := user_code.fingerprint(value)) is None and value.__module__ == "__main__":
+            raise pickle.PicklingError("An edit to code that has no file cannot be noticed.")
+        parts: list[object] = [value.__module__, value.__qualname__, code, sum(revisions)]
+        if isinstance(value, FunctionType):  # Two lambdas share a name.
             cells = [cell.cell_contents for cell in value.__closure__ or ()]
             parts += [marshal.dumps(value.__code__, 2), value.__defaults__, cells]
         return parts

@@ -17,6 +17,10 @@ from filelock import FileLock
 
 # What operating systems and archivers leave in people's folders, besides names starting with a dot.
 CLUTTER = ("__MACOSX", "@eaDir", "Thumbs.db", "desktop.ini")
+# The hidden file that marks a folder of outputs, and what the commands write in such a folder.
+OUTPUTS_MARK = ".mrd-outputs"
+OUTPUTS = {"cache", "experiments", "figures", "outdated", "runs", "tables", "wandb"}
+OUTPUTS |= {"multirun.yaml", "report.html", "report.md", "report.tex"}
 _FORMULA = re.compile(r"(?![+-][\d.,]+(?:[eE][+-]?\d+)?\Z)(?:\s*[=+\-@]|[\t\r])")  # but no number
 
 
@@ -102,17 +106,29 @@ def is_hidden(name: PurePath) -> bool:
     return any(part.startswith(".") or part in CLUTTER for part in name.parts)
 
 
+def mark_as_outputs(folder: Path) -> None:
+    with suppress(OSError):  # Finished runs may be kept where nothing can be written.
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / OUTPUTS_MARK).touch()
+
+
 def visible(folder: Path) -> list[PurePosixPath]:
-    """The files at any depth, through links, relative to the folder and sorted."""
+    """The files at any depth, through links, relative to the folder and sorted.
+
+    Hidden files are left out, and so are our own outputs, which may lie among a user's inputs.
+    """
     names, seen = [], set()
     for root, folders, file_names in os.walk(folder, followlinks=True):
         seen.add(Path(root).resolve())
+        ours = OUTPUTS if OUTPUTS_MARK in file_names else set()
         folders[:] = [
             name
-            for name in sorted(folders)
+            for name in sorted({*folders} - ours)
             if not is_hidden(PurePath(name)) and Path(root, name).resolve() not in seen
         ]
-        names += [PurePosixPath(Path(root, name).relative_to(folder)) for name in file_names]
+        names += [
+            PurePosixPath(Path(root, name).relative_to(folder)) for name in {*file_names} - ours
+        ]
     return sorted(name for name in names if not is_hidden(name))
 
 

@@ -11,10 +11,9 @@ from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
-from mrd.store import files
-from mrd.store.records import RESULT
+from mrd.store import files, migrations
+from mrd.store.records import FORMAT, RESULT
 
-FORMAT = 1
 NOTE, LOCK = "progress.json", ".lock"
 STATES = ("done", "running", "interrupted", "failed", "skipped", "to do")
 DONE, RUNNING, INTERRUPTED, FAILED, SKIPPED, TO_DO = STATES
@@ -24,18 +23,18 @@ class Note(NamedTuple):
     label: str
     state: str
     reason: str
-    basis: Mapping[str, Any] = {}  # the `data` and `revisions` behind its checkpoints
+    basis: Mapping[str, Any] = {}  # The data and the code that its checkpoints rest on.
 
 
 def lock(folder: Path) -> FileLock:
-    """The system frees it when its process dies, however that happens."""
+    """The system frees this lock when its process dies, however that happens."""
     return FileLock(folder / LOCK)
 
 
 def note(
     folder: Path, label: str, state: str, reason: str = "", basis: Mapping[str, Any] | None = None
 ) -> None:
-    """Without a basis, the last note's stands."""
+    """Writes why the run has not finished. Without a basis, it keeps that of the last note."""
     basis = read_note(folder).basis if basis is None else basis
     fields = {"format": FORMAT, **Note(label, state, reason, basis)._asdict()}
     files.write_text(folder / NOTE, json.dumps(fields))
@@ -44,8 +43,8 @@ def note(
 def read_note(folder: Path) -> Note:
     """A note only informs, so one that is absent or unreadable stops nothing."""
     try:
-        fields = json.loads((folder / NOTE).read_text(encoding="utf-8"))
-        return Note(fields["label"], fields["state"], fields["reason"], fields.get("basis", {}))
+        fields = migrations.upgraded(json.loads((folder / NOTE).read_bytes()))
+        return Note(fields["label"], fields["state"], fields["reason"], fields["basis"])
     except (OSError, ValueError, LookupError, TypeError):
         return Note("", INTERRUPTED if folder.exists() else TO_DO, "")
 

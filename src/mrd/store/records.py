@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from mrd._core.errors import UserError
-from mrd.store import files, migration
+from mrd.store import files, migrations
 
-FORMAT = 1
+FORMAT = 2
 RESULT = "result.json"
 CHECKPOINTS = "checkpoints"  # a folder, which the runner removes once the run is recorded
 GRID = "samples.png"  # of a GAN run
@@ -23,14 +23,17 @@ SAMPLES = "samples.npz"  # of a toy run: the arrays `real` and `generated`
 
 class Record(NamedTuple):
     folder: Path
-    config: dict[str, Any]
+    task: str  # The name of its task's class, or of the task of ours that the class extends.
+    config: dict[str, Any]  # Every setting, as the user gave it.
+    identity: dict[str, Any]  # The same in their canonical form, by which runs are compared.
     metrics: dict[str, float]
     seconds: float
     provenance: dict[str, Any]
-    row: str = ""  # in one experiment's table, so its enrolment or its bundle says, and not the run
+    # A run may have a row in several experiments, so it is the experiment that stores the row.
+    row: str = ""
 
 
-STORED = ("config", "metrics", "seconds", "provenance")
+STORED = ("task", "config", "identity", "metrics", "seconds", "provenance")
 
 
 def _fields(record: Record) -> dict[str, Any]:
@@ -106,16 +109,17 @@ def _rows(outputs: Path, experiment: str | None) -> dict[Path, str | None]:
 
 def _with_rows(experiment: str | None, found: list[tuple[Record, str | None]]) -> list[Record]:
     unstated = [record.config for record, row in found if row is None]
-    migrated = iter(migration.rows(experiment, unstated))
+    migrated = iter(migrations.rows(experiment, unstated))
     return [record._replace(row=next(migrated) if row is None else row) for record, row in found]
 
 
 def _parse(content: bytes, path: Path, keys: tuple[str, ...]) -> dict[str, Any]:
     try:
         fields = json.loads(content)
-        if fields["format"] == FORMAT:
+        if fields["format"] in range(1, FORMAT + 1):
+            fields = migrations.upgraded(fields)
             return fields | {key: fields[key] for key in keys}
-    except (ValueError, KeyError, TypeError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise UserError(f"{path} is damaged ({error!r}). Delete it and repeat the run.") from error
     raise UserError(
         f"{path} has format {fields['format']}, and this release reads {FORMAT}. Upgrade mrd."

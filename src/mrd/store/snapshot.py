@@ -12,8 +12,7 @@ _WATCHED: ContextVar["Snapshot | None"] = ContextVar("watched", default=None)
 
 
 class Snapshot:
-    def __init__(self, outputs: Path) -> None:
-        self._outputs = outputs.resolve()  # which may lie inside an input folder
+    def __init__(self) -> None:
         self._taken: dict[Path, tuple[str, bool, object]] = {}
 
     def add(self, path: Path, *, by_time: bool = True) -> str:
@@ -44,11 +43,10 @@ class Snapshot:
 
     def _state(self, root: Path, by_time: bool) -> object:
         paths = [root / name for name in files.visible(root)] if root.is_dir() else [root]
-        written_here = self._outputs if self._outputs.is_relative_to(root.resolve()) else None
         return [
             (path, files.checksum(path), by_time and path.stat().st_mtime_ns)
             for path in paths
-            if path.exists() and not (written_here and path.resolve().is_relative_to(written_here))
+            if path.exists()
         ]
 
 

@@ -25,7 +25,7 @@ from mrd.pairs.compiled.lanes import (
     sqrt,
     where,
 )
-from mrd.solvers.regression import GRAM_RESOLUTION
+from mrd.solvers.regression.problem import GRAM_RESOLUTION
 
 SEARCH, TIGHTENED, SIMPLIFIED, BIASED_MMD, UNBIASED_MMD = range(5)
 POLYNOMIAL, FIXED_WIDTH, MEAN_WIDTH, POOLED_WIDTH = range(4)

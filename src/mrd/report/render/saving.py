@@ -16,7 +16,7 @@ Contents = dict[Destination, bytes]
 def write_sections(sections: Sequence[Section], outputs: Path) -> list[list[Path]]:
     """For each section its table's three files, and then its picture if it has one."""
     contents = [_of_section(section, outputs) for section in sections]
-    _write({place: content for part in contents for place, content in part.items()})
+    _write({place: content for part in contents for place, content in part.items()}, outputs)
     return [[place.path for place in part] for part in contents]
 
 
@@ -35,14 +35,15 @@ def write_report(sections: Sequence[Section], outputs: Path) -> list[Path]:
         _place(outputs / "report.md", _is_report_text): document.markdown(sections),
         _place(outputs / "report.tex", _is_report_latex): document.latex(sections),
     }
-    _write(contents | {place: text.encode() for place, text in whole.items()})
+    _write(contents | {place: text.encode() for place, text in whole.items()}, outputs)
     return [place.path for place in whole]
 
 
-def _write(contents: Mapping[Destination, bytes]) -> None:
+def _write(contents: Mapping[Destination, bytes], outputs: Path) -> None:
     """One file that must be kept stops them all, so that no report is half old and half new."""
     for place in contents:
         place.check()
+    files.mark_as_outputs(outputs)
     for place, content in contents.items():
         place.write(content)
 

@@ -8,17 +8,17 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from mrd import features
 from mrd._core.errors import UserError
 from mrd._core.paths import expanded
-from mrd.datasets import pictures, scales
-from mrd.datasets.deep_pixels import Scale
-from mrd.datasets.pictures import Picture
 from mrd.networks.backbones import WEIGHTS, Backbone
 from mrd.networks.transfer import Classifier
+from mrd.readers import pictures, scales
+from mrd.readers.deep_pixels import Scale
+from mrd.readers.pictures import Picture
 from mrd.store import checkpoints, files, records
 from mrd.store.records import Record
 from mrd.tasks.adaptation.without_labels import Standardiser
+from mrd.training import features
 from mrd.training.compute import Compute, choose_device
 
 Place = str | os.PathLike[str]
@@ -105,7 +105,7 @@ def _find(images: Place | Sequence[Place]) -> list[Picture]:
 def _load(record: Record) -> tuple[nn.Module, dict[str, Any]]:
     """From RGB images in [0, 1] to logits, and all that the run stored."""
     task, path = record.config["task"], record.folder / checkpoints.MODEL
-    if "bottleneck" not in task:
+    if record.task != "Adaptation":
         raise UserError(
             f"{record.folder} is a run of task={record.config['names']['task']}. Only those of "
             "task=adaptation label images."
@@ -131,7 +131,7 @@ def _load(record: Record) -> tuple[nn.Module, dict[str, Any]]:
         encoder.load_state_dict(stored["frozen"])
     trained: nn.Module
     fixed, trained = (encoder, nn.Identity()) if task["frozen"] else (nn.Identity(), encoder)
-    if task["frozen"] and task.get("last_stage", {}).get("steps"):
+    if task["frozen"] and task["last_stage"]["steps"]:
         trained = encoder.split_off_last_stage()
     classifier = Classifier(trained, width, task["bottleneck"], len(stored["classes"]))
     classifier.load_state_dict(stored["network"])

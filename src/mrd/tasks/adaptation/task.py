@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -11,17 +11,17 @@ from torch import Tensor, nn
 
 from mrd._core.errors import UserError
 from mrd._core.inputs import check_choice, check_count, check_flag, check_positive, check_share
-from mrd.datasets import scales
-from mrd.datasets.domains import Transfer
-from mrd.features import Extractor, rows_of
 from mrd.kernels import ClassConditional
 from mrd.networks.backbones import Backbone
 from mrd.networks.transfer import Classifier
+from mrd.readers import scales
+from mrd.readers.domains import Transfer
 from mrd.tasks.adaptation import model, weight_search, without_labels
 from mrd.tasks.adaptation.training import Side, Training, train
 from mrd.tasks.adaptation.weight_search import Trial
 from mrd.tasks.adaptation.without_labels import Standardiser
 from mrd.training.compute import PRECISIONS, choose_compute
+from mrd.training.features import Extractor, rows_of
 from mrd.training.job import Job, Outcome
 from mrd.training.loop import Diverged
 from mrd.training.sgd import AnnealedSGD
@@ -68,9 +68,9 @@ class Adaptation:
     ramp: bool
     conditional: bool
     balancing_rounds: int
+    weight_rule: str
     generated: bool = False  # the runner then hands over generated data
-    weight_rule: str = "clusters"
-    last_stage: LastStage = field(default_factory=LastStage)
+    last_stage: LastStage = LastStage()
 
     def __post_init__(self) -> None:
         for name in ("image_size", "bottleneck", "steps", "evaluate_every"):

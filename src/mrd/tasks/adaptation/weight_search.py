@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torchmetrics.functional.classification import multiclass_accuracy
 
-from mrd.datasets.domains import UNLABELLED, Transfer
+from mrd.readers.domains import UNLABELLED, Transfer
 from mrd.store import files
 from mrd.tasks.adaptation import model
 

@@ -9,8 +9,8 @@ from torchvision.transforms.v2.functional import to_pil_image
 from torchvision.utils import make_grid
 
 from mrd._core.errors import UserError
-from mrd.datasets.image_sets import to_bytes
 from mrd.networks.gan import NOISE, Generator
+from mrd.readers.image_sets import to_bytes
 from mrd.store import checkpoints, files
 from mrd.training.compute import Compute
 

@@ -23,9 +23,9 @@ from tqdm.auto import tqdm
 from mrd._core.errors import UserError
 from mrd._core.inputs import check_count
 from mrd._core.paths import expanded
-from mrd.datasets.image_sets import ImageSet, resized, to_rgb
 from mrd.datasets.sources import Source, fetch, unreadable
 from mrd.networks.backbones import Backbone, check_weights_path
+from mrd.readers.image_sets import ImageSet, resized, to_rgb
 from mrd.store import cache, files
 from mrd.training.compute import Compute
 from mrd.training.job import Job

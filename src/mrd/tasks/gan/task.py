@@ -12,10 +12,10 @@ from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn, update_bn
 
 from mrd._core.errors import UserError
 from mrd._core.inputs import check_choice, check_count, check_flag, check_positive, check_share
-from mrd.datasets import image_sets
-from mrd.datasets.image_sets import ImageSet
 from mrd.distances.base import Distance
 from mrd.networks.gan import NOISE, NORMALISATIONS, Critic, Generator
+from mrd.readers import image_sets
+from mrd.readers.image_sets import ImageSet
 from mrd.store.records import GRID
 from mrd.tasks.gan import collapse, sampling, scores
 from mrd.tasks.gan.losses import GradientPenalty, Scaled

@@ -11,8 +11,8 @@ from torch.optim.swa_utils import update_bn
 from torchmetrics.functional import mean_absolute_error
 
 from mrd.datasets.factors import FactorDomain, FactorTransfer, Split
-from mrd.datasets.image_sets import resized
 from mrd.distances.subspace import principal_angles
+from mrd.readers.image_sets import resized
 from mrd.training.batches import Inputs, shuffled_rows
 from mrd.training.compute import Compute
 from mrd.training.loop import require_finite

@@ -10,10 +10,10 @@ from scipy.sparse import hstack, issparse
 from sklearn.decomposition import PCA
 
 from mrd import plots
-from mrd.clustering.encoding import Bag
-from mrd.clustering.words import typical_words
-from mrd.datasets.corpus import Corpus, PointSets
+from mrd.readers.corpus import Corpus, PointSets
 from mrd.store import files
+from mrd.text.encoding import Bag
+from mrd.text.words import typical_words
 
 log = logging.getLogger(__name__)
 

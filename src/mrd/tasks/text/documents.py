@@ -11,9 +11,8 @@ from nltk.tokenize import RegexpTokenizer
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from mrd._core.inputs import WeightedSet
-from mrd.clustering.encoding import Bag
-from mrd.clustering.words import UNSPACED_RUN
-from mrd.clustering.words import typical_words as typical_words
+from mrd.text.encoding import Bag
+from mrd.text.words import UNSPACED_RUN
 
 WEIGHTS = ("none", "equal", "counts", "tfidf")
 LONGEST_UNSPACED_WORD = 16

@@ -13,13 +13,13 @@ from sklearn.preprocessing import normalize
 
 from mrd._core.errors import UserError
 from mrd._core.inputs import WeightedSet
-from mrd.clustering import words
-from mrd.clustering.encoding import Bag, Encoded, Encoder
-from mrd.clustering.sentence_models import MULTILINGUAL
-from mrd.clustering.sentences import SentenceEncoder
-from mrd.clustering.terms import Terms
 from mrd.datasets.vectors import SentenceModel, TermCounts, Vectors
 from mrd.tasks.text import documents
+from mrd.text import words
+from mrd.text.encoding import Bag, Encoded, Encoder
+from mrd.text.sentence_models import MULTILINGUAL
+from mrd.text.sentences import SentenceEncoder
+from mrd.text.terms import Terms
 
 log = logging.getLogger(__name__)
 

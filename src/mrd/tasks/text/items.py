@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from mrd._core.inputs import WeightedSet
-from mrd.clustering import duplicates
-from mrd.clustering.encoding import Encoded, Encoder
 from mrd.distances.base import Distance
 from mrd.pairs import summaries
 from mrd.tasks.text.encoders import WordEncoder, means
+from mrd.text import duplicates
+from mrd.text.encoding import Encoded, Encoder
 
 ON_VECTORS = ("kmeans", "spectral")  # the methods that need no sets
 

@@ -9,11 +9,13 @@ from scipy.sparse import issparse
 from sklearn.cluster import KMeans
 from sklearn.metrics import euclidean_distances
 
-from mrd.clustering import ddsc, distance_cache, spectral
+from mrd.clustering import ddsc, spectral
 from mrd.clustering.d2 import D2
-from mrd.clustering.encoding import Encoded
 from mrd.clustering.lot import lot_embedding
+from mrd.pairs import distance_cache
+from mrd.pairs.matrix import require_memory_for_graph
 from mrd.pairs.neighbours import Neighbours
+from mrd.text.encoding import Encoded
 from mrd.training.job import Job
 
 if TYPE_CHECKING:
@@ -80,7 +82,7 @@ def _distances(
     if job.distance:
         request = encoded.sets, job.distance, task.pairs, task.tau
         return distance_cache.measure(*request, job.cache, job.checkpoint_seconds)
-    ddsc.require_memory(encoded.vectors.shape[0], task.tau, "Try task.method=kmeans.")
+    require_memory_for_graph(encoded.vectors.shape[0], task.tau, "Try task.method=kmeans.")
     start, vectors = time.process_time(), encoded.vectors
     if task.method == "lot":
         vectors = lot_embedding(encoded.sets, task.reference_points, job.seed)

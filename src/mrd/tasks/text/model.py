@@ -10,22 +10,22 @@ from sklearn.metrics import pairwise_distances_argmin, pairwise_distances_chunke
 from sklearn.preprocessing import normalize
 
 from mrd._core.errors import UserError, as_user_error
-from mrd.clustering import stored, text_file, voting
-from mrd.clustering.encoding import Encoded
-from mrd.clustering.sentence_models import NoEncoder
-from mrd.clustering.text import NO_CLUSTER, TextClusterer
+from mrd.clustering import voting
 from mrd.datasets import planted, vectors
-from mrd.datasets.corpus import Corpus, PointSets
-from mrd.store import checkpoints, files
+from mrd.readers import word_vectors
+from mrd.readers.corpus import Corpus, PointSets
+from mrd.store import checkpoints, files, identity, packing
 from mrd.store.records import Record
 from mrd.tasks.text import encoders, items, new_items
+from mrd.text import model_file
+from mrd.text.clusterer import NO_CLUSTER, TextClusterer
+from mrd.text.encoding import Encoded
+from mrd.text.sentence_models import NoEncoder
 
 KIND, VERSION = "clustering", 1
 # A record may come from anyone, so its reader of vectors is looked up here and never imported.
-READERS: dict[str, Any] = {
-    f"{reader.__module__}.{reader.__name__}": reader
-    for reader in (vectors.spacy, vectors.glove, vectors.file, vectors.sentence, vectors.terms)
-} | {"mrd.datasets.planted.vectors": planted.vectors}
+_KNOWN = vectors.spacy, vectors.glove, vectors.sentence, vectors.terms, word_vectors.file
+READERS: dict[str, Any] = {reader.__name__: reader for reader in (*_KNOWN, planted.vectors)}
 
 
 def save(folder: Path, given: Corpus | PointSets, clusters: Mapping[int, int], source: Any) -> None:
@@ -36,8 +36,8 @@ def save(folder: Path, given: Corpus | PointSets, clusters: Mapping[int, int], s
         plain |= {"texts": [*given.texts], "source": source and str(source.absolute())}
     else:
         plain["columns"] = [*given.columns]
-        state["sets"] = stored.pack_sets(items.of_points(given.sets, "none")[0].sets)
-    checkpoints.save(folder / checkpoints.MODEL, state | {"plain": stored.pack_plain(plain)})
+        state["sets"] = packing.pack_sets(items.of_points(given.sets, "none")[0].sets)
+    checkpoints.save(folder / checkpoints.MODEL, state | {"plain": packing.pack_plain(plain)})
 
 
 def assign(
@@ -46,17 +46,16 @@ def assign(
     """The items at `path`, and the clusters of those that have something to cluster."""
     if not (file := record.folder / checkpoints.MODEL).exists():
         raise UserError(
-            f"{record.folder} has no model, as version 0.1.0 stored none for clusters. Move that "
-            "folder elsewhere and repeat the run's command, which reuses its cached distances."
+            f"{record.folder} has no model. Move that folder elsewhere and repeat its command."
         )
     task = record.config["task"]
     if task["method"] == "blend":
         new = new_items.documents(path, record.config["dataset"], options)
         labels = _blend(record, place).predict(new.texts).tolist()
         return new, {index: label for index, label in enumerate(labels) if label != NO_CLUSTER}
-    text_file.require(state := checkpoints.load(file), KIND, VERSION, file)
-    plain = stored.unpack_plain(state["plain"])
-    weights = items.weights_for(task["weights"], stored.unpack_distance(record.config["distance"]))
+    model_file.require(state := checkpoints.load(file), KIND, VERSION, file)
+    plain = packing.unpack_plain(state["plain"])
+    weights = items.weights_for(task["weights"], packing.unpack_distance(record.config["distance"]))
     given: Corpus | PointSets
     if "texts" in plain:
         given = new_items.documents(path, record.config["dataset"], options)
@@ -68,7 +67,7 @@ def assign(
         )
     else:
         given = new_items.points(path, record.config["dataset"], options, plain["columns"])
-        fitted = [np.asarray(one.points) for one in stored.unpack_sets(state["sets"])]
+        fitted = [np.asarray(one.points) for one in packing.unpack_sets(state["sets"])]
         (old, old_keys), (fresh, keys) = (items.of_points(x, weights) for x in (fitted, given.sets))
     with as_user_error("The new items cannot be assigned"):
         return given, _clusters(record, old, fresh, old_keys, keys, dict(plain["clusters"]))
@@ -76,7 +75,7 @@ def assign(
 
 def _blend(record: Record, place: new_items.Places) -> TextClusterer:
     settings: dict[str, Any] = {"device": place.device}
-    if _reader_settings(record)["_target_"] != "mrd.datasets.vectors.sentence":
+    if identity.name_of(_reader_settings(record)["_target_"]) != "sentence":
         source = _source(record, place, None)
         settings["encoder"] = encoders.for_source(source, "equal", [], place.device, None)
     elif place.vectors:
@@ -89,21 +88,19 @@ def _blend(record: Record, place: new_items.Places) -> TextClusterer:
 
 def _reader_settings(record: Record) -> dict[str, Any]:
     task = record.config["task"]
-    return (
-        {"_target_": "mrd.datasets.planted.vectors"} if task.get("generated") else task["vectors"]
-    )
+    return {"_target_": "mrd.datasets.planted.vectors"} if task["generated"] else task["vectors"]
 
 
 def _source(record: Record, place: new_items.Places, then: str | None) -> encoders.Source:
     """`then` is where the run read its vectors, for a setting that was a relative path."""
     settings = _reader_settings(record)
-    if (reader := READERS.get(settings["_target_"])) is None:
+    if (reader := READERS.get(identity.name_of(settings["_target_"]))) is None:
         raise UserError(f"mrd-predict reads only mrd's own vectors, not {settings['_target_']}.")
     options = {key: value for key, value in settings.items() if key[0] != "_" and key != "inputs"}
-    if key := {vectors.file: "path", vectors.sentence: "model"}.get(reader):
+    if key := {word_vectors.file: "path", vectors.sentence: "model"}.get(reader):
         options[key] = place.vectors or then or options[key]
         if (
-            (then or reader is vectors.file)
+            (then or reader is word_vectors.file)
             and not place.vectors
             and not Path(options[key]).exists()
         ):
@@ -136,8 +133,8 @@ def _place(record: Record, old: Encoded, labels: np.ndarray, new: Encoded) -> np
     if new.vectors.shape[1] != old.vectors.shape[1]:
         widths = new.vectors.shape[1], old.vectors.shape[1]
         raise ValueError("their points have {} coordinates, and the run's had {}".format(*widths))
-    if distance := stored.unpack_distance(record.config["distance"]):
-        size = record.config["task"].get("summary")
+    if distance := packing.unpack_distance(record.config["distance"]):
+        size = record.config["task"]["summary"]
         old, new = items.summarised(old, size), items.summarised(new, size)
         return voting.winners(voting.shares_of_sets(new.sets, distance, old.sets), labels)
     if record.config["task"]["method"] == "kmeans":

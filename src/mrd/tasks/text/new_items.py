@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from mrd._core.errors import UserError
-from mrd.datasets import own_documents, own_points, tables, user_files
-from mrd.datasets.corpus import Corpus, PointSets
+from mrd.readers import document_files, grids, point_sets, tables, user_files
+from mrd.readers.corpus import Corpus, PointSets
 
 SUFFIXES = (".txt", ".text", ".md", "")
 
@@ -33,13 +33,15 @@ def documents(path: Path, dataset: Mapping[str, Any], options: Options) -> Corpu
     settings = _settings(path, dataset, options)
     suffixes, encoding = settings.get("suffixes", SUFFIXES), settings["encoding"]
     if path.is_dir():
-        return own_documents.folder(path, str(path), suffixes, encoding)
+        return document_files.folder(path, str(path), suffixes, encoding)
     was_a_table = (
         Path(str(dataset.get("path", "a.csv"))).suffix == path.suffix and "text" in dataset
     )
     if path.suffix.lower() in suffixes and not (options.text or was_a_table):
         return Corpus([user_files.read_text(path, encoding)], [""], path, [{"file": path.name}])
-    table = tables.read(path, encoding, settings["separator"], [settings["text"]], options.sheet)
+    table = tables.read(
+        path, encoding, settings["separator"], [settings["text"]], settings["sheet"]
+    )
     return Corpus(table.texts(settings["text"], "--text"), table.labels(None), path, table.rows)
 
 
@@ -48,14 +50,14 @@ def points(
 ) -> PointSets:
     """A table's coordinates are found by the names that the run's had, in any order."""
     settings = _settings(path, dataset, options)
-    return own_points.unlabelled(
+    return point_sets.unlabelled(
         path,
         settings["set"],
         settings.get("label"),
         columns or None,
         settings["encoding"],
         settings["separator"],
-        options.sheet,
+        settings["sheet"],
         settings.get("decimal"),
     )
 
@@ -64,11 +66,10 @@ def _settings(path: Path, dataset: Mapping[str, Any], options: Options) -> dict[
     if not path.exists():
         raise UserError(f"There is nothing at {path.absolute()}.")
     given = {name: value for name, value in options._asdict().items() if value is not None}
-    return {
-        "text": "text",
-        "set": "set",
-        "encoding": "utf-8",
-        "separator": None,
-        **dataset,
-        **given,
-    }
+    usual = {"text": "text", "set": "set", "encoding": "utf-8", "separator": None, "sheet": None}
+    settings = {**usual, **dataset}
+    # A workbook with a single sheet leaves no doubt, whatever that sheet is called.
+    is_workbook = user_files.suffix(path) in tables.WORKBOOKS
+    if is_workbook and settings["sheet"] is not None and len(grids.sheets(path)) == 1:
+        settings["sheet"] = None
+    return settings | given

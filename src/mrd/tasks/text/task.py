@@ -11,13 +11,14 @@ from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 
 from mrd._core.errors import UserError, as_user_error
 from mrd._core.inputs import check_choice, check_count
-from mrd.clustering import ddsc, duplicates
-from mrd.clustering.text import NO_CLUSTER, TextClusterer
-from mrd.datasets.corpus import Corpus, PointSets
+from mrd.clustering import ddsc
 from mrd.datasets.vectors import SentenceModel, Vectors
+from mrd.readers.corpus import Corpus, PointSets
 from mrd.tasks.text import cluster_files, documents, encoders, items, methods, model
 from mrd.tasks.text.encoders import Source
 from mrd.tasks.text.methods import ON_A_GRAPH, SUGGESTION, Grouping
+from mrd.text import duplicates
+from mrd.text.clusterer import NO_CLUSTER, TextClusterer
 from mrd.training.compute import Compute
 from mrd.training.job import Job, Outcome
 

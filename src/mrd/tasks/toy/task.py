@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from mrd import plots
-from mrd._core.errors import UserError, as_user_error
+from mrd._core.errors import UserError
 from mrd._core.inputs import check_count, check_positive, check_share
 from mrd.datasets.toy import Target
 from mrd.store import files
@@ -19,6 +19,7 @@ from mrd.tasks.toy.network import perceptron
 from mrd.tasks.toy.scores import score
 from mrd.training.job import Job, Outcome
 from mrd.training.loop import LOG_EVERY, Parts, resumable
+from mrd.training.losses import measured
 
 log = logging.getLogger(__name__)
 
@@ -100,10 +101,7 @@ class Transformation:
         for step in resumable(job, "toy", self.steps, parts, {}):
             rows = torch.randperm(len(training), generator=stream.generator)[: self.batch_size]
             generated = network(torch.randn(self.batch_size, 2, generator=stream.generator))
-            with as_user_error(
-                f"Training broke down at step {step}; try a lower task.learning_rate"
-            ):
-                loss = job.distance(training[rows], generated)
+            loss = measured(job.distance, training[rows], generated, step, "generated points")
             optimiser.zero_grad()
             loss.backward()
             optimiser.step()

@@ -13,10 +13,10 @@ from mrd._core.errors import as_user_error
 from mrd._core.inputs import check_choice
 from mrd.datasets import mnist, office31
 from mrd.datasets.sources import needs
-from mrd.features import Extractor
 from mrd.networks.backbones import Backbone
 from mrd.tasks.two_sample import generated
 from mrd.training.compute import Compute
+from mrd.training.features import Extractor
 
 BACKBONE = "resnet18.tv_in1k"
 
@@ -95,7 +95,7 @@ def _for(cases: Mapping[str, Any], places: Sequence[str]) -> Callable[..., Seque
     *(_for(MNIST, mnist.places("mnist", file)) for file in mnist.LABELLED),
     _for(OFFICE, [office31.FOLDER, office31.ARCHIVE]),
 )
-def load(data: Path, cache: Path, case: str) -> Case:
+def cases(data: Path, cache: Path, case: str) -> Case:
     with as_user_error("Bad setting"):
         check_choice(case, "dataset.case", [*GENERATED, *MNIST, *OFFICE])
     if case in MNIST:
@@ -115,7 +115,7 @@ def _digits(data: Path, count: int, dropped: tuple[int, ...]) -> Case:
 
 
 def _office(data: Path, cache: Path, count: int, other: str, share: float) -> Case:
-    transfer, backbone = office31.transfer(data, "webcam", other), Backbone(BACKBONE)
+    transfer, backbone = office31.office31(data, "webcam", other), Backbone(BACKBONE)
     extractor = Extractor(backbone, 224, Compute(torch.device("cpu")), cache)
     own, foreign = (extractor.features(one.pictures) for one in (transfer.source, transfer.target))
     change = f", against {share:.0%} from {other}" * bool(share)

@@ -2,7 +2,8 @@
 defaults:
   - /dataset: gaussians
   - _self_
-  - optional /budget/separation: ${budget_file:}
+  - optional /budget/separation@_global_: ${budget/base}
+  - optional /budget/separation: ${budget}
 
 task:
   _target_: my_tasks.Separation

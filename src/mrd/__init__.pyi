@@ -1,0 +1,40 @@
+# The public names. __init__.py reads this list, and so do type checkers and editors.
+from ._core.inputs import WeightedSet as WeightedSet
+from .bounds import NoiseBound as NoiseBound
+from .bounds import kernel_entry_noise_bound as kernel_entry_noise_bound
+from .bounds import kernel_noise_bound as kernel_noise_bound
+from .bounds import linear_noise_bound as linear_noise_bound
+from .clustering.d2 import D2 as D2
+from .clustering.ddsc import DDSC as DDSC
+from .clustering.lot import lot_embedding as lot_embedding
+from .comparison.result import Comparison as Comparison
+from .comparison.two_samples import compare as compare
+from .distances.base import ConvergenceWarning as ConvergenceWarning
+from .distances.base import Distance as Distance
+from .distances.base import SlowSolveWarning as SlowSolveWarning
+from .distances.energy import Energy as Energy
+from .distances.geodesic import Geodesic as Geodesic
+from .distances.mmd import MMD as MMD
+from .distances.mrd import MRD as MRD
+from .distances.rsd import RSD as RSD
+from .distances.simplified import SimplifiedMRD as SimplifiedMRD
+from .distances.sinkhorn import Sinkhorn as Sinkhorn
+from .distances.sliced import SlicedWasserstein as SlicedWasserstein
+from .distances.solution import Solution as Solution
+from .distances.subspace import principal_angles as principal_angles
+from .distances.tightened import TightenedMRD as TightenedMRD
+from .distances.transport import TransportSolution as TransportSolution
+from .distances.wasserstein import Wasserstein as Wasserstein
+from .kernels import ClassConditional as ClassConditional
+from .kernels import Gaussian as Gaussian
+from .kernels import Kernel as Kernel
+from .kernels import Linear as Linear
+from .kernels import MultiGaussian as MultiGaussian
+from .kernels import Polynomial as Polynomial
+from .pairs.matrix import pairwise as pairwise
+from .pairs.neighbours import Neighbours as Neighbours
+from .pairs.neighbours import nearest as nearest
+from .pairs.summaries import summarise as summarise
+from .text.clusterer import TextClusterer as TextClusterer
+
+__version__: str

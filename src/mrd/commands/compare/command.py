@@ -1,0 +1,91 @@
+"""The `mrd-compare` command: tests whether two samples differ, and shows where."""
+
+import argparse
+import json
+import re
+import sys
+from pathlib import Path
+
+from mrd._core import terminal
+from mrd._core.paths import expanded
+from mrd.commands.entry import DIFFERENT, TROUBLE
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        description=__doc__,
+        epilog="A sample is a table (CSV, TSV, JSON, Excel or Parquet), an array (.npy or .npz), a "
+        "folder of images or of text files, or a .txt file with a document on each line.",
+        argument_default=argparse.SUPPRESS,
+    )
+    add = parser.add_argument
+    add("a", type=Path, metavar="A", help="the first sample")
+    add("b", type=Path, metavar="B", help="the second, of the same kind")
+    add("--out", type=Path, default=Path("comparison.html"), help="the page; default: %(default)s")
+    add("--json", action="store_true", default=False, help="print every finding as JSON")
+    add("--fail-on-difference", action="store_true", default=False, help="exit with status 1 then")
+    add("--level", type=float, default=0.05, help="of the verdict; default: %(default)s")
+    add("--permutations", type=int, default=999, help="default: %(default)s")
+    add("--seed", type=int, default=0, help="default: %(default)s")
+    add = parser.add_argument_group("tables").add_argument
+    for name, meaning in {
+        "columns": "compare only these, even if they look like ids or dates",
+        "ignore": "leave these columns out",
+        "categorical": "columns whose numbers are codes",
+    }.items():
+        add(f"--{name}", action="extend", nargs="+", metavar="NAME", help=meaning)
+    add("--missing", action="extend", nargs="+", metavar="CELL", help="more words for no value")
+    add("--group", metavar="NAME", help="a column, such as a patient, whose rows belong together")
+    add("--text", metavar="NAME", help="compare the documents in this column")
+    add("--decimal", choices=[".", ","], metavar="MARK", help="a point or a comma")
+    add("--separator", help="one character, or tab")
+    add("--sheet", metavar="NAME", help="of both workbooks")
+    add("--encoding", help="such as cp1252; for text files too")
+    add("--no-header", action="store_true", help="name the columns 1, 2, 3 and so on")
+    add("--same-unit", action="store_true", help="keep the columns' relative sizes; for arrays too")
+    add = parser.add_argument_group("images and text").add_argument
+    add("--encoder", help="a timm model's name, or a sentence-transformers model's name or folder")
+    add("--weights", help="for images, a .safetensors file in place of a download")
+    add("--scale", nargs=2, type=float, metavar=("BLACK", "WHITE"), help="for over eight bits")
+    add("--device", help="auto, cpu, cuda or cuda:1")
+    return parser
+
+
+def main() -> None:
+    terminal.prepare(log_stream="stderr")  # Standard output may be JSON.
+    arguments = (parser := _parser()).parse_args()
+    out = expanded(arguments.out)
+    if out.suffix.lower() not in (".html", ".htm") or out.is_dir():
+        parser.error("--out must name an .html file")
+    if not 0 < arguments.level < 1 or arguments.seed < 0:
+        parser.error("--level must be between 0 and 1, and --seed a natural number")
+    if arguments.level * (arguments.permutations + 1) < 1:
+        parser.error("--permutations is too low to reach --level: it needs about 10 / level")
+
+    from mrd.commands.compare import findings, page, reading
+    from mrd.commands.compare.pair import Options
+    from mrd.store.destinations import Destination, Inputs
+
+    paths = [expanded(arguments.a), expanded(arguments.b)]
+    destination = Destination(out, page.is_ours, Inputs(paths))
+    given = {name: value for name, value in vars(arguments).items() if name in Options._fields}
+    settings = {name: getattr(arguments, name) for name in ("seed", "permutations", "level")}
+    try:
+        destination.check()
+        pair = reading.read(paths, Options(**given))
+        result = findings.of(pair, **settings)
+        print(json.dumps(findings.as_data(pair, result), indent=1) if arguments.json else result)
+        destination.write(page.html(pair, result).encode())
+    except (ValueError, OSError, MemoryError) as error:
+        parser.exit(TROUBLE, terminal.plain(f"mrd-compare: {_in_our_options(error)}\n"))
+    terminal.show("Page:", out, stream=sys.stderr if arguments.json else sys.stdout)
+    if arguments.fail_on_difference and result.differs:
+        sys.exit(DIFFERENT)
+
+
+def _in_our_options(error: Exception) -> str:
+    """The readers name the `mrd` command's settings."""
+    message = re.sub(
+        r"dataset\.(encoding|separator|sheet|scale)", r"--\1", str(error) or "out of memory"
+    )
+    return message.replace("the backbone's path option", "--weights")

@@ -1,0 +1,31 @@
+"""Two folders of images, as a pretrained network's features."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+
+from mrd.commands.compare.pair import Options, Pair, Sample
+from mrd.networks.backbones import Backbone
+from mrd.readers import pictures, scales
+from mrd.training import features
+from mrd.training.compute import Compute, choose_device
+
+DEFAULT, SIZE = "resnet18.tv_in1k", 224
+
+
+def read(paths: Sequence[Path], options: Options) -> Pair:
+    both = scales.on_one_scale([pictures.in_folder(path) for path in paths], options.scale)
+    backbone = Backbone(options.encoder or DEFAULT, path=options.weights)
+    compute = Compute(choose_device(options.device))
+    network, _ = features.pretrained(backbone, SIZE)
+    compute.place(network)
+    points = torch.cat([*features.outputs(network, both[0] + both[1], SIZE, compute)])
+    samples = [
+        Sample(path, [str(one.name) for one in found], found.__getitem__)
+        for path, found in zip(paths, both, strict=True)
+    ]
+    notes = [f"The images were compared by the features of {backbone.describe()}."]
+    if scale := scales.of(both[0] + both[1]):
+        notes.append(f"Those of more than eight bits were read from {scale}.")
+    return Pair(samples, points.numpy(), standardise=False, notes=notes)

@@ -1,0 +1,108 @@
+"""Distances on disk, named by the sets and the distance, so that seeds and τ reuse them.
+
+cache/distances/<name>.safetensors   a finished matrix, or each set's neighbours
+cache/distances/<name>.pieces/       the tiles of an unfinished matrix, from which it resumes
+"""
+
+import hashlib
+import logging
+import shutil
+import time
+import uuid
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from mrd._core.inputs import WeightedSet
+from mrd.distances.base import Distance
+from mrd.pairs import matrix
+from mrd.pairs.collection import checked
+from mrd.pairs.neighbours import Neighbours, nearest
+from mrd.store import cache, checkpoints
+
+log = logging.getLogger(__name__)
+
+
+def digest(one: WeightedSet) -> bytes:
+    points, weights = np.asarray(one.points), np.asarray(one.weights)
+    return hashlib.sha256(
+        repr(points.shape).encode() + points.tobytes() + weights.tobytes()
+    ).digest()
+
+
+def _entry(folder: Path, sets: Sequence[WeightedSet], distance: Distance, *more: object) -> Path:
+    return cache.place(folder, "distances", cache.describe(distance), more, *map(digest, sets))
+
+
+def measure(
+    sets: Sequence[WeightedSet],
+    distance: Distance,
+    pairs: str,
+    tau: int | None,
+    folder: Path,
+    save_every: float = 60,
+) -> tuple[np.ndarray | Neighbours, float]:
+    """Like `ddsc.measure`, with the processor seconds that it took when it was computed."""
+    if pairs != "all" and tau:
+        return cached_nearest(sets, distance, min(tau, len(sets) - 1), folder)
+    matrix.require_memory_for_graph(len(sets), tau, "task.pairs=nearest does without them.")
+    found, seconds = cached_pairwise(sets, distance, folder, save_every)
+    return found.clip(min=0, out=found), seconds  # an unbiased estimate can be negative
+
+
+def cached_nearest(
+    sets: Sequence[WeightedSet], distance: Distance, count: int, folder: Path
+) -> tuple[Neighbours, float]:
+    """The neighbours, and the processor seconds that they took when they were computed."""
+
+    def compute() -> dict[str, Any]:
+        start = time.process_time()
+        indices, distances, mean = nearest(sets, distance, count)
+        arrays = [torch.from_numpy(indices), torch.from_numpy(distances)]
+        return {"arrays": arrays, "mean": mean, "seconds": time.process_time() - start}
+
+    stored = cache.tensors(_entry(folder, sets, distance, count), compute)
+    indices, distances = (array.numpy() for array in stored["arrays"])
+    return Neighbours(indices, distances, stored["mean"]), stored["seconds"]
+
+
+def cached_pairwise(
+    sets: Sequence[WeightedSet], distance: Distance, folder: Path, save_every: float
+) -> tuple[np.ndarray, float]:
+    """The matrix, and the processor seconds that it took when it was computed."""
+    entry = _entry(folder, sets, distance)
+    journal = entry.with_suffix(".pieces")
+    stored = cache.tensors(entry, lambda: _resume(sets, distance, journal, save_every))
+    shutil.rmtree(journal, ignore_errors=True)
+    return stored["matrix"].numpy(), stored["seconds"]
+
+
+def _resume(
+    sets: Sequence[WeightedSet], distance: Distance, journal: Path, save_every: float
+) -> dict[str, Any]:
+    xs, seconds = checked(sets, "sets", distance), 0.0
+    result = torch.full((len(sets), len(sets)), torch.nan, dtype=xs.dtype)
+    for path in journal.glob("[!.]*.safetensors"):
+        if stored := checkpoints.recover(path):
+            seconds += stored["seconds"]
+            for piece in stored["pieces"]:
+                matrix.enter(result, piece, distance.symmetric)
+    if seconds:
+        log.info(
+            "Resuming with %.0f%% of the distances done",
+            100 * result.isfinite().sum() / result.numel(),
+        )
+    matrix.pairwise(sets[:1], distance, progress=False)  # keeps compilation out of the time
+    unsaved, since = [], time.process_time()
+    with closing(matrix.fill(result, distance, xs, xs)) as pieces:
+        for rows, columns, values in pieces:
+            unsaved.append((rows.int(), columns.int(), values.to(result.dtype)))
+            if (elapsed := time.process_time() - since) >= save_every:
+                entry = {"pieces": unsaved, "seconds": elapsed}
+                checkpoints.save(journal / f"{uuid.uuid4().hex}.safetensors", entry)
+                unsaved, seconds, since = [], seconds + elapsed, time.process_time()
+    return {"matrix": result, "seconds": seconds + time.process_time() - since}

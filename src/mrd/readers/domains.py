@@ -1,0 +1,83 @@
+"""A labelled source domain and a target domain of images, and a user's folders of them."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from mrd._core.errors import UserError
+from mrd._core.paths import expanded
+from mrd.readers import pictures, scales
+from mrd.readers.pictures import Picture
+
+log = logging.getLogger(__name__)
+
+UNLABELLED = -1
+LAYOUT = (
+    "The expected layout is SOURCE/<class>/<image>, and TARGET/<class>/<image> or, without "
+    "labels, TARGET/<image>."
+)
+
+
+class Domain(NamedTuple):
+    """In the order of the images' checksums, so that not even their order tells of a label."""
+
+    pictures: tuple[Picture, ...]
+    labels: np.ndarray  # class numbers, or UNLABELLED
+
+
+class Transfer(NamedTuple):
+    classes: tuple[str, ...]
+    source: Domain
+    target: Domain
+    files: tuple[Path, ...] = ()
+    materials: tuple[str, ...] = ()
+
+
+def folders(data: Path, source: str, target: str, scale: Sequence[float] | None = None) -> Transfer:
+    roots = tuple(expanded(str(name)) for name in (source, target))
+    found = [pictures.in_folder(root) if root.is_dir() else [] for root in roots]
+    for root, images in zip(roots, found, strict=True):
+        if len(images) < 2:
+            raise UserError(f"{root} is not a folder with at least two images.\n{LAYOUT}")
+    return from_pictures(found[0], found[1], roots, scale)
+
+
+def from_pictures(
+    source: Sequence[Picture],
+    target: Sequence[Picture],
+    files: tuple[Path, ...] = (),
+    scale: Sequence[float] | None = None,
+) -> Transfer:
+    source, target = (sorted(images, key=Picture.checksum) for images in (source, target))
+    source_names, target_names = _class_folders(source), _class_folders(target)
+    if "" in source_names:
+        loose = source[source_names.index("")].name
+        raise UserError(f"The source image {loose} is in no class folder.\n{LAYOUT}")
+    classes = tuple(sorted(set(source_names)))
+    if len(classes) < 2:
+        raise UserError(f"The source has only the class folder {classes[0]}.\n{LAYOUT}")
+    if unknown := sorted(set(target_names) - {"", *classes}):
+        log.warning(
+            "These target folders name no source class, so their images count as unlabelled: %s",
+            ", ".join(unknown),
+        )
+    source, target = scales.on_one_scale([source, target], scale)
+    numbers = {name: number for number, name in enumerate(classes)}
+    source_domain, target_domain = (
+        Domain(tuple(images), np.array([numbers.get(name, UNLABELLED) for name in names]))
+        for images, names in ((source, source_names), (target, target_names))
+    )
+    return Transfer(
+        classes, source_domain, target_domain, files, scales.materials([*source, *target])
+    )
+
+
+def _class_folders(images: Sequence[Picture]) -> list[str]:
+    """Each image's first folder, or "", below any such as images/ that wraps all the others."""
+    paths = [image.name.parts[:-1] for image in images]
+    while all(len(path) > 1 and path[0] == paths[0][0] for path in paths):
+        paths = [path[1:] for path in paths]
+    return [path[0] if path else "" for path in paths]

@@ -1,0 +1,107 @@
+"""Images for a generator to imitate: their one stored form, and a user's folder of them."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torchvision.transforms.v2.functional import rgb_to_grayscale
+from tqdm.auto import trange
+
+from mrd._core.errors import UserError, as_user_error
+from mrd._core.inputs import check_choice, check_flag
+from mrd._core.paths import expanded
+from mrd.readers import pictures, scales
+from mrd.readers.pictures import Picture
+from mrd.store.cache import array, as_tensor, place
+
+log = logging.getLogger(__name__)
+
+SIZES = (32, 64)
+BLOCK = 1024
+
+
+class ImageSet(NamedTuple):
+    """Both splits are uint8, (images, 1 or 3, size, size), and not sorted by class."""
+
+    train: Tensor
+    test: Tensor
+    files: tuple[Path, ...] = ()
+    materials: tuple[str, ...] = ()
+
+
+def to_signed(images: Tensor) -> Tensor:
+    """From bytes to the networks' range, [−1, 1]."""
+    return images / 127.5 - 1
+
+
+def to_bytes(signed: Tensor) -> Tensor:
+    return ((signed + 1) * 127.5).round().clamp(0, 255).to(torch.uint8)
+
+
+def to_rgb(images: Tensor) -> Tensor:
+    return images.expand(-1, 3, -1, -1)
+
+
+def resized(images: Tensor, size: int) -> Tensor:
+    """From bytes to [0, 1], at another size."""
+    return nn.functional.interpolate(images / 255, size, mode="bilinear", antialias=True)
+
+
+def decoded(
+    images: Sequence[Picture],
+    size: int,
+    cache: Path,
+    key: str,
+    *,
+    crop: bool = True,
+    greyscale: bool = False,
+) -> Tensor:
+    """`pictures.load`, once, into a read-only mapped file. `key` stands for the images' content."""
+
+    def blocks() -> Iterator[np.ndarray]:
+        log.info("Decoding %d images, once", len(images))
+        for start in trange(0, len(images), BLOCK, disable=None, leave=False):
+            block = pictures.load(images[start : start + BLOCK], size, crop=crop)
+            yield (rgb_to_grayscale(block) if greyscale else block).numpy()
+
+    treatments = ([] if crop else ["squeezed"]) + (["grey"] if greyscale else [])
+    entry = place(cache, "images", " ".join([key, str(size), *treatments]))
+    return as_tensor(array(entry, (len(images), 1 if greyscale else 3, size, size), blocks()))
+
+
+def images(
+    data: Path,
+    cache: Path,
+    path: str,
+    size: int,
+    greyscale: bool,
+    scale: Sequence[float] | None = None,
+) -> ImageSet:
+    """The images under test/ are the test set. Without any, a tenth of all is held out."""
+    with as_user_error("Bad setting"):
+        check_choice(size, "dataset.size", SIZES)
+        check_flag(greyscale, "dataset.greyscale")
+    root = expanded(str(path))
+    found = sorted(pictures.in_folder(root), key=Picture.checksum)
+    held_out = [picture.name.parts[0].lower() == "test" for picture in found]
+    if not any(held_out):
+        held_out = [index < max(2, len(found) // 10) for index in range(len(found))]
+    splits = [
+        [picture for picture, test in zip(found, held_out, strict=True) if test == side]
+        for side in (False, True)
+    ]
+    if min(map(len, splits)) < 2:
+        raise UserError(
+            f"{root} has {len(found)} images, and training and testing need two each. The expected "
+            "layout is a folder of image files at any depth, with the test set, if any, in test/."
+        )
+    splits = scales.on_one_scale(splits, scale)
+    train, test = (
+        decoded(split, size, cache, " ".join(map(Picture.key, split)), greyscale=greyscale)
+        for split in splits
+    )
+    return ImageSet(train, test, (root,), scales.materials(splits[0] + splits[1]))

@@ -1,0 +1,134 @@
+"""One scale for all of a collection's images of more than eight bits, and a look for blank ones."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from PIL import Image
+
+from mrd._core.errors import UserError
+from mrd.readers import deep_pixels, pictures
+from mrd.readers.deep_pixels import Scale
+from mrd.readers.pictures import Picture, Scaled
+
+log = logging.getLogger(__name__)
+
+STRAY = 0.002  # the share of an image's values, at each end, that may be hot pixels or mean no data
+STRETCH = 4  # they are clipped if they would make the scale this many times as long
+BLANK = 4  # grey levels between the darkest and the brightest pixel
+LOOKED_AT = 64  # images of eight bits in each group
+
+
+class Range(NamedTuple):
+    """Of an image's values. They are NaN if it has no finite one."""
+
+    least: float
+    low: float  # without the stray ones
+    high: float
+    most: float
+
+
+def on_one_scale(
+    groups: Sequence[Sequence[Picture]], given: object = None, *, may_choose: bool = True
+) -> list[list[Picture]]:
+    """`given` is the user's [black, white]. Without it, the values of all the groups decide."""
+    scale = None if given is None else _checked(given)
+    with ThreadPoolExecutor(torch.get_num_threads()) as pool:
+        ranges = [[*pool.map(_range, group)] for group in groups]
+    if deep := [one for group in ranges for one in group if one]:
+        if scale is None and not may_choose:
+            raise UserError(
+                "These images have more than eight bits, and the run saw none such. Name the "
+                "values of black and white, as in --scale 0 4095."
+            )
+        scale = scale or _fitting(deep)
+        log.info("%d images have more than eight bits, and are read from %s.", len(deep), scale)
+    scaled = []
+    for group, found in zip(groups, ranges, strict=True):
+        pairs = zip(group, found, strict=True)
+        scaled.append([Scaled.of(picture, scale) if one else picture for picture, one in pairs])
+        _require_content(scaled[-1], found)
+        _warn_of_stacks(group)
+    return scaled
+
+
+def of(images: Iterable[Picture]) -> Scale | None:
+    return next((picture.scale for picture in images if picture.scale), None)
+
+
+def materials(images: Iterable[Picture]) -> tuple[str, ...]:
+    """For the record."""
+    return (f"images read from {scale}",) if (scale := of(images)) else ()
+
+
+def _checked(given: object) -> Scale:
+    ends = [*given] if isinstance(given, Sequence) else []
+    are_numbers = len(ends) == 2 and all(isinstance(end, int | float) for end in ends)
+    if not (are_numbers and -np.inf < ends[0] < ends[1] < np.inf):
+        raise UserError(
+            f"dataset.scale must be the values of black and white, as in [0,4095], not {given!r}."
+        )
+    return Scale(*map(float, ends))
+
+
+def _range(picture: Picture) -> Range | None:
+    with pictures.reading(picture) as file:
+        if (pixels := deep_pixels.read(file)) is None:
+            return None
+    values = pixels.values[np.isfinite(pixels.values)].astype(float)
+    shares = [0, STRAY, 1 - STRAY, 1]
+    ends = np.quantile(values, shares, method="nearest").tolist() if values.size else [np.nan] * 4
+    return Range(*ends)
+
+
+def _fitting(ranges: Sequence[Range]) -> Scale:
+    least, low, _, _ = np.fmin.reduce(ranges).tolist()
+    _, _, high, most = np.fmax.reduce(ranges).tolist()
+    if not least < most:
+        raise UserError(f"The images are blank: their only value is {least:g}.")
+    return Scale(low, high) if 0 < STRETCH * (high - low) < most - least else Scale(least, most)
+
+
+def _require_content(group: Sequence[Picture], ranges: Sequence[Range | None]) -> None:
+    """Refuses a scale that leaves nothing to see. Some blank images may be real, and are named."""
+    deep = [(one, one.scale, found) for one, found in zip(group, ranges, strict=True) if found]
+    blank, clipped = [], []
+    for picture, scale, found in deep:
+        assert scale is not None
+        darkest, brightest = scale.levels(np.array([found.least, found.most])).tolist()
+        blank += [(picture, found)] * (brightest - darkest < BLANK)
+        excess = max(scale.low - found.low, found.high - scale.high) / (scale.high - scale.low)
+        clipped += [(picture, found)] * (excess > 0.5)
+    for what, chosen in (("are blank", blank), ("are clipped", clipped)):
+        if chosen:
+            picture, found = chosen[0]
+            message = (
+                f"{len(chosen)} of {len(group)} images {what} on the scale from {picture.scale}, "
+                f"such as {picture.where()}, with values from {found.least:.7g} to "
+                f"{found.most:.7g}. Bring the files to one unit, or set dataset.scale."
+            )
+            if len(blank) == len(group):
+                raise UserError(message)
+            log.warning(message)
+    plain = [picture for picture in group if picture.scale is None]
+    looked_at = plain[:: max(1, len(plain) // LOOKED_AT)]
+    if flat := [*filter(_is_blank, looked_at)]:
+        message = "%d of %d images that were looked at are blank, such as %s."
+        log.warning(message, len(flat), len(looked_at), flat[0].where())
+
+
+def _is_blank(picture: Picture) -> bool:
+    with pictures.reading(picture) as file, Image.open(file) as image:
+        image.draft(None, (64, 64))  # a JPEG is then hardly decoded
+        return bool(np.ptp(np.asarray(image.convert("RGBA")), axis=(0, 1)).max() < BLANK)
+
+
+def _warn_of_stacks(group: Sequence[Picture]) -> None:
+    for picture in group:
+        with pictures.reading(picture) as file:
+            if deep_pixels.is_a_stack(file):
+                log.warning("Only the first page of a stack is read, as in %s.", picture.where())
+                return

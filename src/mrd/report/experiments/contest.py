@@ -1,0 +1,79 @@
+"""Our own table: set distances against the ways in which people cluster text today."""
+
+from statistics import fmean
+
+from mrd.report import cells, origins
+from mrd.report.cells import Grid
+from mrd.report.experiments import draws, table1
+from mrd.report.render.table import Table
+
+DEVELOPED_ON = {"bbcsport": "BBCSport", "reuters_dev": "Reuters, other topics"}
+CORPORA = DEVELOPED_ON | table1.CORPORA
+BLEND, WITH_MRD, UNTOLD = "Blend", "Blend with MRD", "Blend, number not given"
+BASELINES = ("TF-IDF, k-means", "TF-IDF, graph", "LSA, k-means", "LSA, graph", "Encoder, k-means")
+ON_TOKENS = ("Tokens, DDSC-MMD", "Tokens, DDSC-Wasserstein", "Tokens, DDSC-MRD")
+ROWS = (*BASELINES, *ON_TOKENS, WITH_MRD, BLEND, UNTOLD)
+COMPARISONS = (
+    (WITH_MRD, BLEND),
+    *((BLEND, other) for other in (*BASELINES, *ON_TOKENS)[::-1]),
+    *((ON_TOKENS[-1], other) for other in (BASELINES[-1], *ON_TOKENS[:-1])),
+)
+
+column = draws.column(CORPORA)
+
+
+def build(grid: Grid) -> Table:
+    named, drawn = draws.split(grid)
+    names = named.columns(CORPORA.values())
+    lines = [
+        [
+            row,
+            *(table1.both_means([cell]) for cell in named.line(row, names)),
+            table1.both_means(named.line(row, table1.CORPORA.values())),
+            draws.both_means(drawn, row),
+        ]
+        for row in grid.rows(ROWS)
+    ]
+    marked = [name + "†" * (name in DEVELOPED_ON.values()) for name in names]
+    notes = [
+        "† Every row's options were chosen on these labels. The average of Table 1's corpora, "
+        "BBCSport, BBC News and Reuters, thus includes one such corpus.",
+        f"Means over seeds {origins.seed_lists(named.cells.values()) or 'none'}, which change only "
+        f"k-means. Every row but '{UNTOLD}' is told the number of clusters.",
+        *draws.notes(drawn),
+        f"Materials: {origins.materials(grid.firsts) or 'none'}.",
+    ]
+    data = [cells.line(run, method=run.row, corpus=column(run)) for run in grid.runs]
+    header = ["Method", *marked, "Table 1's corpora", "Unseen draws"]
+    return Table(
+        origins.title("Text clustering today. AMI / ARI", grid.runs), header, lines, notes, data
+    )
+
+
+def differences(grid: Grid) -> Table | None:
+    if not (drawn := draws.split(grid)[1]).cells:
+        return None
+    header = ["Method", "Against", "Lead in AMI", "Lead in ARI", "Draws won and lost"]
+    lines = [[one, other, *draws.leads(drawn, one, other)] for one, other in COMPARISONS]
+    data = [dict[str, object](zip(header, line, strict=True)) for line in lines]
+    title = origins.title("Paired differences on the unseen draws", grid.runs)
+    return Table(title, header, lines, [draws.INTERVALS], data)
+
+
+def numbers(grid: Grid) -> Table | None:
+    """How many clusters the recipe finds where it is not told."""
+    groups: dict[str, list[float]] = {}
+    for run in (run for run in grid.runs if run.row == UNTOLD):
+        name = "Unseen draws" if draws.is_one(run) else column(run)
+        groups.setdefault(name, []).append(run.metrics["clusters"])
+    if not groups:
+        return None
+    found = [
+        (name, len(counts), fmean(counts), min(counts), max(counts), counts.count(5))
+        for name, counts in groups.items()
+    ]
+    header = ["Corpus", "Runs", "Mean", "Fewest", "Most", "Runs that chose 5"]
+    lines = [[name, *(f"{value:.3g}" for value in values)] for name, *values in found]
+    data = [dict[str, object](zip(header, line, strict=True)) for line in found]
+    title = origins.title("The number of clusters that the recipe chooses", grid.runs)
+    return Table(title, header, lines, ["Each of our corpora has five topics."], data)

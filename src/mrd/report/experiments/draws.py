@@ -1,0 +1,83 @@
+"""Scores on random draws of Reuters topics, where the draws are the repeats."""
+
+from collections.abc import Callable, Iterable, Mapping
+from statistics import fmean
+
+from mrd.report import cells, evidence
+from mrd.report.cells import Grid
+from mrd.report.evidence import Scores
+from mrd.report.render.table import Score
+from mrd.store.records import Record
+
+METRICS = ("ami", "ari")
+_PREFIX = "Reuters draw "
+
+
+def column(titles: Mapping[str, str]) -> Callable[[Record], str]:
+    """As `cells.data_column`, with a column for each draw."""
+    other = cells.data_column(titles)
+    return lambda run: f"{_PREFIX}{run.config['dataset']['draw']}" if is_one(run) else other(run)
+
+
+def is_one(run: Record) -> bool:
+    return run.identity["dataset"]["_target_"] == "drawn"
+
+
+def split(grid: Grid) -> tuple[Grid, Grid]:
+    """The cells of other data sets, and those of the draws."""
+    drawn = {place: cell for place, cell in grid.cells.items() if is_one(cell[0])}
+    return Grid({k: cell for k, cell in grid.cells.items() if k not in drawn}), Grid(drawn)
+
+
+def scores(drawn: Grid, row: str, metric: str) -> Scores:
+    """By the draw's number."""
+    return {
+        cell[0].config["dataset"]["draw"]: fmean(values)
+        for (name, _), cell in drawn.cells.items()
+        if name == row and (values := cells.values(cell, metric))
+    }
+
+
+def shared(drawn: Grid, rows: Iterable[str], metric: str) -> dict[str, Scores]:
+    """On the draws that all these rows have, since some draws are much easier than others."""
+    found = {row: scores(drawn, row, metric) for row in rows}
+    common = set.intersection(*map(set, found.values()))
+    return {row: {draw: one[draw] for draw in sorted(common)} for row, one in found.items()}
+
+
+def both_means(drawn: Grid, row: str) -> str:
+    """AMI / ARI, which competes by its AMI with the rows that have the same draws."""
+    ami, ari = (scores(drawn, row, metric) for metric in METRICS)
+    if not ami:
+        return cells.NOT_RUN
+    text = f"{fmean(ami.values()):.3f} / {fmean(ari.values()):.3f}"
+    text += f" ({len(ami)} draws)" * (len(ami) < len(drawn.columns()))
+    first = next(run for run in drawn.firsts if run.row == row)
+    contest = tuple(sorted(ami)), first.config["budget"]["name"], cells.is_generated(first)
+    return Score(text, round(fmean(ami.values()), 3), contest)
+
+
+def leads(drawn: Grid, one: str, other: str) -> list[str]:
+    """The lead in AMI and in ARI, with intervals, and the draws that AMI gives to each side."""
+    amis, aris = (shared(drawn, [one, other], metric) for metric in METRICS)
+    if not amis[one]:
+        return [cells.NOT_RUN] * 3
+    gaps = [round(score - amis[other][draw], 3) for draw, score in amis[one].items()]
+    intervals = (f"{evidence.difference(both[one], both[other]):+.3f}" for both in (amis, aris))
+    return [*intervals, f"{sum(gap > 0 for gap in gaps)} to {sum(gap < 0 for gap in gaps)}"]
+
+
+def notes(drawn: Grid) -> list[str]:
+    if not (sizes := [run.metrics["documents"] for run in drawn.runs]):
+        return []
+    return [
+        f"Draws: {len(drawn.columns())}, each of five of the 18 Reuters topics that have 20 "
+        f"stories or more and took no part in tuning, with {min(sizes)} to {max(sizes)} documents. "
+        "Draws share topics, so they speak for these 18 and not for text at large."
+    ]
+
+
+INTERVALS = (
+    f"Brackets hold a {evidence.CONFIDENCE:.0%} t interval of the differences, paired by draw, "
+    "with no correction for the number of comparisons."
+)

@@ -1,0 +1,153 @@
+"""Our own tables: the power and the false alarms of `mrd.compare` and its peers."""
+
+import math
+from collections.abc import Sequence
+from statistics import fmean
+
+from scipy import stats
+
+from mrd.report import cells, origins
+from mrd.report.cells import Cell, Grid, Row
+from mrd.report.evidence import CONFIDENCE, Interval
+from mrd.report.render.table import Table
+from mrd.store.records import Record
+
+DEVELOPMENT = ("shift", "column", "scale", "correlation", "mode", "ring", "mnist_01", "office_dslr")
+HELD_OUT = (
+    "heavy_shift",
+    "skewed_shift",
+    "partial_scale",
+    "factor",
+    "tight_mode",
+    "saddle",
+    "mnist_49",
+    "office_amazon",
+)
+STAGES = {"development": DEVELOPMENT, "held-out": HELD_OUT}
+OURS = "compare"
+PEERS = {
+    "mmd_alone": "MMD alone",
+    "median_mmd": "Median MMD",
+    "energy": "Energy",
+    "classifier": "Classifier",
+    "ks": "KS",
+}
+TESTS = {OURS: "compare", "mrd_alone": "MRD alone", **PEERS, "distance": "Your distance"}
+
+
+def column(run: Record) -> str:
+    return str(run.config["dataset"].get("case", run.config["names"]["dataset"]))
+
+
+def _is_null(case: str) -> bool:
+    return case.startswith("null")
+
+
+def _trials(cell: Cell) -> int:
+    return sum(run.config["task"]["trials"] for run in cell)
+
+
+def _mean(cell: Cell, metric: str) -> float:
+    return fmean(cells.values(cell, metric))
+
+
+def _has(row: Row, test: str) -> bool:
+    return all(cell and test in cell[0].metrics for cell in row)
+
+
+def rate(cell: Cell, test: str) -> Interval:
+    """Wilson's interval."""
+    trials, share = _trials(cell), _mean(cell, test)
+    ends = stats.binomtest(round(share * trials), trials).proportion_ci(CONFIDENCE, "wilson")
+    return Interval(ends.low, share, ends.high)
+
+
+def _over_cases(means: Sequence[float], squares: Sequence[float], row: Row) -> Interval:
+    """From each case's mean and mean square over its trials, by the normal approximation."""
+    parts = zip(means, squares, map(_trials, row), strict=True)
+    error = math.sqrt(max(0, sum((square - mean**2) / n for mean, square, n in parts))) / len(row)
+    reach = stats.norm.ppf((1 + CONFIDENCE) / 2) * error
+    return Interval(fmean(means) - reach, fmean(means), fmean(means) + reach)
+
+
+def mean_rate(row: Row, test: str) -> Interval:
+    shares = [_mean(cell, test) for cell in row]
+    return _over_cases(shares, shares, row)
+
+
+def lead(row: Row, test: str) -> Interval:
+    """Of ours, paired by trial. A trial's difference is ±1 where the two disagree, and else 0."""
+    gaps = [_mean(cell, OURS) - _mean(cell, test) for cell in row]
+    return _over_cases(gaps, [_mean(cell, f"{test}_disagrees") for cell in row], row)
+
+
+def _text(found: Interval, digits: int) -> str:
+    return f"{found.mean:.{digits}f} ({found.low:.{digits}f}–{found.high:.{digits}f})"
+
+
+def _tests(grid: Grid) -> list[str]:
+    return [test for test in TESTS if any(test in run.metrics for run in grid.firsts)]
+
+
+def _name(case: str, label: str) -> str:
+    return f"{case} {label.lstrip(', ')}".strip()
+
+
+def _power_line(name: str, row: Row, tests: Sequence[str]) -> list[str]:
+    def score(test: str) -> str:
+        if not _has(row, test):
+            return cells.NOT_RUN
+        return _text(rate(row[0], test) if len(row) == 1 else mean_rate(row, test), 2)
+
+    ahead = (PEERS[one] for one in PEERS if _has(row, one) and lead(row, one).high < 0)
+    return [name, *map(score, tests), ", ".join(ahead)]
+
+
+def _table(title: str, header: list[str], lines: list[list[str]], note: str, grid: Grid) -> Table:
+    notes = [
+        f"{note} Intervals are {CONFIDENCE:.0%}. Runs have "
+        f"{origins.task_settings(grid.firsts, ['trials', 'permutations', 'level'])}, and seeds "
+        f"{origins.seed_lists(grid.cells.values())}.",
+        *origins.distances(grid.firsts),
+    ]
+    data = [cells.line(run, case=column(run), row=run.row) for run in grid.runs]
+    return Table(origins.title(title, grid.runs), header, lines, notes, data)
+
+
+def build(grid: Grid) -> Table | None:
+    tests, lines = _tests(grid), []
+    others = [case for case in grid.columns() if case not in (*DEVELOPMENT, *HELD_OUT)]
+    for label in grid.rows():
+        for stage, cases in (*STAGES.items(), ("", [one for one in others if not _is_null(one)])):
+            row = grid.line(label, cases)
+            found = ((case, cell) for case, cell in zip(cases, row, strict=True) if cell)
+            lines += [_power_line(_name(case, label), [cell], tests) for case, cell in found]
+            if stage and all(row):
+                lines.append(_power_line(_name(f"Mean, {stage}", label), row, tests))
+    if not lines:
+        return None
+    header = ["Case", *map(TESTS.__getitem__, tests), "Peers ahead"]
+    note = (
+        "The defaults were chosen on the development cases. A peer is ahead where its paired "
+        "lead over compare has an interval above 0."
+    )
+    return _table("Power of two-sample tests", header, lines, note, grid)
+
+
+def false_alarms(grid: Grid) -> Table | None:
+    tests = _tests(grid)
+    lines = [
+        [_name(case, label)]
+        + [_text(rate(cell, test), 3) if _has([cell], test) else cells.NOT_RUN for test in tests]
+        for (label, case), cell in grid.cells.items()
+        if _is_null(case)
+    ]
+    header, note = ["Case", *map(TESTS.__getitem__, tests)], "Both samples have one distribution."
+    return _table("False alarms", header, lines, note, grid) if lines else None
+
+
+def described(grid: Grid) -> Table:
+    found = {column(run): origins.materials([run]) for run in grid.firsts}
+    data = [dict[str, object](case=case, samples=text) for case, text in found.items()]
+    lines = [[case, text] for case, text in found.items()]
+    return Table("The cases", ["Case", "Samples"], lines, [], data)

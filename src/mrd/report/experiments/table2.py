@@ -1,0 +1,173 @@
+"""Table 2 and Figures 3 and 4 of the MRD paper: image generation."""
+
+from collections.abc import Sequence
+from functools import partial
+from statistics import fmean
+
+from matplotlib.figure import Figure
+from PIL import Image
+
+from mrd import plots
+from mrd.report import cells, evidence, origins
+from mrd.report.cells import Cell, Grid
+from mrd.report.claims import Claim, Protocol
+from mrd.report.evidence import Evidence, Finding, Missing
+from mrd.report.render.table import Score, Table
+from mrd.store.records import GRID, Record
+
+DATASETS = {
+    "mnist": "MNIST",
+    "fashion_mnist": "Fashion-MNIST",
+    "cifar10": "CIFAR-10",
+    "celeba": "CelebA",
+}
+NORMALISATIONS = {"WGAN-GP": "none", "SMMDGAN": "spectral", "SMRDGAN": "batch"}  # of the critic
+
+# Qiao and Fan 2025, Table 2: (IS, FID) on each data set.
+PAPER = {
+    "WGAN-GP": ((2.1, 9.9), (4.0, 24.3), (5.3, 59.2), (2.5, 38.6)),
+    "SMMDGAN": ((2.1, 7.7), (3.9, 22.7), (5.4, 57.6), (2.5, 37.6)),
+    "SMRDGAN": ((2.0, 7.6), (4.0, 16.9), (6.2, 46.5), (2.5, 25.3)),
+}
+DIGITS = {"fid": 1, "fd": 2, "kid": 4, "kd": 4, "is": 2, "density": 2, "coverage": 2}
+FLOOR = "(real images)"
+
+column = cells.data_column(DATASETS)
+
+
+def score_names(record: Record) -> list[str]:
+    """The scorer's, from the Fréchet distance on, and then the monitor's."""
+    return [name for name in record.metrics if name.split("_")[0] in DIGITS and "@" not in name]
+
+
+def build(grid: Grid) -> tuple[Table, Figure]:
+    lines, data, panels = [], [], []
+    scores = [*dict.fromkeys(name for run in grid.firsts for name in score_names(run))]
+    for dataset in grid.columns(DATASETS.values()):
+        ran = {row: grid.cell(row, dataset) for row in grid.rows(PAPER)}
+        for method, cell in ran.items():
+            if method in PAPER or cell:
+                quoted = dict(zip(DATASETS.values(), PAPER.get(method, ()), strict=False))
+                ours = [*(_score(cell, name) for name in scores), cells.score(cell, "step_seconds")]
+                theirs = map(str, quoted.get(dataset, ("", ""))[::-1])
+                lines.append([dataset, method + _collapses(cell), *ours, *theirs])
+                data += [cells.line(run, dataset=dataset, method=method) for run in cell]
+        if floor := _floor([cell[0] for cell in ran.values() if cell], scores):
+            lines.append([dataset, FLOOR, *floor, "", "", ""])
+        grids = {f"{dataset}: {row}": picture for row in ran if (picture := _grid(ran[row]))}
+        panels += [grids] if grids else []
+    header = ["Data", "Method", *map(heading, scores), "Step (s)", "Paper's FID", "Paper's IS"]
+    title = origins.title("Table 2. Image generation", grid.runs)
+    return Table(title, header, lines, _notes(grid), data), plots.grids(panels)
+
+
+def _score(cell: Cell, name: str) -> str:
+    digits = DIGITS[name.split("_")[0]]
+    score = cells.score(cell, name, digits)
+    if isinstance(score, Score) and (spreads := cells.values(cell, f"spread_{name}")):
+        return Score(f"{score} [{fmean(spreads):.{digits}f}]", score.merit, score.contest)
+    return score
+
+
+def _collapses(cell: Cell) -> str:
+    count = sum(cells.values(cell, "collapsed"))
+    return f" (collapsed: {count} of {len(cell)})" if count else ""
+
+
+def _floor(runs: list[Record], scores: list[str]) -> list[str]:
+    """The first run's, so that a user's run never changes a published floor."""
+    found = runs[0].metrics if runs else {}
+    line = [
+        f"{found[key]:.{DIGITS[name.split('_')[0]]}f}" if (key := f"floor_{name}") in found else ""
+        for name in scores
+    ]
+    return line if any(line) else []
+
+
+def _grid(cell: Cell) -> Image.Image | None:
+    if not cell or not (cell[0].folder / GRID).exists():
+        return None
+    with Image.open(cell[0].folder / GRID) as picture:
+        return picture.convert("RGB")
+
+
+def heading(metric: str) -> str:
+    kind, _, network = metric.partition("_")
+    kind = kind.upper() if len(kind) <= 3 else kind.capitalize()
+    return f"{kind} ({network})" if network else f"Our {kind}"
+
+
+def _late_rise(runs: list[Record]) -> list[str]:
+    """How far the monitor's distance ended above its lowest."""
+    rises = []
+    for run in runs:
+        if curve := [value for name, value in run.metrics.items() if "@" in name]:
+            rises.append((curve[-1] / min(curve) - 1, f"{run.row} on {column(run)}"))
+    if not rises:
+        return []
+    rise, name = max(rises)
+    text = f"at most {rise:.0%} above its lowest ({name})" if rise else "at its lowest in every run"
+    return [f"The monitor's FD, noted at every grid, ended {text}."]
+
+
+def _notes(grid: Grid) -> list[str]:
+    firsts, seeds = grid.firsts, origins.seed_lists(grid.cells.values())
+    against = origins.distinct(
+        "held-out training images" if run.config["task"]["held_out"] else "the test set"
+        for run in firsts
+    )
+    return [
+        f"Ours: the last step, on {against}, with seeds {seeds}. ± is the deviation over seeds. "
+        f"Steps are wall times on {origins.hardware(grid.runs)}.",
+        "FD and KD are FID's and KID's formulas on the named network's features. Lower is better, "
+        "and scores of different networks cannot be compared.",
+        *[
+            f"Square brackets hold KD's deviation over subsets. The floor, {FLOOR}, has training "
+            "images in the samples' place."
+        ]
+        * any("variety" in run.metrics for run in firsts),
+        *_late_rise(grid.runs),
+        f"Materials: {origins.materials(firsts)}."
+        + " CelebA cannot be downloaded." * ("CelebA" not in grid.columns()),
+        f"Training: {origins.task_settings(firsts, ['width', 'steps', 'batch_size'])}. The paper "
+        "has 64, 10,000 and 128.",
+    ]
+
+
+def smrdgan_leads(datasets: Sequence[str], found: Evidence) -> Finding:
+    if absent := [one for one in datasets if not all(found.grid.cell(row, one) for row in PAPER)]:
+        raise Missing(f"runs are missing on {', '.join(absent)}")
+    findings = {}
+    for dataset in datasets:
+        metric = score_names(found.cell("SMRDGAN", dataset)[0])[0]
+        scores = found.scores(PAPER, [dataset], metric)
+        findings[dataset] = evidence.leads(["SMRDGAN"], scores, lower=True, digits=1)
+    return evidence.together(findings)
+
+
+def _tuned(run: Record) -> list[str]:
+    """The rates were chosen on held-out training images, but the square goes back further."""
+    is_squared = run.config["task"]["power"] == 2 and run.row == "SMRDGAN"
+    return ["MRD's power, by FD on MNIST's test set"] * is_squared
+
+
+PROTOCOL = Protocol(
+    budget={"task.width": 64, "task.steps": 10000, "task.critic_steps": 5}
+    | {"task.batch_size": 128, "task.samples": 10000},
+    data={"task.held_out": False},
+    weights={"task.scorer.name": "inception", "task.scorer.path": None},
+    recipe={"task.learning_rate": 0.0001, "task.generator_share": 1, "task.power": 1}
+    | {"task.averaging": 0, "task.cooldown": 0, "task.penalty": 10, "task.critic_outputs": 1}
+    | {"task.normalisation": lambda run: NORMALISATIONS[run.row], "task.precision": "float32"}
+    | {"distance.kernel": "Gaussian", "distance.kernel.bandwidth": 1, "distance.kernel.scale": 1}
+    | {"distance.solver": "search", "distance.reduction": "sum", "distance.weights": [0.5, 0.5]},
+    substitutes=lambda run: {
+        text: "data" for text in run.provenance["materials"] if "JPEG" in text
+    },
+    tuned=_tuned,
+)
+*_PUBLIC, _FACES = DATASETS.values()
+CLAIMS = (
+    Claim("MRD: SMRDGAN has the best FID at 32 pixels", partial(smrdgan_leads, _PUBLIC), PROTOCOL),
+    Claim("MRD: SMRDGAN has the best FID on CelebA", partial(smrdgan_leads, [_FACES]), PROTOCOL),
+)

@@ -1,0 +1,192 @@
+"""Table 3 of the MRD paper: domain adaptation on Office-31."""
+
+from statistics import fmean
+
+from mrd.report import cells, evidence, origins
+from mrd.report.cells import Grid
+from mrd.report.claims import Claim, Protocol
+from mrd.report.evidence import Evidence, Finding, Missing
+from mrd.report.render.table import Table
+from mrd.store.records import Record
+
+IMAGES = {"amazon": 2817, "dslr": 498, "webcam": 795}
+TRANSFERS = {
+    ("office31", "amazon", "webcam"): "A→W",
+    ("office31", "webcam", "amazon"): "W→A",
+    ("office31", "amazon", "dslr"): "A→D",
+    ("office31", "dslr", "amazon"): "D→A",
+    ("office31", "dslr", "webcam"): "D→W",
+    ("office31", "webcam", "dslr"): "W→D",
+}
+
+# Qiao and Fan 2025, Table 3: each transfer, then the average.
+PAPER = {
+    "Source only": (0.7996, 0.6753, 0.8301, 0.6743, 0.9823, 0.9986, 0.8267),
+    "Wasserstein": (0.9009, 0.7235, 0.8622, 0.7108, 0.9493, 0.9954, 0.8570),
+    "Sinkhorn": (0.9152, 0.7184, 0.8618, 0.7029, 0.9541, 0.9960, 0.8581),
+    "MMD": (0.8765, 0.7042, 0.8588, 0.6960, 0.9800, 0.9974, 0.8521),
+    "MRD": (0.9187, 0.7395, 0.9102, 0.7498, 0.9870, 1.0000, 0.8842),
+}
+RULES = {"classes": "started from the source's class means", "clusters": "by AMI"}
+FINE_TUNED = ("Source only", "MMD", "MRD")
+FROZEN = "frozen_accuracy"
+BASELINE_GAP = 0.02  # the most by which our source only may miss the paper's
+
+column = cells.data_column(TRANSFERS)
+
+
+def build(grid: Grid) -> Table:
+    lines, data, names = [], [], [*TRANSFERS.values()]
+    others = grid.columns(names)[len(names) :]
+    is_fine_tuned = all(map(_tunes_last_stage, grid.runs))
+    grid = cells.grid(map(_with_frozen_accuracy, grid.runs), column)
+    for method in grid.rows(FINE_TUNED if is_fine_tuned else PAPER):
+        row = grid.line(method, names)
+        parts = [*([cell] for cell in row), row, *([cell] for cell in grid.line(method, others))]
+        runs = [run for run in grid.runs if run.row == method]
+        shown = {"accuracy": "ours", "oracle_accuracy": "ours, oracle"}
+        shown |= {FROZEN: "ours, frozen"} if cells.values(runs, FROZEN) else {}
+        for metric, label in shown.items():
+            scores = [cells.average(part, metric) for part in parts]
+            lines.append([method * (label == "ours"), label, *scores])
+        data += [cells.line(run, method=method, transfer=column(run)) for run in runs]
+        if quoted := PAPER.get(method):
+            lines.append(["", "paper", *(f"{value:.3f}" for value in quoted), *[""] * len(others)])
+            data += [
+                {"method": method, "transfer": name, "source": "paper", "accuracy": value}
+                for name, value in zip(names, quoted, strict=False)
+            ]
+    title = origins.title("Table 3. Accuracy on Office-31", grid.runs)
+    return Table(title, ["Method", "Source", *names, "Average", *others], lines, _notes(grid), data)
+
+
+def _with_frozen_accuracy(run: Record) -> Record:
+    """That of the network from which the last stage's training started."""
+    if not _tunes_last_stage(run) or "accuracy" not in run.metrics:
+        return run
+    before = run.metrics[f"accuracy@{run.metrics['weight']:g}"]
+    return run._replace(metrics=run.metrics | {FROZEN: before})
+
+
+def _notes(grid: Grid) -> list[str]:
+    firsts, seeds = grid.firsts, origins.seed_lists(grid.cells.values())
+    collapsed = sum(cells.values(grid.runs, "collapsed"))
+    frozen = any(run.config["task"]["frozen"] for run in firsts)
+    rules = origins.distinct(RULES[run.config["task"]["weight_rule"]] for run in firsts)
+    tuned = origins.distinct(text for run in firsts for text in _tuned(run))
+    return [
+        f"Ours: the last step; mean ± standard deviation over seeds {seeds}. The weight is chosen "
+        f"by k-means ({rules}), with no target label.",
+        "Oracle: that weight's best evaluation by target accuracy, as in the paper's framework.",
+        f"Materials: {origins.materials(firsts)}. "
+        + "Features are standardised within each domain. " * frozen
+        + "The paper fine-tunes all of resnet50.tv_in1k.",
+        *_last_stage_notes([run for run in grid.runs if _tunes_last_stage(run)]),
+        *[f"Developed with the target's labels in view: {tuned}."] * bool(tuned),
+        *[f"Collapsed runs among these results: {collapsed}."] * bool(collapsed),
+    ]
+
+
+def _last_stage_notes(runs: list[Record]) -> list[str]:
+    if not runs:
+        return []
+    steps = origins.distinct(str(run.config["task"]["last_stage"]["steps"]) for run in runs)
+    precisions = origins.distinct(run.provenance["hardware"]["precision"] for run in runs)
+    moves = cells.values(runs, "last_stage_change")
+    return [
+        f"Frozen: the same network before its last stage was trained, for {steps} steps in "
+        f"{precisions}. That moved the stage's weights by {min(moves):.2%} to {max(moves):.2%} of "
+        "their norm."
+    ]
+
+
+def _tunes_last_stage(run: Record) -> bool:
+    return "last_stage_change" in run.metrics
+
+
+def _tuned(run: Record) -> list[str]:
+    if column(run) not in TRANSFERS.values() or cells.is_generated(run):
+        return []
+    shared = column(run) in ("A→W", "W→A") and run.config["task"]["frozen"]
+    choices = {
+        "the shared recipe, on A→W and W→A": shared,
+        "the last stage's rate, on A→W": _tunes_last_stage(run) and column(run) == "A→W",
+        "the rule for the weight, on all six transfers at another seed": run.config["task"][
+            "weight_rule"
+        ]
+        == "classes",
+        "the DINOv2 rows' kernel widths and weights, likewise": ", DINOv2" in run.row,
+    }
+    return [text for text, applies in choices.items() if applies]
+
+
+def by_weight(grid: Grid) -> Table:
+    """What each weight of the search did, which shows how collapse sets in."""
+    lines, data = [], list[dict[str, object]]()
+    for method in grid.rows(PAPER):
+        runs = [run for run in grid.runs if run.row == method and "accuracy" in run.metrics]
+        names = {name for run in runs for name in run.metrics if name.startswith("rank@")}
+        for weight in sorted((name.removeprefix("rank@") for name in names), key=float):
+            trained = [run for run in runs if f"rank@{weight}" in run.metrics]
+            means = {
+                name: fmean(cells.values(trained, f"{name}@{weight}"))
+                for name in ("accuracy", "spread", "rank", "collapsed")
+            }
+            chosen = sum(f"{run.metrics['weight']:g}" == weight for run in runs)
+            counts = (chosen, round(means["collapsed"] * len(trained)), len(runs) - len(trained))
+            figures = "{accuracy:.3f} {spread:.2g} {rank:.1f}".format(**means).split()
+            lines.append([method, weight, *figures, *map(str, counts)])
+            data.append({"method": method, "weight": float(weight), **means, "chosen": chosen})
+    header = ["Method", "Weight", "Accuracy", "Spread", "Rank", "Chosen", "Collapsed", "Diverged"]
+    notes = [
+        "Means, then counts, over the transfers and seeds of Table 3. Spread is the total standard "
+        "deviation of the target's aligned features, and rank their effective rank."
+        + " All are from before the last stage was trained."
+        * any(map(_tunes_last_stage, grid.runs))
+    ]
+    return Table(origins.title("Table 3 by weight", grid.runs), header, lines, notes, data)
+
+
+def mrd_leads(found: Evidence) -> Finding:
+    return evidence.leads(["MRD"], found.scores(PAPER, [*TRANSFERS.values()], "accuracy"))
+
+
+def mrd_leads_when_fine_tuned(found: Evidence) -> Finding:
+    scores = found.scores(FINE_TUNED, [*TRANSFERS.values()], "accuracy")
+    if any(run.config["task"]["frozen"] and not _tunes_last_stage(run) for run in found.used):
+        raise Missing("these runs train no part of the backbone")
+    text, agrees = evidence.leads(["MRD"], scores)
+    ours, theirs = fmean(scores["Source only"].values()), PAPER["Source only"][-1]
+    text += f"; source only has {ours:.3f}, and {theirs:.3f} in the paper"
+    return Finding(text, agrees if abs(ours - theirs) <= BASELINE_GAP else None)
+
+
+def _substitutes(run: Record) -> dict[str, str]:
+    target, count = run.config["dataset"]["target"], run.metrics["target_images"]
+    found = {} if count == IMAGES[target] else {f"{count} images of {target}": "data"}
+    if run.config["task"]["frozen"]:
+        found["features standardised within each domain"] = "recipe"
+    if _tunes_last_stage(run):
+        found["a last stage with fixed batch norm and no augmentation"] = "recipe"
+    return found
+
+
+PROTOCOL = Protocol(
+    budget={"task.frozen": False, "task.steps": 10000, "task.image_size": 224}
+    | {"task.last_stage.steps": 0},
+    weights={"task.backbone.name": "resnet50.tv_in1k", "task.backbone.pretrained": True}
+    | {"task.backbone.path": None},
+    recipe={"task.batch_size": 32, "task.bottleneck": 256, "task.ramp": False}
+    | {"task.conditional": False, "task.precision": "float32", "task.optimiser.momentum": 0.9}
+    | {"task.optimiser.learning_rate": 0.003, "task.optimiser.decay": 0.0003}
+    | {"task.optimiser.backbone_share": 0.1, "task.optimiser.weight_decay": 0.0005}
+    | {"task.optimiser.warmup": 0, "task.optimiser.cooldown": 0}
+    | {"task.optimiser.nesterov": False, "distance.kernel": "MultiGaussian"}
+    | {"distance.solver": "search", "distance.reduction": "sum", "distance.weights": [0.5, 0.5]},
+    substitutes=_substitutes,
+    tuned=_tuned,
+)
+CLAIMS = (
+    Claim("MRD: it adapts best on Office-31", mrd_leads, PROTOCOL),
+    Claim("MRD: it beats MMD and source only when fine-tuned", mrd_leads_when_fine_tuned, PROTOCOL),
+)

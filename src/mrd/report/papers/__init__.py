@@ -1,1 +1,0 @@
-"""Each table of the two papers: its rows, its published values, its protocol and its claims."""

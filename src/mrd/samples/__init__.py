@@ -1,1 +1,0 @@
-"""Two samples in users' files: reading them, and telling what `compare` found."""

@@ -1,0 +1,1 @@
+"""Optimal transport: exact, and with an entropy term."""

@@ -1,0 +1,1 @@
+"""Text: words, sentence encoders, our clustering recipe and `TextClusterer`."""

@@ -1,0 +1,250 @@
+"""`TextClusterer`."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.preprocessing import normalize
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from mrd._core.errors import UserError
+from mrd._core.inputs import check_choice, check_count
+from mrd._core.paths import expanded
+from mrd.clustering import ddsc
+from mrd.distances.base import Distance
+from mrd.pairs import distance_cache
+from mrd.pairs.neighbours import Neighbours
+from mrd.store import packing
+from mrd.text import blend, duplicates, model_file, sentence_models, words
+from mrd.text.encoding import Encoded, Encoder
+from mrd.text.sentences import SentenceEncoder
+
+NO_CLUSTER = -1
+TYPICAL_DOCUMENTS = 5
+# The least cosine between a text's vectors from one encoder on two machines.
+SAME_ENCODER = 0.999
+
+Place = str | os.PathLike[str]
+
+
+class TextClusterer(ClusterMixin, BaseEstimator):
+    """Clusters a list of strings, describes the clusters, and assigns new strings to them.
+
+    A sentence encoder gives each document a unit vector. Each document is linked to its τ nearest
+    by that vector and by TF-IDF together. K-means then runs on the vectors beside 0.3 times the
+    graph's diffusion embedding. Copies of a document are clustered as one.
+
+    Args:
+        n_clusters: None chooses from 2 to 20, by the modularity of the graph.
+        encoder: a sentence-transformers model: its name, its folder, or the model itself. The
+            default is English, and is downloaded once (90 MB). For other languages try
+            "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2".
+        distance: adds a second graph, from this distance between the documents' sets of word
+            vectors. It costs time, and in docs/contest.md MRD's adds under 0.01 of AMI.
+        words: the most frequent words of a document, which make up that set.
+        pairs: how that distance finds neighbours, as in `DDSC`.
+        tau: the neighbours of each document.
+        n_init: restarts of k-means.
+        cache: a folder in which encodings and distances are kept for later fits.
+        device: for the encoder. None takes a GPU if there is one.
+        progress: whether to show a bar. By default one appears on a terminal, after a second.
+        random_state: seeds k-means, the only random step.
+
+    Attributes:
+        labels_: (N,) cluster numbers; −1 for a blank document.
+        n_clusters_: the number given or chosen.
+        typical_words_: for each cluster, ten words that are common in it and rarer elsewhere.
+        typical_documents_: for each cluster, the five documents nearest to its centre.
+        typical_indices_: those documents' positions in the fitted list.
+        embedding_: the N rows that k-means clustered; 0 for a blank document.
+    """
+
+    def __init__(
+        self,
+        n_clusters: int | None = None,
+        encoder: Any = sentence_models.DEFAULT,
+        *,
+        distance: Distance | None = None,
+        words: int = 24,
+        pairs: str = "all",
+        tau: int = 10,
+        n_init: int = 30,
+        cache: Place | None = None,
+        device: str | None = None,
+        progress: bool | None = None,
+        random_state: int | np.random.RandomState | None = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.encoder = encoder
+        self.distance = distance
+        self.words = words
+        self.pairs = pairs
+        self.tau = tau
+        self.n_init = n_init
+        self.cache = cache
+        self.device = device
+        self.progress = progress
+        self.random_state = random_state
+
+    def fit(self, X: Iterable[str], y: object = None) -> Self:
+        """y is ignored."""
+        self._check_settings()
+        texts = _as_texts(X)
+        keys = [*map(duplicates.text_key, texts)]
+        firsts = [*{key: index for index, key in reversed([*enumerate(keys)])}.values()]
+        firsts = sorted(index for index in firsts if texts[index].strip())
+        self._check_size(len(firsts), len(texts))
+        self._encoder = self._open()
+        documents = self._encode([texts[index] for index in firsts])
+        readable = documents.readable()
+        firsts = [firsts[place] for place in readable]
+        self._check_size(len(firsts), len(texts))
+        documents = documents.take(readable)
+
+        distances = self._set_distances(documents)
+        self._blend = blend.fit(
+            documents, distances, self.n_clusters, self.tau, self.n_init, self.random_state
+        )
+        self.n_clusters_ = len(self._blend.centres)
+        places = {keys[index]: place for place, index in enumerate(firsts)}
+        self._keys, self._places = [*places], np.array([places.get(key, -1) for key in keys])
+        self._spread()
+        self._describe(documents, firsts, texts)
+        return self
+
+    def predict(self, X: Iterable[str]) -> np.ndarray:
+        """Each document's cluster, which depends on that document alone; −1 for a blank one."""
+        check_is_fitted(self, "labels_")
+        texts = _as_texts(X)
+        known = dict(zip(self._keys, self._blend.labels, strict=True))
+        labels = np.array(
+            [known.get(duplicates.text_key(text), NO_CLUSTER) for text in texts], dtype=int
+        )
+        if len(new := np.flatnonzero(labels == NO_CLUSTER)):
+            documents = self._encode([texts[index] for index in new])
+            if readable := documents.readable():
+                labels[new[readable]] = self._blend.assign(documents.take(readable), self.distance)
+        return labels
+
+    def save(self, folder: Place) -> None:
+        """Writes model.safetensors. It names the encoder, and holds no copy of it."""
+        check_is_fitted(self, "labels_")
+        numbers = {name: getattr(self, name) for name in ("n_clusters", "words", "tau", "n_init")}
+        numbers["random_state"] = self.random_state
+        settings = {name: int(n) for name, n in numbers.items() if isinstance(n, int | np.integer)}
+        plain = {
+            "settings": settings | {"pairs": self.pairs},
+            "encoder": self._encoder.name if isinstance(self._encoder, SentenceEncoder) else "",
+            "keys": self._keys,
+            "places": self._places.tolist(),
+        } | {name: getattr(self, name) for name in _DESCRIPTIONS}
+        model_file.save(expanded(folder), self._blend, self.distance, plain)
+
+    @classmethod
+    def load(cls, folder: Place, **settings: Any) -> Self:
+        """From `save`, or from the folder of a run of `task.method=blend`.
+
+        Args:
+            folder: where model.safetensors is.
+            **settings: `cache`, `device` and `progress`; `encoder`, if its folder has moved or it
+                had no name; and `distance`, if yours is no dataclass that can be imported.
+        """
+        fitted, distance, plain = model_file.load(expanded(folder))
+        if "encoder" not in settings and not plain["encoder"]:
+            raise UserError(f"The encoder of {folder} had no name. Pass it: load(…, encoder=…).")
+        if "distance" not in settings:
+            settings["distance"] = packing.unpack_distance(distance)
+        model = cls(**plain["settings"] | {"encoder": plain["encoder"]} | settings)
+        model._blend, model._keys, model._places = fitted, plain["keys"], np.array(plain["places"])
+        model.n_clusters_ = len(fitted.centres)
+        for name in _DESCRIPTIONS:
+            setattr(model, name, plain[name])
+        model._spread()
+        model._encoder = model._open()
+        model._require_the_same_encoder()
+        return model
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        return tags
+
+    def _check_settings(self) -> None:
+        for name in ("words", "tau", "n_init", *["n_clusters"] * (self.n_clusters is not None)):
+            check_count(getattr(self, name), name)
+        check_choice(self.pairs, "pairs", ddsc.PAIRS)
+        if not isinstance(self.distance, Distance | None):
+            raise TypeError(f"distance must be one such as mrd.MRD(), not {self.distance!r}")
+
+    def _check_size(self, distinct: int, given: int) -> None:
+        if distinct < (least := max(2, self.n_clusters or 2)):
+            raise ValueError(
+                f"{distinct} of the {given} documents are distinct and can be read, which is too "
+                f"few for {least} clusters"
+            )
+
+    def _cache_folder(self) -> Path | None:
+        return None if self.cache is None else expanded(self.cache)
+
+    def _open(self) -> Encoder:
+        if isinstance(self.encoder, Encoder):
+            return self.encoder
+        return SentenceEncoder(self.encoder, self.device, self._cache_folder(), self.progress)
+
+    def _encode(self, texts: list[str]) -> Encoded:
+        return self._encoder.encode(texts, self.words, self.distance is not None)
+
+    def _set_distances(self, documents: Encoded) -> np.ndarray | Neighbours | None:
+        if self.distance is None:
+            return None
+        request = documents.sets, self.distance, self.pairs, self.tau
+        if folder := self._cache_folder():
+            return distance_cache.measure(*request, folder)[0]
+        return ddsc.measure(*request)
+
+    def _spread(self) -> None:
+        """From the distinct documents to all that were given."""
+        kept, fitted = self._places >= 0, self._blend
+        self.labels_ = np.where(kept, fitted.labels[self._places], NO_CLUSTER)
+        self.embedding_ = fitted.rows()[self._places] * kept[:, None]
+
+    def _describe(self, documents: Encoded, firsts: list[int], texts: list[str]) -> None:
+        everywhere = Counter(word for bag in documents.bags for word in bag)
+        self.typical_words_, self.typical_indices_ = [], []
+        for cluster, centre in enumerate(self._blend.centres):
+            members = np.flatnonzero(self._blend.labels == cluster)
+            bags = [documents.bags[member] for member in members]
+            self.typical_words_.append(words.typical_words(bags, everywhere, len(firsts)))
+            indices = np.array(firsts)[members]
+            gaps = np.linalg.norm(self.embedding_[indices] - centre, axis=1)
+            self.typical_indices_.append(indices[gaps.argsort()[:TYPICAL_DOCUMENTS]].tolist())
+        self.typical_documents_ = [[texts[k] for k in one] for one in self.typical_indices_]
+
+    def _require_the_same_encoder(self) -> None:
+        """By its vector for a fitted document, which outlasts a change of file format."""
+        cluster = self._blend.labels[0]
+        now = self._encoder.encode(self.typical_documents_[cluster][:1], self.words, False).vectors
+        then = self._blend.space.vectors[self._places[self.typical_indices_[cluster][0]]]
+        if now.shape[1] != len(then) or normalize(now)[0] @ then < SAME_ENCODER:
+            raise UserError(
+                f"The encoder {self._encoder.name} is not the one that this model was fitted with."
+            )
+
+
+_DESCRIPTIONS = ("typical_words_", "typical_documents_", "typical_indices_")
+
+
+def _as_texts(given: Any) -> list[str]:
+    is_table = getattr(given, "ndim", 1) != 1 or isinstance(given, Mapping)
+    if is_table or isinstance(given, str | bytes) or not isinstance(given, Iterable):
+        raise TypeError(f"X must be a list or a column of strings, not {type(given).__name__}")
+    texts = list(given)
+    for index, text in enumerate(texts):
+        if not isinstance(text, str):
+            raise TypeError(f'X[{index}] is {text!r:.40}, not a string. For a missing text pass ""')
+    return [*map(str, texts)]  # NumPy has a class of its own for them

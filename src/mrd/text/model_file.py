@@ -1,0 +1,66 @@
+"""A `TextClusterer` on disk: docs/clustering.md describes the format."""
+
+from pathlib import Path
+from typing import Any
+
+from scipy.sparse import csr_array
+
+from mrd._core.errors import UserError
+from mrd.store import checkpoints, packing
+from mrd.store.destinations import Destination
+from mrd.text.blend import Blend, Space
+from mrd.text.terms import Terms
+
+KIND, VERSION = "TextClusterer", 1
+
+
+def save(folder: Path, blend: Blend, distance: object, plain: dict[str, Any]) -> None:
+    path = folder / checkpoints.MODEL
+    Destination(path, _is_ours, alternative="save this model in a folder of its own").check()
+    vectors, terms, tfidf = blend.space
+    arrays = {"vectors": vectors, "rarities": terms.rarities}
+    arrays |= {name: getattr(tfidf, name) for name in ("data", "indices", "indptr")}
+    arrays |= {name: getattr(blend, name) for name in ("embedding", "centres", "labels")}
+    state = {
+        "kind": KIND,
+        "version": VERSION,
+        "arrays": {name: packing.pack_array(array) for name, array in arrays.items()},
+        "sets": packing.pack_sets(blend.sets),
+        "distance": packing.pack_distance(distance),
+        "plain": packing.pack_plain(plain | {"terms": terms.words}),
+    }
+    checkpoints.save(path, state)
+
+
+def load(folder: Path) -> tuple[Blend, Any, dict[str, Any]]:
+    """What `save` was given, with the distance still packed."""
+    if not (path := folder if folder.is_file() else folder / checkpoints.MODEL).exists():
+        raise UserError(f"{folder} holds no saved TextClusterer: it has no {checkpoints.MODEL}.")
+    state = checkpoints.load(path)
+    require(state, KIND, VERSION, path)
+    arrays = {name: tensor.numpy() for name, tensor in state["arrays"].items()}
+    plain = packing.unpack_plain(state["plain"])
+    terms = Terms(plain["terms"], arrays["rarities"])
+    shape = len(arrays["labels"]), len(terms.words)
+    tfidf = csr_array((arrays["data"], arrays["indices"], arrays["indptr"]), shape=shape)
+    tfidf.check_format()
+    space = Space(arrays["vectors"], terms, tfidf)
+    rest = (arrays[name] for name in ("embedding", "centres", "labels"))
+    return Blend(space, packing.unpack_sets(state["sets"]), *rest), state["distance"], plain
+
+
+def require(state: dict[str, Any], kind: str, version: int, path: Path) -> None:
+    if state.get("kind") != kind:
+        raise UserError(f"{path} is a model of mrd's, but no {kind}.")
+    if state["version"] != version:
+        raise UserError(
+            f"{path} has version {state['version']}, and this release reads {version}. Upgrade mrd."
+        )
+
+
+def _is_ours(path: Path) -> bool:
+    """An encoder's weights and a run's network have the same name."""
+    try:
+        return checkpoints.load(path).get("kind") == KIND
+    except UserError:
+        return False

@@ -1,0 +1,167 @@
+"""Documents through a sentence-transformers model: a vector each, and a set of word vectors."""
+
+import json
+import warnings
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from sklearn.preprocessing import normalize
+from sklearn.utils import gen_batches
+from tqdm.auto import tqdm
+
+from mrd._core.errors import UserError
+from mrd._core.inputs import WeightedSet
+from mrd.store import cache
+from mrd.text import passages, sentence_models
+from mrd.text.encoding import Encoded, Encoder
+from mrd.text.passages import Passage
+from mrd.text.words import UNSPACED_RUN
+
+FORMAT = 1  # of the cache's entries
+DOCUMENTS_IN_AN_ENTRY = 256
+BATCH = 16
+# A model meets a language that it was not made for with unknown tokens, or by spelling words out.
+MOST_UNKNOWN, MOST_TOKENS_A_WORD = 0.2, 1.8
+MULTILINGUAL_VOCABULARY = 100_000  # whose models spell out the long words of languages they know
+FEWEST_TOKENS_TO_JUDGE = 200
+
+
+class SentenceEncoder(Encoder):
+    """A document longer than the model's window is read in passages, whose vectors are averaged.
+
+    A word's vector is the mean of its tokens' vectors, over all its occurrences.
+    """
+
+    def __init__(
+        self,
+        model: Any,
+        device: str | None = None,
+        cache: Path | None = None,
+        progress: bool | None = None,
+    ) -> None:
+        """`model` is a name, a folder or a `SentenceTransformer`, which then has no name."""
+        is_loaded = isinstance(model, torch.nn.Module)
+        self.folder = None if is_loaded else sentence_models.as_folder(str(model))
+        self.name = "" if is_loaded else str(self.folder or model)
+        self.model = model if is_loaded else sentence_models.load(str(model), device)
+        self.cache, self.progress = cache, progress
+
+    def encode(self, texts: Sequence[str], words: int, sets: bool) -> Encoded:
+        hidden = None if self.progress is None else not self.progress
+        delay = 0 if self.progress else 1
+        parts = []
+        with tqdm(
+            total=len(texts), desc="Encoding", unit="text", disable=hidden, delay=delay
+        ) as bar:
+            for members in gen_batches(len(texts), DOCUMENTS_IN_AN_ENTRY):
+                parts.append(self._cached(texts[members], words, sets, bar))
+                bar.update(members.stop - bar.n)
+        self._warn(sum((Counter(part["counts"]) for part in parts), Counter()))
+        vectors = np.concatenate([part["vectors"] for part in parts])
+        points = [one for part in parts if sets for one in part["points"].split(part["sizes"])]
+        even = [WeightedSet(one.numpy(), np.ones(len(one)) / max(1, len(one))) for one in points]
+        return Encoded(vectors, even, [bag for part in parts for bag in part["bags"]])
+
+    @cached_property
+    def _fingerprint(self) -> bytes:
+        return sentence_models.fingerprint(self.model)
+
+    def _cached(self, texts: Sequence[str], words: int, sets: bool, bar: tqdm) -> dict[str, Any]:
+        make = partial(self._read, texts, words, sets, bar)
+        if self.cache is None:
+            return make()
+        recipe = (FORMAT, sets and words), self._fingerprint, json.dumps([*texts])
+        return cache.tensors(cache.place(self.cache, "encodings", *recipe), make)
+
+    def _read(self, texts: Sequence[str], words: int, sets: bool, bar: tqdm) -> dict[str, Any]:
+        blank = self._run(["a"])[0]
+        if sets and not ("token_embeddings" in blank and sentence_models.has_offsets(self.model)):
+            raise UserError(
+                f"The encoder {self.name} has no token vectors, so it goes with no distance "
+                "between sets."
+            )
+        documents = [passages.split(self.model, text) for text in texts]
+        counted = (
+            Counter(word for one in parts for word, _, _ in one.words) for parts in documents
+        )
+        bags = [dict(counts.most_common()) for counts in counted]
+        vectors = np.zeros((len(texts), len(blank["sentence_embedding"])), np.float32)
+        found: list[dict[str, list[np.ndarray]]] = [{w: [] for w in [*bag][:words]} for bag in bags]
+        for owner, passage, output in self._outputs(documents, bar):
+            vectors[owner] += passage.tokens * _array(output["sentence_embedding"])
+            if sets:
+                _collect(found[owner], passage, output, wordless=not bags[owner])
+        entry = {"vectors": torch.from_numpy(normalize(vectors)), "bags": bags}
+        entry["counts"] = self._counts([one for parts in documents for one in parts])
+        if sets:
+            means = [[np.mean(seen, 0) for seen in one.values() if seen] for one in found]
+            points = np.array([mean for one in means for mean in one], np.float32)
+            points = points.reshape(-1, blank["token_embeddings"].shape[-1])
+            entry |= {"points": torch.from_numpy(points), "sizes": [*map(len, means)]}
+        return entry
+
+    def _outputs(
+        self, documents: list[list[Passage]], bar: tqdm
+    ) -> Iterator[tuple[int, Passage, dict[str, Any]]]:
+        """Each passage after its document's position, by length so that batches need no padding."""
+        work = [(owner, one) for owner, parts in enumerate(documents) for one in parts]
+        work.sort(key=lambda item: item[1].tokens)
+        before = bar.n
+        for start in range(0, len(work), BATCH):
+            owners, batch = zip(*work[start : start + BATCH], strict=True)
+            yield from zip(owners, batch, self._run([one.text for one in batch]), strict=True)
+            bar.update(before + len(documents) * start // len(work) - bar.n)
+
+    def _run(self, texts: list[str]) -> list[dict[str, Any]]:
+        return self.model.encode(
+            texts, output_value=None, batch_size=BATCH, show_progress_bar=False
+        )
+
+    def _counts(self, read: list[Passage]) -> dict[str, int]:
+        window = self.model.max_seq_length or np.inf
+        counts = {name: sum(getattr(one, name) for one in read) for name in ("tokens", "unknown")}
+        counts["cut"] = sum(one.tokens > window for one in read)
+        can_count = sentence_models.has_offsets(self.model)
+        if can_count and len(self.model.tokenizer) < MULTILINGUAL_VOCABULARY:
+            found = (word for one in read for word in one.words)
+            lengths = [last - first for word, first, last in found if not UNSPACED_RUN.match(word)]
+            counts |= {"words": len(lengths), "word_tokens": sum(lengths)}
+        return counts
+
+    def _warn(self, counts: Counter[str]) -> None:
+        if counts["cut"]:
+            warnings.warn(
+                f"{counts['cut']} documents are longer than the encoder's window of "
+                f"{self.model.max_seq_length} tokens. Its tokeniser cannot split them, so only "
+                "their beginnings are read.",
+                stacklevel=2,
+            )
+        unknown = counts["unknown"] / max(1, counts["tokens"])
+        pieces = counts["word_tokens"] / max(1, counts["words"])
+        signs = [f"{unknown:.0%} of the tokens are unknown to it"] * (unknown > MOST_UNKNOWN)
+        signs += [f"it needs {pieces:.1f} tokens for a word"] * (pieces > MOST_TOKENS_A_WORD)
+        if signs and counts["tokens"] >= FEWEST_TOKENS_TO_JUDGE:
+            warnings.warn(
+                f"The encoder may not know this language: {signs[0]}. A multilingual one is "
+                f"{sentence_models.MULTILINGUAL}.",
+                stacklevel=2,
+            )
+
+
+def _collect(
+    found: dict[str, list[np.ndarray]], passage: Passage, output: dict[str, Any], wordless: bool
+) -> None:
+    """Adds each occurrence of the words in `found`. A text without words counts as one word."""
+    tokens = _array(output["token_embeddings"][output["attention_mask"].bool()])
+    for word, first, last in [("", 0, len(tokens))] if wordless else passage.words:
+        if (wordless or word in found) and first < min(last, len(tokens)):
+            found.setdefault(word, []).append(tokens[first:last].mean(0))
+
+
+def _array(tensor: torch.Tensor) -> np.ndarray:
+    return tensor.float().cpu().numpy()

@@ -1,0 +1,280 @@
+import csv
+import gzip
+import io
+import json
+import re
+import zipfile
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from mrd._core.errors import UserError
+from mrd.readers import document_files, point_sets, tables, user_files
+
+CLEAN = 'id,body,topic\n1,"one, ""two""",a\n2,"three\nfour; café",b\n3,,a\n'
+TEXTS, LABELS = ['one, "two"', "three\nfour; café", ""], ["a", "b", "a"]
+
+
+FRAME = pd.DataFrame({"id": [1, 2, 3], "body": [*TEXTS[:2], None], "topic": LABELS})
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook(write_only=True)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append([None if cell != cell else cell for cell in row])
+    book.save(buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
+def zipped(*names):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        for name in names:
+            archive.writestr(name, CLEAN)
+    return buffer.getvalue()
+
+
+def short(value):
+    return value[:30] if isinstance(value, str) else ""
+
+
+def read_table(path, content, encoding="utf-8", separator=None, label="topic", **options):
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return document_files.table(None, path, "body", label, encoding, separator, **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", CLEAN),
+        ("a.csv", "\ufeff" + CLEAN.replace("a\n", "a\r\n").replace("b\n", "b\r\n")),
+        ("a.csv", "\n" + CLEAN.replace("a\n", "a\n\n,,\n")),
+        ("a.CSV", CLEAN.replace("id,body,topic", "ID, Body ,TOPIC").replace(",a", ", a ")),
+        ("a.csv", 'id;body;topic\n1;"one, ""two""";a\n2;"three\nfour; café";b\n3;;a'),
+        ("a.tsv", 'id\tbody\ttopic\n1\tone, "two"\ta\n2\t"three\nfour; café"\tb\n3\t\ta\n'),
+        ("a.csv", "Support tickets,,\nExported 2026-03-01,,\n\n" + CLEAN),
+        ("a.csv", "Body\nMade by,Ann,on,Monday\n" + CLEAN),
+        ("a.csv", 'sep=|\r\nbody|topic\n"one, ""two"""|a\n"three\nfour; café"|b\n|a'),
+        ("a.csv", 'id, body, topic\n1, "one, ""two""", a\n2, "three\nfour; café", b\n3, , a\n'),
+        ("a.csv", CLEAN.replace("3,,a", "id,body,topic\n3,,a,,,,,,")),
+        ("a.CSV.GZ", gzip.compress(CLEAN.encode())),
+        ("a.csv.zip", zipped("a.csv", "__MACOSX/._a.csv")),
+        ("a.json", FRAME.to_json(orient="records", indent=1)),
+        ("a.jsonl.gz", gzip.compress(FRAME.to_json(orient="records", lines=True).encode())),
+        ("a.parquet", FRAME.set_axis([7, 3, 5]).to_parquet()),
+        ("a.xlsx", workbook(Notes=[["Read me"]], Data=[["Title"], [], [*FRAME], *FRAME.values])),
+        (
+            "a.jsonl",
+            "\ufeff"
+            + "\r\n\r\n".join(
+                json.dumps({"Body": text or None, "topic": label}, ensure_ascii=False)
+                for text, label in zip(TEXTS, LABELS, strict=True)
+            ),
+        ),
+    ],
+    ids=short,
+)
+def test_tables_as_people_save_them(tmp_path, name, content):
+    corpus = read_table(tmp_path / name, content)
+    assert (corpus.texts, corpus.labels) == (TEXTS, LABELS)
+
+
+def test_encoding_and_separator_are_options(tmp_path):
+    content = "body|topic\ncafé, noir|a\n".encode("utf-16")
+    assert read_table(tmp_path / "a.csv", content, "utf-16", "|").texts == ["café, noir"]
+
+
+def test_one_column_keeps_its_empty_and_long_documents(tmp_path):
+    corpus = read_table(tmp_path / "a.csv", f'body\n""\n\nNA\n{"x" * 200_000}\n', label=None)
+    assert corpus.texts == ["", "NA", "x" * 200_000]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", CLEAN.encode("cp1252"), "dataset.encoding"),
+        ("a.csv", CLEAN.encode("utf-16-le"), "dataset.encoding"),
+        ("a.csv", "text,topic\na,b\n", "no column 'body'. It has 'text', 'topic'"),
+        ("a.csv", "body,topic,body\na,b,c\n", "several columns"),
+        ("a.csv", "body,topic\na,b\none, two,c\n", "line 3: 3 cells"),
+        ("a.csv", 'body,topic\n"open,b\nnext,c\n', "line 2: a quotation mark"),
+        ("a.csv", "body,topic\n", "no rows"),
+        ("a.csv", "", "no rows"),
+        ("a.csv", "kind,id\nbody,1\nhead,2\n", "no column 'body'. It has 'kind'"),
+        ("a.csv", 'body,topic\n"a\nb",c\n"open,b\n"next",c\nlast,c', "line 4: a quotation mark"),
+        ("a.csv", "body;topic\n" + "a;b\n" * 99 + '"open;b', "line 101: a quotation mark"),
+        ("a.pkl", "", "Save it as"),
+        ("a.xlsx", "PK", "cannot be read as a workbook"),
+        ("a.parquet", "PAR1", "cannot be read as Parquet"),
+        ("a.csv.gz", gzip.compress(CLEAN.encode())[:-9], "cannot be unpacked"),
+        ("a.zip", zipped("a.csv", "b.csv"), "has 2 files"),
+        ("a.jsonl", '{"body": "a"}\n{"body": ', "line 2"),
+        ("a.json", '[{"body": "a"}, 5]', "item 2 is no object"),
+        ("a.json", '[\n{"body": "a"},\n{"body": }]', "line 3 is not JSON"),
+        ("a.jsonl", '{"body": ["a"], "topic": 1}', "must be text"),
+    ],
+    ids=short,
+)
+def test_an_unclear_table_names_the_cause(tmp_path, name, content, message):
+    with pytest.raises(UserError, match=message):
+        read_table(tmp_path / name, content)
+
+
+def test_the_size_limit(tmp_path, monkeypatch):
+    long = pd.DataFrame({"body": [f"{k}" + "x" * 9000 for k in range(9)], "topic": "a"})
+    small_until_unpacked = {
+        "a.csv.gz": gzip.compress(long.to_csv().encode()),
+        "a.xlsx": workbook(Data=long.values),
+        "a.parquet": long.to_parquet(compression="gzip"),
+    }
+    monkeypatch.setattr(user_files, "LARGEST_FILE", 50_000)
+    assert max(map(len, small_until_unpacked.values())) < 50_000
+    for name, content in (small_until_unpacked | {"a.csv": long.to_csv()}).items():
+        with pytest.raises(UserError, match="the limit"):
+            read_table(tmp_path / name, content)
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+def test_any_cells_that_csv_writes_are_read_back(tmp_path, separator):
+    random, pieces = np.random.default_rng(0), [*'ab é,;|\t"#', "\n", "\r\n", "NA", "007"]
+    rows = [["x" + "".join(random.choice(pieces, 6)) + "x" for _ in "abc"] for _ in range(200)]
+    with (path := tmp_path / "a.csv").open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file, delimiter=separator).writerows([[*"uvw"], *rows])
+    table = tables.read(path, "utf-8", None)
+    assert [[*row.values()] for row in table.rows] == rows
+    assert table.lines[-1] == 201 + sum(cell.count("\n") for row in rows[:-1] for cell in row)
+
+
+def test_cells_keep_their_spaces_and_digits(tmp_path):
+    corpus = read_table(tmp_path / "a.csv", "id,body,topic\n007,  indented ,a\n")
+    assert corpus.rows == [{"id": "007", "body": "  indented ", "topic": "a"}]
+    frame = pd.DataFrame({"id": pd.array([2**60 + 1, None]), "body": [b"caf\xc3\xa9", b""]})
+    corpus = read_table(tmp_path / "a.parquet", frame.to_parquet(), label=None)
+    assert corpus.rows == [{"id": 2**60 + 1, "body": "café"}, {"id": None, "body": ""}]
+
+
+def test_a_sheet_is_chosen_in_the_open(tmp_path, caplog):
+    content = workbook(May=[["body"], ["one"]], June=[["body"], ["two"]])
+    assert read_table(tmp_path / "a.xlsx", content, label=None).texts == ["one"]
+    assert "reading the sheet 'May', and not 'June'" in caplog.text
+    assert read_table(tmp_path / "a.xlsx", content, label=None, sheet="june").texts == ["two"]
+    with pytest.raises(UserError, match=r"no sheet 'July'. It has 'May', 'June'"):
+        read_table(tmp_path / "a.xlsx", content, sheet="July")
+
+
+def test_one_class_has_one_label(tmp_path, caplog):
+    labels = [1, 1.0, "1.0", 1.5, float("nan"), "é", "e\u0301 "]
+    lines = "\n".join(json.dumps({"body": "a", "topic": label}) for label in labels)
+    assert read_table(tmp_path / "a.jsonl", lines).labels == ["1", "1", "1", "1.5", "", "é", "é"]
+    assert not caplog.text
+
+
+@pytest.mark.parametrize(
+    ("rows", "warning"),
+    [
+        ("a,Oil\nb,oil.", "'Oil' and 'oil.' look alike"),
+        ("a,Oil\nb,NA", "'NA' counts as a class"),
+        ("a,Oil\nMade by Ann", "line 3 has fewer cells"),
+        ("a,Oil\nTotal:,1\nb,Gas\nTotal,1", "line 3 looks like a row of totals.*1 more"),
+    ],
+)
+def test_a_doubtful_row_is_named(tmp_path, caplog, rows, warning):
+    read_table(tmp_path / "a.csv", f"body,topic\n{rows}")
+    assert re.search(warning, caplog.text)
+
+
+def test_a_row_of_units_is_named(tmp_path, caplog):
+    read_table(tmp_path / "a.csv", "body,topic,mass\n,,kg\na,Oil,3")
+    assert "line 2 is empty in the named columns, as a row of units" in caplog.text
+
+
+def test_a_folder_of_classes(tmp_path):
+    names = ["all/b/1.TXT", "all/a/deep/2.txt", "all/a/.DS_Store", "all/a/x.pdf", "all/loose.txt"]
+    for name in names:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f"\ufeff{name}", encoding="utf-8")
+    corpus = document_files.folder(None, tmp_path, [".txt"], "utf-8")
+    assert (corpus.texts, corpus.labels) == ([names[1], names[0], names[4]], ["a", "b", ""])
+    (tmp_path / names[0]).write_bytes(b"caf\xe9")
+    with pytest.raises(UserError, match=r"1\.TXT is not utf-8"):
+        document_files.folder(None, tmp_path, [".txt"], "utf-8")
+
+
+def npz(**arrays):
+    np.savez(buffer := io.BytesIO(), **arrays)
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.npz", npz(a=np.array([{}], dtype=object)), "Python objects"),
+        ("a.npz", b"not a zip", "cannot be read"),
+        ("a.npz", npz(a=np.ones(3)), "'a' has shape"),
+        ("a.npz", npz(a=np.ones((3, 2)), b=np.ones((3, 4))), "same dimension"),
+        ("a.npz", npz(a=np.full((3, 2), np.nan)), "'a' contains NaN"),
+        ("a.csv", b'set,x\na,1\na,"1,200"\n', "line 3.*thousands separator.*dataset.decimal"),
+        ("a.csv", b"set,x,y\na,1,2 kg\n", "'y' holds '2 kg'"),
+        ("a.csv", b"set,x\na,1\na,\n", "line 3: 'x' holds ''"),
+        ("a.csv", b"set,x\n,1\n", "'set' is empty"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_unclear_points_name_the_cause(tmp_path, name, content, message):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(UserError, match=message):
+        point_sets.points(None, tmp_path / name, "set", None, None, "utf-8", None)
+
+
+def read_points(path, content, label=None, **options):
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return point_sets.points(None, path, "set", label, None, "utf-8", None, **options)
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "expected"),
+    [
+        ('set,x\na,1.5\na,"1,200.5"', {}, [1.5, 1200.5]),
+        ("set;x\na;1,5\na;1.200,5", {}, [1.5, 1200.5]),
+        ("set;x\na;1,5\na;2.5", {}, [1.5, 2.5]),
+        ("set;x\na;1.500\na;2.250", {}, [1.5, 2.25]),
+        ("set;x\na;1.500\na;2.250", {"decimal": "comma"}, [1500, 2250]),
+        ('set,x\na,"1,200"\na,3-', {"decimal": "point"}, [1200, -3]),
+        ("set,day,note,x,blank\na,2026-03-01,seen,1,\na,2026-03-02,p7,2,", {}, [1, 2]),
+    ],
+)
+def test_coordinates_as_people_write_them(tmp_path, content, options, expected):
+    assert read_points(tmp_path / "a.csv", content, **options).sets[0].ravel().tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("extra", "warning"),
+    [
+        ({"z": np.zeros(60)}, None),
+        ({"id": np.arange(60)}, "little but 'id',"),
+        ({"time": 1.7e9 + 60 * np.arange(60), "id": np.arange(60)}, "but 'time' and 'id',"),
+        (
+            {"x": 99 * np.sin(np.arange(60)), "y": 99 * np.cos(np.arange(60)), "n": range(60)},
+            "'n' num",
+        ),
+    ],
+)
+def test_a_column_that_swamps_the_others_is_named(tmp_path, caplog, extra, warning):
+    x, y = np.random.default_rng(0).normal(size=(2, 60))
+    frame = pd.DataFrame({"set": np.arange(60) // 6, "x": x, "y": 2 * y} | extra)
+    read_points(tmp_path / "a.csv", frame.to_csv(index=False))
+    warnings = [one.message for one in caplog.records if one.levelname == "WARNING"]
+    assert [warning in one for one in warnings] == ([True] if warning else [])
+
+
+def test_an_array_of_labels(tmp_path):
+    def labels(array):
+        return read_points(tmp_path / "a.npz", npz(a=np.ones((3, 2, 2)), kind=array), "kind").labels
+
+    assert labels(np.array([1, np.nan, 2.5], np.float32)) == ["1", "", "2.5"]
+    assert labels(np.char.encode(["café", "thé", ""], "utf-8")) == ["café", "thé", ""]
+    with pytest.raises(UserError, match=r"not utf-8 text, so set dataset.encoding"):
+        labels(np.char.encode(["café"] * 3, "cp1252"))
