@@ -20,7 +20,7 @@ EXTENDED := figure2-extended table2-extended table3-extended
 # A failed sweep stops neither the others nor the tables, but shows in the exit status.
 sweeps = for name in $(1); do $(RUN) experiment=$$name $(2) $(ARGS) || { [ $$? = 130 ] && exit 130; failed=1; }; done
 
-.PHONY: install help run $(EXPERIMENTS) $(EXTENDED) reproduce report status publish smoke bench gpu-check test test-slow test-oldest lint docs parts wheel
+.PHONY: install help run $(EXPERIMENTS) $(EXTENDED) reproduce report status publish smoke bench gpu-check test test-slow test-oldest test-newest-hydra lint docs parts wheel
 
 install: $(READY) ## build .venv with the tested versions
 
@@ -95,6 +95,10 @@ test-slow: $(READY) ## the slow ones: whole sweeps and reports, launchers, and k
 
 test-oldest: .venv-oldest/pins.txt ## all the tests, on the lowest versions that pyproject.toml admits; needs Python 3.11
 	$(MAKE) test test-slow VENV=.venv-oldest PINS=$<
+
+test-newest-hydra: $(READY) ## all the tests, on the newest Hydra, even if that is a pre-release
+	$(BIN)/pip install --quiet --upgrade --pre --target .venv-hydra hydra-core hydra-joblib-launcher hydra-submitit-launcher
+	PYTHONPATH="$(CURDIR)/.venv-hydra" $(MAKE) test test-slow
 
 lint: $(READY) ## ruff, mypy, the layers of imports, and that the API reference is up to date
 	$(BIN)/ruff check .

@@ -15,7 +15,6 @@ tuned:
     reduction: mean
 
 hydra:
-  mode: MULTIRUN
   sweeper:
     params:
       dataset: bbcsport,reuters_dev,bbc,reuters

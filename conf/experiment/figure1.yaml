@@ -5,7 +5,6 @@ defaults:
 experiment_name: figure1
 
 hydra:
-  mode: MULTIRUN
   sweeper:
     params:
       seed: range(3)

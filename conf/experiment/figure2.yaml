@@ -6,7 +6,6 @@ experiment_name: figure2
 row_name: <distance>
 
 hydra:
-  mode: MULTIRUN
   sweeper:
     params:
       dataset: spiral,shapes

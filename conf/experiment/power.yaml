@@ -5,7 +5,6 @@ defaults:
 experiment_name: power
 
 hydra:
-  mode: MULTIRUN
   sweeper:
     params:
       dataset.case: >-

@@ -5,7 +5,6 @@ defaults:
 experiment_name: rsd-norms
 
 hydra:
-  mode: MULTIRUN
   sweeper:
     params:
       +row/rsd: none,dann,afn,norm_25,norm_50,norm_100,norm_200,norm_400

@@ -5,7 +5,6 @@ defaults:
 experiment_name: rsd-table1
 
 hydra:
-  mode: MULTIRUN
   sweeper:
     params:
       dataset: "{source:color,target:noisy},{source:color,target:scream},{source:noisy,target:color},{source:noisy,target:scream},{source:scream,target:color},{source:scream,target:noisy}"

@@ -6,7 +6,6 @@ defaults:
 experiment_name: rsd-table2
 
 hydra:
-  mode: MULTIRUN
   sweeper:
     params:
       dataset: "{source:real,target:toy},{source:toy,target:real},{source:toy,target:realistic}"

@@ -5,7 +5,6 @@ defaults:
 experiment_name: rsd-table2
 
 hydra:
-  mode: MULTIRUN
   sweeper:
     params:
       dataset: "{source:color,target:noisy},{source:color,target:scream},{source:noisy,target:scream}"

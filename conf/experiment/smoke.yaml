@@ -9,7 +9,6 @@ wandb:
   mode: disabled
 
 hydra:
-  mode: MULTIRUN
   sweeper:
     params:
       task: gan,regression,adaptation,toy,text,solvers,robustness,two_sample

@@ -5,7 +5,6 @@ defaults:
 experiment_name: table1-choices
 
 hydra:
-  mode: MULTIRUN
   sweeper:
     params:
       dataset: bbcsport,reuters_dev,bbc,reuters

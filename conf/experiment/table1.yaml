@@ -5,7 +5,6 @@ defaults:
 experiment_name: table1
 
 hydra:
-  mode: MULTIRUN
   sweeper:
     params:
       dataset: bbcsport,bbc,reuters

@@ -6,7 +6,6 @@ defaults:
 experiment_name: table2
 
 hydra:
-  mode: MULTIRUN
   sweeper:
     params:
       seed: range(2)

@@ -6,7 +6,6 @@ defaults:
 experiment_name: table2
 
 hydra:
-  mode: MULTIRUN
   sweeper:
     params:
       +row/table2: mmd_batch,mrd_spectral

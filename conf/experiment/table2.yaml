@@ -5,7 +5,6 @@ defaults:
 experiment_name: table2
 
 hydra:
-  mode: MULTIRUN
   sweeper:
     params:
       dataset: mnist,fashion_mnist,cifar10

@@ -6,7 +6,6 @@ defaults:
 experiment_name: table3
 
 hydra:
-  mode: MULTIRUN
   sweeper:
     params:
       dataset: "{source:amazon,target:webcam},{source:webcam,target:amazon},{source:amazon,target:dslr},{source:dslr,target:amazon},{source:dslr,target:webcam},{source:webcam,target:dslr}"

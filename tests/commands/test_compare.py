@@ -15,6 +15,7 @@ import timm
 from PIL import Image
 from safetensors.torch import save_file
 
+from mrd.commands import entry
 from mrd.datasets import planted
 
 HOSTILE = '<script>"a"</script> $\\x$ {{ 1 }} \x1b[2J'

@@ -1,6 +1,7 @@
 """The `mrd` command."""
 
 import os
+import re
 import sys
 import warnings
 from contextlib import redirect_stderr
@@ -11,6 +12,8 @@ from hydra.errors import ConfigCompositionException
 
 from mrd._core import terminal
 from mrd.runner import advice, launch, quoting, rows
+
+MODE_FLAGS = {"-m", "--multirun", "-r", "--run", "-c", "--cfg", "-i", "--info", "-h", "--help"}
 
 
 def main() -> None:
@@ -39,7 +42,10 @@ def main() -> None:
 
 
 def _run(arguments: list[str]) -> None:
-    sys.argv[1:] = arguments
+    # An experiment is a sweep. From Hydra 1.4, its own file is not allowed to say so.
+    is_experiment = any(re.match(r"\+?experiment=(?!null$)", one) for one in arguments)
+    has_mode = any(one.partition("=")[0] in MODE_FLAGS for one in arguments)
+    sys.argv[1:] = ["-m", *arguments] if is_experiment and not has_mode else arguments
     os.environ[rows.SWEPT] = " ".join(quoting.swept(arguments))
     errors: Any = _WithoutHydrasLine(sys.stderr)
     with redirect_stderr(errors):

@@ -134,13 +134,17 @@ def _build(config: dict[str, Any], group: str) -> Any:
     settings = config[group] and {
         key: value for key, value in config[group].items() if key != identity.INPUTS
     }
-    # From 1.4, Hydra asks which code a config may call. A user's own config may call all it names.
+    # From 1.4, Hydra asks which packages a config may call. Ours may call all that it names.
     targets = [part["_target_"] for part in identity.parts(settings)]
-    allowed = {"_execution_whitelist_": targets} if hydra.__version__ >= "1.4" else {}
+    modules = targets + [identity.locate(target).__module__ for target in targets]
+    packages = sorted({"mrd.*", *(f"{module.partition('.')[0]}.*" for module in modules)})
+    allowed = {"_execution_whitelist_": packages} if hydra.__version__ >= "1.4" else {}
     try:
         return instantiate(settings, _convert_="all", **allowed)
-    except InstantiationException as error:
-        raise UserError(f"Bad setting in {group}: {reason(error.__cause__ or error)}") from error
+    except (InstantiationException, TypeError, ValueError) as error:
+        # Hydra 1.3 wraps the part's own complaint, and 1.4 passes it on.
+        cause = error.__cause__ if isinstance(error, InstantiationException) else None
+        raise UserError(f"Bad setting in {group}: {reason(cause or error)}") from error
 
 
 def _scores(record: Record) -> str:
