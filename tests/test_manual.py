@@ -57,7 +57,7 @@ def users_files(tmp_path_factory):
     contents = {f"notes/{k}.txt": text.encode() for k, text in enumerate(texts)} | {
         f"{place}/{name}": content
         for place in ("studio", "field", "new_photos", "photos", "real", "generated")
-        for name, content in patches
+        for name, content, _ in patches
     }
     for name, content in contents.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)

@@ -49,6 +49,7 @@ task:
     cooldown: 0
   generated: false # read dataset=patches, whatever dataset is named
 
+# Our settings for each distance, by its class, which ${tuned:key,default} looks up.
 recipe:
   any:
     kernel: MultiGaussian

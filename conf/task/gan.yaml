@@ -35,6 +35,7 @@ task:
 
 usual_row: ${tuned:row,'Scaled <distance>'}
 
+# Our settings for each distance, by its class, which ${tuned:key,default} looks up.
 # docs/gan.md says how these were chosen.
 recipe:
   any:

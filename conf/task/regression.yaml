@@ -42,10 +42,11 @@ task:
   generated: false # read dataset=squares, whatever dataset is named
 
 usual_row: ${tuned:row.${task.method},'<distance>'}
-usual_row_shows: [task.method]
+usual_row_shows: [task.method] # so a change to it is not added to the row's name
 
 transfer: ${oc.select:dataset.source,none}_${oc.select:dataset.target,none}
 
+# Our settings for each distance, by its class, which ${tuned:key,default} looks up.
 # docs/regression.md says where these come from.
 recipe:
   none:

@@ -30,8 +30,9 @@ task:
   generated: false # read dataset=planted and its vectors, whatever is named
 
 usual_row: ${tuned:row.${task.method},'DDSC-<distance>'}
-usual_row_shows: [task.method]
+usual_row_shows: [task.method] # so a change to it is not added to the row's name
 
+# Our settings for each distance, by its class, which ${tuned:key,default} looks up.
 # docs/table1.md says how these were chosen.
 recipe:
   any:

@@ -28,7 +28,7 @@ def test_d2_finds_clusters_that_means_cannot(projection, seed):
 @pytest.mark.parametrize("frame", [None, np.array([[0.6], [0.8]])])
 def test_the_barycentre_of_translates_is_the_mean_translate(frame):
     shape = np.array([[0.0, 0], [4, 0], [9, 0]])
-    members = Members.of([shape - [-0.2, 0], shape - [0.6, 0]], [np.ones(3)] * 2)
+    members = Members.pooled([shape - [-0.2, 0], shape - [0.6, 0]], [np.ones(3)] * 2)
     centre = barycentre_step(members, shape, 0.005, frame)
     assert centre.points == approx(shape - [0.2, 0], abs=1e-3)
     assert centre.weights == approx(np.ones(3) / 3, abs=1e-3)
@@ -37,14 +37,14 @@ def test_the_barycentre_of_translates_is_the_mean_translate(frame):
 def test_the_barycentres_weights_are_pots():
     support, shares = np.arange(4.0)[:, None], np.array([[4, 3, 2, 1], [1, 1, 3, 5]]) / 10
     costs = ot.dist(support, support)
-    centre = barycentre_step(Members.of([support] * 2, [*shares]), support, 0.5, None)
+    centre = barycentre_step(Members.pooled([support] * 2, [*shares]), support, 0.5, None)
     assert centre.weights == approx(ot.barycenter(shares.T, costs, 0.5 * costs.mean()), abs=5e-3)
 
 
 def test_a_projection_changes_the_costs_but_not_the_regulariser():
     line, shares = np.arange(4.0)[:, None], np.array([[4, 1, 1, 4], [2, 3, 3, 2]]) / 10
     points, support = line * [1, 0] + [0, 3], line * [1, 0]  # symmetry holds the frame still
-    centre = barycentre_step(Members.of([points] * 2, [*shares]), support, 0.2, np.eye(2, 1))
+    centre = barycentre_step(Members.pooled([points] * 2, [*shares]), support, 0.2, np.eye(2, 1))
     expected = ot.barycenter(shares.T, ot.dist(line, line), 0.2 * ot.dist(points, support).mean())
     assert centre.weights == approx(expected, abs=1e-4)
 

@@ -45,7 +45,7 @@ def test_columns_are_matched_by_name_across_formats(read):
         [50, 0, 0, 0, 1, 1],
         [70, 0, 1, 0, 0, 1],
     ]
-    assert findings.of(pair).notes[:3] == (
+    assert findings.compared(pair).notes[:3] == (
         "Compared as categories: Town; member.",
         "Missing values, whose pattern is compared too: age (1 in A, 0 in B); "
         "Town (1 in A, 0 in B).",
@@ -127,7 +127,7 @@ def test_ids_dates_and_free_text_are_left_out_unless_named(read):
         "who": "holds names or free text",
         "blank": "is empty",
     }
-    named = findings.of(read(month(1), month(2), columns=["ID", "day"]), permutations=19)
+    named = findings.compared(read(month(1), month(2), columns=["ID", "day"]), permutations=19)
     assert named.column_names == ("id", "day")
     assert named.notes[0].startswith("The samples have no value in common in: id; day.")
 
@@ -140,7 +140,7 @@ def test_the_categories_that_are_kept_favour_neither_sample():
 def test_a_change_in_what_is_missing_is_a_difference(read):
     full = [f"{k * 7 % 40},{k * 11 % 40}" for k in range(40)]
     holes = [row.split(",")[0] + "," if k % 2 else row for k, row in enumerate(full)]
-    found = findings.of(read(column("u,v", full), column("u,v", holes)), permutations=99)
+    found = findings.compared(read(column("u,v", full), column("u,v", holes)), permutations=99)
     assert found.differs and found.column_scores[1] > 1 > found.column_scores[0]
     assert found.column_partners[1] == -1
 
@@ -151,7 +151,7 @@ def test_groups_headerless_files_totals_and_twins(read, caplog):
     bare = read("1 1 2\n3 4 5", "6 7 8\n9 9 9", (".txt",) * 2, separator=" ", no_header=True)
     assert bare.points.tolist() == [[1, 1, 2], [3, 4, 5], [6, 7, 8], [9, 9, 9]]
     assert not caplog.text
-    twins = findings.of(read("v\nYes\nｙｅｓ\nyes\nTotal:"))
+    twins = findings.compared(read("v\nYes\nｙｅｓ\nyes\nTotal:"))
     assert "line 5 looks like a row of totals" in caplog.text
     assert "differ only in case or punctuation count apart: v." in str(twins)
 

@@ -69,7 +69,7 @@ def test_a_run_needs_no_home(without_a_home):
 
 @pytest.mark.parametrize(
     ("name", "version"),
-    [("hydra-core", "1.4.0"), ("hydra-joblib-launcher", "1.4.0"), ("torch", "2.4.1")],
+    [("hydra-core", "1.5.0"), ("hydra-joblib-launcher", "1.5.0"), ("torch", "2.4.1")],
 )
 def test_a_version_that_cannot_work_is_not_admitted(name, version):
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]

@@ -90,6 +90,18 @@ def test_an_edit_repeats_the_run_and_its_distances(
     assert len([*tmp_path.glob("outputs/cache/distances/[!.]*")]) == 1 + is_repeated
 
 
+def test_an_installed_package_of_the_users_counts_whole(mrd_command, tmp_path, monkeypatch, edit):
+    (tmp_path / "site-packages").mkdir()
+    (tmp_path / "tools").rename(tmp_path / "site-packages/tools")
+    (tmp_path / "edited.py").rename(tmp_path / "site-packages/tools/__init__.py")
+    monkeypatch.syspath_prepend(tmp_path / "site-packages")
+    edit("conf/distance/mine.yaml", "edited", "tools")
+    mrd_command(*TOY)
+    edit("site-packages/tools/sizes.py", "20", "1")
+    mrd_command(*TOY)
+    assert (tmp_path / "outputs/outdated").exists()
+
+
 def test_an_edit_drops_the_checkpoints(mrd_command, edit, caplog):
     with killed_at(2):
         mrd_command(*TOY, "checkpoint_seconds=0")

@@ -30,7 +30,7 @@ FINE_TUNE = "task.frozen=false", "task.image_size=16", "task.weights=[0.1]"
 
 
 def write_domain(folder, domain, flat=False):
-    for name, content in domain.pictures:
+    for name, content, _ in domain.pictures:
         path = folder / (name.name if flat else name)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)
@@ -128,7 +128,7 @@ def test_an_unlabelled_target_gets_predictions(mrd_command, tmp_path, patches):
     (record,) = mrd_command(*FOLDERS)
     assert "accuracy" not in record["metrics"]
     predicted = {row["image"]: row["prediction"] for row in predictions(record)}
-    truth = {name.name: name.parent.name for name, _ in patches.target.pictures}
+    truth = {name.name: name.parent.name for name, *_ in patches.target.pictures}
     truth["'=0.PNG"] = truth.pop("0.png")
     assert predicted.keys() == truth.keys()
     assert np.mean([predicted[name] == truth[name] for name in truth]) > 0.85

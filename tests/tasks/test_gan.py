@@ -12,7 +12,7 @@ from pytest import approx
 import mrd
 from mrd.commands import sample
 from mrd.datasets.discs import discs
-from mrd.networks.gan import NOISE, NORMALISATIONS, Critic, Generator
+from mrd.networks.gan import NOISE, Critic, Generator
 from mrd.store import checkpoints
 from mrd.tasks.gan import collapse, sampling
 from mrd.tasks.gan import losses as gan_losses
@@ -61,7 +61,7 @@ def test_the_networks_follow_tables_4_and_5(size, layers):
     assert widths == layers[::-1]
 
 
-@pytest.mark.parametrize("normalisation", NORMALISATIONS)
+@pytest.mark.parametrize("normalisation", ["none", "spectral", "batch"])
 def test_what_the_per_sample_gradient_means(normalisation):
     torch.manual_seed(0)
     critic = Critic(2, 32, 1, normalisation, 2).train(normalisation == "batch")

@@ -184,7 +184,7 @@ def test_the_graphs_distances_against_scikit_learn(tiny_encoder, monkeypatch):
     documents = SentenceEncoder(tiny_encoder).encode(TEXTS, 24, sets=False)
     tfidf = TfidfVectorizer(min_df=2, sublinear_tf=True).fit_transform(TEXTS).toarray()
     joined = np.c_[normalize(documents.vectors - documents.vectors.mean(0)), 3**0.5 * tfidf]
-    expected, found = cdist(joined, joined) / 2**0.5, blend.Space.of(documents).neighbours(7)
+    expected, found = cdist(joined, joined) / 2**0.5, blend.Space.fitted_to(documents).neighbours(7)
     assert found.distances == approx(np.sort(expected)[:, 1:8], abs=1e-5)
     assert found.distances == approx(np.take_along_axis(expected, found.indices, 1), abs=1e-5)
     assert found.mean_distance == approx(expected.mean(), abs=1e-4)

@@ -29,7 +29,7 @@ class Members(NamedTuple):
     owners: np.ndarray  # (points,): the set that each belongs to, numbered from 0
 
     @classmethod
-    def of(cls, sets: list[np.ndarray], weights: list[np.ndarray]) -> "Members":
+    def pooled(cls, sets: list[np.ndarray], weights: list[np.ndarray]) -> "Members":
         owners = np.repeat(np.arange(len(sets)), [*map(len, sets)])
         shares = np.concatenate([masses / masses.sum() for masses in weights])
         return cls(np.concatenate(sets, dtype=float), shares, owners)
@@ -73,8 +73,10 @@ class D2(ClusterMixin, BaseEstimator):
 
     def fit(self, X: Iterable[PointSet], y: object = None) -> Self:
         """X is a list of (points, dim) arrays or `WeightedSet`s. y is ignored."""
-        for name in ("n_clusters", "max_iter", *["projection"] * (self.projection is not None)):
+        for name in ("n_clusters", "max_iter"):
             check_count(getattr(self, name), name)
+        if self.projection is not None:
+            check_count(self.projection, "projection")
         check_positive(self.epsilon, "epsilon")
         points, weights = checked(X, "X", COST).arrays()
         if len(points) < self.n_clusters:
@@ -88,7 +90,7 @@ class D2(ClusterMixin, BaseEstimator):
         for _ in range(self.max_iter):
             for cluster in np.unique(labels):
                 inside = np.flatnonzero(labels == cluster)
-                members = Members.of([points[k] for k in inside], [weights[k] for k in inside])
+                members = Members.pooled([points[k] for k in inside], [weights[k] for k in inside])
                 support = np.asarray(centres[cluster].points, dtype=float)
                 frame = self._first_frame(members.points)
                 centres[cluster] = barycentre_step(members, support, self.epsilon, frame)

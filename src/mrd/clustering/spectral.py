@@ -20,7 +20,7 @@ MOST_GUESSED_CLUSTERS = 20
 
 
 class DirectedEdges(NamedTuple):
-    """From each set to its near ones."""
+    """The edges from each set, their tail, to each of its near sets, their head."""
 
     tails: np.ndarray
     heads: np.ndarray
@@ -30,7 +30,7 @@ class DirectedEdges(NamedTuple):
 
 
 def symmetrised(distances: np.ndarray) -> np.ndarray:
-    """A copy with a zero diagonal."""
+    """The mean of the matrix and its transpose, with a zero diagonal."""
     distances = np.add(distances, distances.T, dtype=float)
     distances /= 2
     np.fill_diagonal(distances, 0)
@@ -44,7 +44,7 @@ def near_edges(distances: np.ndarray | Neighbours, tau: int | None) -> DirectedE
 
 
 def edges_in_matrix(distances: np.ndarray, tau: int | None) -> DirectedEdges:
-    """`distances` has a zero diagonal. Ties are all kept, so the sets' order does not matter."""
+    """Each set's edges to its τ nearest. Ties are all kept, so the sets' order does not matter."""
     tau = min(tau or len(distances), len(distances) - 1)
     ranks = [min(tau, LOCAL_NEIGHBOUR), tau]
     scales, reach = np.array([np.partition(row, ranks)[ranks] for row in distances]).T
@@ -79,7 +79,7 @@ def affinity(near: DirectedEdges, gamma: float | str | None, edges: str) -> csr_
 
 
 def piece_sizes(weights: csr_array) -> np.ndarray:
-    """Of the graph's connected components, the largest first."""
+    """The sizes of the graph's connected components, the largest first."""
     return np.sort(np.bincount(connected_components(weights, directed=False)[1]))[::-1]
 
 
@@ -91,14 +91,14 @@ def guess_clusters(weights: csr_array) -> int:
 
 
 def embed(weights: csr_array, clusters: int, kind: str) -> np.ndarray:
-    """Rows of unit length."""
+    """A row of unit length for each set, on which k-means finds the clusters."""
     if kind == "eigenvectors":
         return normalize(spectrum(weights, clusters)[1])
     return diffuse(*spectrum(weights, min(3 * clusters, weights.shape[0])), clusters)
 
 
 def diffuse(values: np.ndarray, vectors: np.ndarray, clusters: int) -> np.ndarray:
-    """Rows of unit length, from a `spectrum`.
+    """The diffusion embedding of a `spectrum`, as rows of unit length.
 
     Where eigenvalues k and k + 1 are close, chance decides which vector a cut after k keeps. A
     diffusion map fades them out instead: it runs the random walk until vector k has shrunk to FADE.

@@ -16,7 +16,7 @@ PAIRS_AT_ONCE = 10**7
 
 
 def shares(distances: np.ndarray) -> csr_array:
-    """(new, fitted): the say of each new item's nearest fitted ones, in rows that sum to 1.
+    """The votes of the fitted items (columns) for each new item (rows). Each row sums to 1.
 
     It goes by the inverse square of the distance, so a fitted item decides alone for its copy.
     """
@@ -40,5 +40,5 @@ def shares_of_sets(
 
 
 def winners(say: csr_array, labels: np.ndarray) -> np.ndarray:
-    """The label with the most say in each row."""
+    """For each new item, the label that has the largest share of its votes."""
     return (say @ np.eye(labels.max() + 1)[labels]).argmax(1).astype(labels.dtype)

@@ -3,11 +3,15 @@
 import zipfile
 import zlib
 from pathlib import Path, PurePosixPath
+from typing import Literal, get_args
 
 import numpy as np
 
-from mrd._core.errors import UserError, as_user_error
-from mrd._core.inputs import check_choice, check_count
+from mrd._core.errors import UserError
+from mrd._core.options import (
+    CountOrZero,
+    TwoOrMore,
+)
 from mrd.datasets import factors
 from mrd.datasets.factors import SIDE, FactorDomain, FactorTransfer, Split
 from mrd.datasets.sources import Source, fetch, needs
@@ -21,7 +25,8 @@ OFFICIAL = Source(
 )
 SUBSET, PAINTING = "images/dsprites_subset.npz", "images/scream.jpg"
 PAINTING_URL = "https://upload.wikimedia.org/wikipedia/commons/f/f4/The_Scream.jpg"
-STYLES = ("color", "noisy", "scream")
+Style = Literal["color", "noisy", "scream"]
+STYLES = get_args(Style)
 FACTORS = ("scale", "x", "y")
 GRID = (3, 6, 40, 32, 32)  # shape, scale, orientation, x, y
 LAYOUT = (
@@ -30,16 +35,19 @@ LAYOUT = (
 )
 
 
-@needs([OFFICIAL.name, SUBSET], lambda settings: [PAINTING] * ("scream" in settings.values()))
+@needs(
+    [OFFICIAL.name, SUBSET],
+    lambda settings: ([PAINTING]) if ("scream" in settings.values()) else [],
+)
 def dsprites(
-    data: Path, cache: Path, source: str, target: str, train: int | None, test: int, seed: int
+    data: Path,
+    cache: Path,
+    source: Style,
+    target: Style,
+    train: TwoOrMore | None,
+    test: TwoOrMore,
+    seed: CountOrZero,
 ) -> FactorTransfer:
-    with as_user_error("Bad setting"):
-        check_choice(source, "dataset.source", STYLES)
-        check_choice(target, "dataset.target", STYLES)
-        check_count(2 if train is None else train, "dataset.train", least=2)
-        check_count(test, "dataset.test", least=2)
-        check_count(seed, "dataset.seed", least=0)
     painting = _painting(data / PAINTING) if "scream" in (source, target) else None
     has_only_subset = (data / SUBSET).exists() and not (data / OFFICIAL.name).exists()
     path = data / SUBSET if has_only_subset else fetch(OFFICIAL, data, LAYOUT)
@@ -61,7 +69,7 @@ def dsprites(
 
 
 def squares(*unused: Path) -> FactorTransfer:
-    """Squares, from Color to Noisy."""
+    """Generated squares in place of sprites, for the transfer from Color to Noisy."""
     latents = np.random.default_rng(0).integers(GRID, size=(600, len(GRID)))
     reach = 5 + latents[:, 1, None] * 1.5
     across, down = (abs(np.arange(SIDE) - 16 - latents[:, axis, None]) < reach for axis in (3, 4))
@@ -115,7 +123,7 @@ def _domain(
 def draw(
     mask: np.ndarray, style: str, painting: np.ndarray | None, random: np.random.Generator
 ) -> np.ndarray:
-    """From a (64, 64) mask to RGB bytes. Broadcasting over three channels would be slow."""
+    """Colours a (64, 64) mask in one of the styles, and returns RGB bytes."""
     if style == "color":
         palette = np.stack([np.zeros(3, np.float32), 0.5 + random.random(3, np.float32) / 2])
         return _bytes(palette).take(mask, 0)

@@ -23,7 +23,7 @@ LABELLED = {
 
 
 def places(name: str, file: str) -> list[str]:
-    """In the data folder, then where Debian's packages of data sets put their files."""
+    """Where a file may be: in the data folder, or where Debian's package puts it."""
     folders = (f"images/{name}", f"/usr/share/datasets/{name}")
     return [f"{folder}/{file}{suffix}" for folder in folders for suffix in (".gz", "")]
 

@@ -2,16 +2,19 @@
 
 from math import prod
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
-from mrd._core.errors import UserError, as_user_error
-from mrd._core.inputs import check_choice, check_count
+from mrd._core.errors import UserError
+from mrd._core.options import (
+    TwoOrMore,
+)
 from mrd.datasets import factors
 from mrd.datasets.factors import SIDE, FactorDomain, FactorTransfer, Split
 from mrd.datasets.sources import needs
 
-DOMAINS = ("toy", "realistic", "real")
+Rendering = Literal["toy", "realistic", "real"]
 FILE = "images/mpi3d_{}.npz"
 FACTORS = ("horizontal", "vertical")
 
@@ -21,14 +24,15 @@ FACTORS = ("horizontal", "vertical")
     lambda settings: [FILE.format(settings["target"])],
 )
 def mpi3d(
-    data: Path, cache: Path, source: str, target: str, train: int | None, test: int, grid: list[int]
+    data: Path,
+    cache: Path,
+    source: Rendering,
+    target: Rendering,
+    train: TwoOrMore | None,
+    test: TwoOrMore,
+    grid: list[int],
 ) -> FactorTransfer:
     """The files hold no labels: a row's factors follow from its place in `grid`, last fastest."""
-    with as_user_error("Bad setting"):
-        check_choice(source, "dataset.source", DOMAINS)
-        check_choice(target, "dataset.target", DOMAINS)
-        check_count(2 if train is None else train, "dataset.train", least=2)
-        check_count(test, "dataset.test", least=2)
     shape = (prod(grid), SIDE, SIDE, 3)
     layout = (
         "The expected layout is images/mpi3d_{toy,realistic,real}.npz, each with the key images, "

@@ -1,16 +1,16 @@
 """Office-31 (Saenko et al. 2010): 31 kinds of office object in three domains."""
 
 from pathlib import Path, PurePosixPath
+from typing import Literal
 
-from mrd._core.errors import UserError, as_user_error
-from mrd._core.inputs import check_choice
+from mrd._core.errors import UserError
 from mrd.datasets.sources import archive_members, needs
 from mrd.readers import pictures
 from mrd.readers.domains import Transfer, from_pictures
 from mrd.readers.pictures import Picture
 from mrd.store.cache import while_unchanged
 
-DOMAINS = ("amazon", "dslr", "webcam")
+Domain = Literal["amazon", "dslr", "webcam"]
 ARCHIVE, FOLDER = "images/office31.tar.gz", "images/office31"
 LAYOUT = (
     "The expected layout, in the archive or the folder, is {amazon,dslr,webcam}/images/<class>/"
@@ -19,10 +19,7 @@ LAYOUT = (
 
 
 @needs([FOLDER, ARCHIVE])
-def office31(data: Path, source: str, target: str) -> Transfer:
-    with as_user_error("Bad setting"):
-        check_choice(source, "dataset.source", DOMAINS)
-        check_choice(target, "dataset.target", DOMAINS)
+def office31(data: Path, source: Domain, target: Domain) -> Transfer:
     path = data / FOLDER if (data / FOLDER).is_dir() else data / ARCHIVE
     if not path.exists():
         raise UserError(f"Office-31 is at neither {path} nor {data / FOLDER}.\n{LAYOUT}")
@@ -39,7 +36,7 @@ def _in_archive(path: Path) -> list[Picture]:
 def _domain(found: list[Picture], domain: str, path: Path) -> list[Picture]:
     chosen = [
         Picture(PurePosixPath(*name.parts[-2:]), content)
-        for name, content in found
+        for name, content, _ in found
         if domain in name.parts[:-2] and name.parent.name != "images"
     ]
     if not chosen:

@@ -14,8 +14,11 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from mrd._core.errors import UserError, as_user_error
-from mrd._core.inputs import check_count
+from mrd._core.errors import UserError
+from mrd._core.options import (
+    Count,
+    CountOrZero,
+)
 from mrd.datasets.sources import Source, archive_members, fetch, needs, unreadable
 from mrd.readers.corpus import Corpus
 from mrd.store.cache import while_unchanged
@@ -41,15 +44,13 @@ class Story(NamedTuple):
 
 
 @needs([ARCHIVE.name])
-def subset(data: Path, topics: Sequence[str], per_topic: int | None = None) -> Corpus:
+def subset(data: Path, topics: Sequence[str], per_topic: Count | None = None) -> Corpus:
     path = fetch(ARCHIVE, data)
     chosen: dict[tuple[str, str], str] = {}
     for story in stories(path):
         if story.body and len(story.topics) == 1 and story.topics[0] in topics:
             chosen.setdefault((story.topics[0], story.title), f"{story.title}\n{story.body}")
     if per_topic is not None:
-        with as_user_error("Bad setting"):
-            check_count(per_topic, "dataset.per_topic")
         places = defaultdict[str, Iterator[int]](count)
         chosen = {key: text for key, text in chosen.items() if next(places[key[0]]) < per_topic}
     labels = tuple(topic for topic, _ in chosen)
@@ -61,9 +62,7 @@ def subset(data: Path, topics: Sequence[str], per_topic: int | None = None) -> C
 
 
 @needs([ARCHIVE.name])
-def drawn(data: Path, draw: int) -> Corpus:
-    with as_user_error("Bad setting"):
-        check_count(draw, "dataset.draw", least=0)
+def drawn(data: Path, draw: CountOrZero) -> Corpus:
     # Unlike a generator's stream, a hash is the same in every version of every library.
     order = sorted(
         UNSEEN_TOPICS.split(), key=lambda name: sha256(f"{draw} {name}".encode()).digest()

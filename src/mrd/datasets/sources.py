@@ -60,7 +60,7 @@ def look_for(reader: Callable[..., Any], data: Path, settings: Mapping[str, Any]
 
 
 def addresses(source: Source) -> list[str]:
-    """In the order in which they are tried. The one checksum holds for all."""
+    """The source's URL and then its mirror's, if it has one. One checksum holds for both."""
     folder, _, name = source.url.rpartition("/")
     return [source.url, *([f"{MIRRORS[folder]}/{name}"] if folder in MIRRORS else [])]
 

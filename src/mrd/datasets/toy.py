@@ -9,8 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mrd._core.errors import as_user_error
-from mrd._core.inputs import check_count, check_positive
+from mrd._core.options import (
+    Count,
+    Positive,
+    PositiveOrZero,
+)
 
 SPIRAL_NOISE, CIRCLE_NOISE = 0.8, 0.1
 # A sample counts as on the target within this many deviations of the target's own noise.
@@ -31,10 +34,8 @@ def spiral(data: Path) -> Target:
     return Target(draw, REACH * SPIRAL_NOISE)
 
 
-def shapes(data: Path, radius: float) -> Target:
+def shapes(data: Path, radius: Positive) -> Target:
     """Two noisy circles and two filled squares, in equal shares."""
-    with as_user_error("Bad setting in dataset"):
-        check_positive(radius, "radius")
 
     def draw(count: int, random: np.random.Generator) -> np.ndarray:
         circles = radius * _on_circle(random.uniform(0, 2 * np.pi, count))
@@ -52,11 +53,8 @@ def _on_circle(angles: np.ndarray) -> np.ndarray:
 
 
 def gaussians(
-    data: Path, dim: int, shift: float
+    data: Path, dim: Count, shift: PositiveOrZero
 ) -> Callable[[int, np.random.Generator], np.ndarray]:
     """Draws (2, count, dim): two standard Gaussians, the second moved by `shift` on every axis."""
-    with as_user_error("Bad setting in dataset"):
-        check_count(dim, "dim")
-        check_positive(shift, "shift", or_zero=True)
     means = np.array([0, shift])[:, None, None]
     return lambda count, random: means + random.normal(size=(2, count, dim))

@@ -10,8 +10,10 @@ from typing import NamedTuple
 from gensim import downloader
 from gensim.models import KeyedVectors
 
-from mrd._core.errors import UserError, as_user_error
-from mrd._core.inputs import check_count
+from mrd._core.errors import UserError
+from mrd._core.options import (
+    TwoOrMore,
+)
 from mrd.datasets.sources import Source, fetch, needs, unreadable
 from mrd.readers import word_vectors
 from mrd.readers.word_vectors import Vectors
@@ -74,10 +76,7 @@ def sentence(data: Path, model: str) -> SentenceModel:
     return SentenceModel(str(model), as_folder(str(model)))
 
 
-def terms(data: Path, dimensions: int | None) -> TermCounts:
-    if dimensions is not None:
-        with as_user_error("Bad setting"):
-            check_count(dimensions, "vectors.dimensions", least=2)
+def terms(data: Path, dimensions: TwoOrMore | None) -> TermCounts:
     return TermCounts(dimensions)
 
 

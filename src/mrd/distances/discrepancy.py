@@ -35,7 +35,7 @@ def check_sizes(x: Tensor, y: Tensor) -> None:
             raise ValueError(f"{name} has one point, and an unbiased estimate needs two")
 
 
-def of(
+def between(
     entries: sums.Entries,
     x: Tensor,
     y: Tensor,
@@ -59,5 +59,5 @@ def of(
         return (total - geometry.self_pairs(weights).sum(1) * diagonal) / pairs
 
     both = within(0, x, a) + within(1, y, b)
-    between = sums.total(entries, x, y, masses) / (a.sum(1) * b.sum(1))
-    return Discrepancy(both - 2 * between, both)
+    across = sums.total(entries, x, y, masses) / (a.sum(1) * b.sum(1))
+    return Discrepancy(both - 2 * across, both)

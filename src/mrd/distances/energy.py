@@ -47,5 +47,5 @@ class Energy(Distance):
 
     def _formula(self, x: Tensor, y: Tensor, masses: Masses | None) -> Tensor:
         diagonals = (x.new_zeros(()), y.new_zeros(())) if self.unbiased else None
-        found = discrepancy.of(lambda a, b: -euclidean(a, b), x, y, masses, diagonals)
+        found = discrepancy.between(lambda a, b: -euclidean(a, b), x, y, masses, diagonals)
         return found.value(squared=self.squared, unbiased=self.unbiased)

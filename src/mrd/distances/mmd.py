@@ -71,7 +71,7 @@ class MMD(Distance):
     ) -> Tensor:
         x, y = kernel.standardise(x, y) if masses is None else kernel.standardise(x, y, masses)
         diagonals = (kernel.diagonal(x), kernel.diagonal(y)) if self.unbiased else None
-        found = discrepancy.of(kernel.gram, x, y, masses, diagonals)
+        found = discrepancy.between(kernel.gram, x, y, masses, diagonals)
         return found.value(squared=self.squared, unbiased=self.unbiased)
 
     def _of_means(self, x: Tensor, y: Tensor) -> Tensor:

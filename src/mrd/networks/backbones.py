@@ -45,7 +45,7 @@ class Encoder(nn.Module):
         return classifier
 
     def split_off_last_stage(self) -> nn.Module:
-        """With the pooling. What remains gives that stage's input."""
+        """Removes and returns the last stage and the pooling. The rest then gives their input."""
         if not isinstance(self.model, timm.models.ResNet):
             raise UserError(
                 "task.last_stage needs a ResNet as the backbone. For another, set "

@@ -10,11 +10,10 @@ from torch import Tensor, nn
 from torch.nn.utils.parametrizations import spectral_norm
 
 NOISE = 128
-NORMALISATIONS = ("none", "spectral", "batch")
 
 
 def _widths(width: int, size: int) -> list[int]:
-    """From the map of half the image's size down to the 4×4 one."""
+    """The channels of each stage, from the map of half the image's size down to the 4×4 one."""
     return [width * 2**stage for stage in range((size // 4).bit_length() - 1)]
 
 
@@ -37,7 +36,7 @@ class _Doubling(nn.Module):
 
 
 class Generator(nn.Module):
-    """(batch, NOISE) to images in [−1, 1]."""
+    """Turns noise of shape (batch, NOISE) into images with values in [−1, 1]."""
 
     def __init__(self, width: int, size: int, channels: int) -> None:
         super().__init__()
@@ -79,7 +78,9 @@ class Critic(nn.Module):
         for stage, pair in enumerate(pairwise([channels, *widths])):
             batch_norm = normalisation == "batch" and stage > 0  # DCGAN leaves out the first
             self.body.append(nn.Conv2d(*pair, 4, 2, 1, bias=not batch_norm))
-            self.body.extend([nn.BatchNorm2d(pair[1])] * batch_norm + [nn.LeakyReLU(0.2)])
+            if batch_norm:
+                self.body.append(nn.BatchNorm2d(pair[1]))
+            self.body.append(nn.LeakyReLU(0.2))
         self.last = nn.Linear(4 * 4 * widths[-1], outputs)  # the 4×4 convolution of a 4×4 map
         if normalisation == "spectral":
             for layer in [*self.modules()]:

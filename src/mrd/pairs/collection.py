@@ -29,7 +29,7 @@ class Sets(NamedTuple):
         return Sets(points, weights, self.weighted)
 
     def arrays(self) -> tuple[list[np.ndarray], list[np.ndarray]]:
-        """Without the points of weight 0."""
+        """The points and the weights as NumPy arrays, without the points of weight 0."""
         # One type, since points are matched by their bytes; NumPy has no bfloat16.
         dtype = torch.promote_types(self.dtype, torch.float32)
         points = [points.detach().to("cpu", dtype).numpy() for points in self.points]
@@ -40,7 +40,7 @@ class Sets(NamedTuple):
         return points, weights
 
     def on_cpu(self) -> "Sets":
-        """In two transfers, which gradients pass through."""
+        """The same sets on the CPU. They move in two transfers, which gradients pass through."""
         sizes = [*map(len, self.points)]
         points, weights = (torch.cat(part).cpu().split(sizes) for part in self[:2])
         return Sets([*points], [*weights], self.weighted)

@@ -46,7 +46,7 @@ def measure(
     folder: Path,
     save_every: float = 60,
 ) -> tuple[np.ndarray | Neighbours, float]:
-    """Like `ddsc.measure`, with the processor seconds that it took when it was computed."""
+    """All pairs or the nearest neighbours, and the processor seconds that they first took."""
     if pairs != "all" and tau:
         return cached_nearest(sets, distance, min(tau, len(sets) - 1), folder)
     matrix.require_memory_for_graph(len(sets), tau, "task.pairs=nearest does without them.")

@@ -32,7 +32,7 @@ class Forecast:
         self.start: float | None = None
 
     def note(self, rows: Tensor, columns: Tensor) -> None:
-        """These pairs have just been measured."""
+        """Counts the pairs that have just been measured, and warns once if the job will be long."""
         if self.start is None:  # the first ones may have waited for the compiler
             self.start = monotonic()
         elif not self.is_made:

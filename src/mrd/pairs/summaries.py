@@ -47,7 +47,7 @@ def summarise(points: PointSet, size: int = 64) -> WeightedSet:
 
 
 def of_each(sets: Iterable[PointSet], size: int | None) -> list[Any]:
-    """None keeps the sets whole."""
+    """A summary of each set, or the sets themselves if `size` is None."""
     return list(sets) if size is None else [summarise(one, size) for one in sets]
 
 

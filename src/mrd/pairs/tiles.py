@@ -26,7 +26,7 @@ Work = TypeVar("Work")
 
 
 def most_points(distance: Distance) -> float:
-    """In a block, so that a tile takes seconds at most. Progress and Ctrl-C come between tiles."""
+    """The most points in a block, so that progress and Ctrl-C come every few seconds."""
     if layout.recipe_for(distance) or type(distance) is Wasserstein:
         return math.inf
     if type(distance) is Sinkhorn and not distance.debiased:

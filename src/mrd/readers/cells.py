@@ -11,7 +11,7 @@ import numpy as np
 MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", "-", "–", "—", "."}
 MOST_LEVELS = 20
 OTHER = "(all others)"
-MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}  # what a user may call the decimal one
+MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}  # Users' names for the decimal mark.
 
 DATE = re.compile(
     r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?([-/. ])(\d\d?|[A-Za-z]{3,9})\2(\d{4}|\d\d)"
@@ -32,7 +32,7 @@ class Ambiguous(Exception):
 
 
 def cleaned(cells: Sequence[str], missing: Sequence[str]) -> list[str]:
-    """Without outer spaces, with one spelling of true and false, and "" for what is missing."""
+    """The cells without outer spaces, with true and false in lower case, and "" if missing."""
     absent = MISSING | {word.strip().casefold() for word in missing}
 
     def clean(cell: str) -> str:
@@ -45,7 +45,7 @@ def cleaned(cells: Sequence[str], missing: Sequence[str]) -> list[str]:
 
 
 def numbers(cells: Sequence[str], decimal: str | None, usual: str) -> np.ndarray:
-    """NaN for a cell that is no number. Without `decimal`, the mark that suits more cells wins.
+    """The cells as numbers, or NaN. Without `decimal`, the mark that suits more cells is taken.
 
     `usual` is the mark that goes with the file's separator, which settles a cell such as 1.200
     only if that is the mark in it.
@@ -57,9 +57,9 @@ def numbers(cells: Sequence[str], decimal: str | None, usual: str) -> np.ndarray
     readings = [np.array([_number(cell, mark) for cell in cells]) for mark in marks]
     best, *others = sorted(readings, key=lambda one: np.isnan(one).sum())
     for other in others:
-        if np.array_equal(np.isnan(best), np.isnan(other)):
-            for place in np.flatnonzero(abs(best) > abs(other))[:1]:
-                raise Ambiguous(place)
+        is_doubtful = abs(best) > abs(other)
+        if np.array_equal(np.isnan(best), np.isnan(other)) and is_doubtful.any():
+            raise Ambiguous(is_doubtful.argmax())
     return best
 
 
@@ -81,4 +81,4 @@ def categories(cells: Sequence[str]) -> tuple[np.ndarray, tuple[str, ...]]:
     levels = sorted(counts, key=lambda level: (-counts[level], level))[:MOST_LEVELS]
     places = {level: float(place) for place, level in enumerate(levels)} | {"": np.nan}
     values = np.array([places.get(cell, len(levels)) for cell in cells])
-    return values, (*levels, *[OTHER] * (len(counts) > len(levels)))
+    return values, (*levels, *(([OTHER]) if (len(counts) > len(levels)) else []))

@@ -12,13 +12,14 @@ from mrd.readers.tables import UserTable
 
 log = logging.getLogger(__name__)
 
-SWAMPING = 3  # times the other columns' spread, which leaves them a tenth of a squared distance
-FEWEST_ROWS_TO_COUNT = 5  # in which a column is taken for the rows' numbers
+# A column with this many times the others' spread leaves them a tenth of a squared distance.
+SWAMPING = 3
+FEWEST_ROWS_TO_COUNT = 5  # In fewer rows, a column may count up by chance.
 NAME_THEM = "dataset.columns=[x,y] names the coordinates."
 
 
 def among(table: UserTable, taken: Sequence[str]) -> list[str]:
-    """The other columns, but for those that hold words, dates or nothing."""
+    """The columns that are not `taken`, but for those that hold words, dates or nothing."""
     # A column without a name is the row numbers that pandas and R write.
     others = [name for name in table.names if name.strip() and name not in taken]
     kept = [name for name in others if any(_is_like_a_number(row.get(name)) for row in table.rows)]
@@ -29,7 +30,7 @@ def among(table: UserTable, taken: Sequence[str]) -> list[str]:
 
 
 def _is_like_a_number(cell: object) -> bool:
-    """12 kg is, so that it is refused and not passed over."""
+    """Whether the cell starts as a number does. So 12 kg is refused later, and not passed over."""
     text = "" if isinstance(cell, list | dict | None) else str(cell).strip()
     return bool(re.match(r"\W*\d", text)) and not cells.DATE.fullmatch(text)
 
@@ -52,7 +53,8 @@ def values(table: UserTable, column: str, decimal: str | None) -> np.ndarray:
     if decimal is None and table.usual_decimal == "," and np.isnan(found).any():
         either = cells.numbers([cell.replace(",", ".") for cell in bare], ".", ".")
         found = found if np.isnan(either).any() else either
-    for index in np.flatnonzero(~np.isfinite(found))[:1]:
+    if not (is_finite := np.isfinite(found)).all():
+        index = is_finite.argmin()
         raise UserError(
             f"{table.where(index)}: {column!r} holds {written[index][:40]!r}, not a finite number. "
             f"Mend or remove that row. If the column is no coordinate, {NAME_THEM}"

@@ -6,7 +6,7 @@ import numpy as np
 from PIL import ExifTags, Image, ImageOps
 
 TIFF = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
-PNG, PNG_DEPTH = b"\x89PNG", 24  # where its header has the bits of a sample
+PNG, PNG_DEPTH = b"\x89PNG", 24  # This byte of a PNG file holds its bits for each sample.
 MOST_VALUES = 400 * 10**6
 
 
@@ -20,7 +20,7 @@ class Scale(NamedTuple):
         return f"{self.low:.7g} for black to {self.high:.7g} for white"
 
     def levels(self, values: np.ndarray) -> np.ndarray:
-        """From 0 to 255. NaN is black."""
+        """The values as grey levels from 0 to 255. NaN is black."""
         with np.errstate(over="ignore", invalid="ignore"):
             shares = (values.astype(float) - self.low) / (self.high - self.low)
         return (255 * np.nan_to_num(shares).clip(0, 1)).round().astype(np.uint8)
@@ -33,7 +33,7 @@ class Pixels(NamedTuple):
     zero_is_white: bool = False
 
     def image(self, scale: Scale | None) -> Image.Image:
-        """Upright, in eight bits. Two channels become red and green."""
+        """The picture upright, in eight bits. Two channels become red and green."""
         levels = (scale or _full(self.values)).levels(self.values)
         levels = 255 - levels if self.zero_is_white else levels
         if levels.shape[2] == 2:
@@ -50,7 +50,7 @@ def _full(values: np.ndarray) -> Scale:
 
 
 def read(file: IO[bytes]) -> Pixels | None:
-    """None for an image of eight bits, of which only the header is read."""
+    """The image's full values, or None if it has eight bits. Only its header is read then."""
     start = file.read(32)
     file.seek(0)
     if start.startswith(TIFF):

@@ -22,7 +22,7 @@ LAYOUT = (
 
 
 class Domain(NamedTuple):
-    """In the order of the images' checksums, so that not even their order tells of a label."""
+    """Images and labels, sorted by the images' checksums so that their order tells of no label."""
 
     pictures: tuple[Picture, ...]
     labels: np.ndarray  # class numbers, or UNLABELLED
@@ -76,7 +76,7 @@ def from_pictures(
 
 
 def _class_folders(images: Sequence[Picture]) -> list[str]:
-    """Each image's first folder, or "", below any such as images/ that wraps all the others."""
+    """Each image's class folder, or "". A folder such as images/ that wraps them all is skipped."""
     paths = [image.name.parts[:-1] for image in images]
     while all(len(path) > 1 and path[0] == paths[0][0] for path in paths):
         paths = [path[1:] for path in paths]

@@ -16,7 +16,7 @@ from mrd._core.errors import UserError, reason
 from mrd.readers import user_files
 
 MOST_CELLS = 200 * 10**6
-PREVIEW = 10**6  # characters
+PREVIEW = 10**6  # A separator is tried on this many characters.
 
 Row = list[Any]  # None stands for no value
 
@@ -24,7 +24,7 @@ Row = list[Any]  # None stands for no value
 class Grid(NamedTuple):
     rows: list[Row]
     lines: list[int]  # where each row starts in the file
-    unit: str = "line"  # of those numbers
+    unit: str = "line"  # What `lines` counts: lines, rows or items.
 
 
 def delimited(path: Path, text: str, separator: str) -> Grid:

@@ -11,7 +11,7 @@ import numpy as np
 from mrd.readers import cells
 from mrd.readers.grids import Row
 
-DEPTH = 60  # rows that are looked at
+DEPTH = 60  # The header is looked for among this many rows.
 
 
 class Header(NamedTuple):
@@ -20,7 +20,7 @@ class Header(NamedTuple):
 
 
 def key(name: object) -> str:
-    """Names that share it are the same, but for letter case, outer spaces and Unicode's forms."""
+    """A column's name as it is compared: without case, outer spaces or Unicode variants."""
     return unicodedata.normalize("NFC", str(name)).strip().casefold()
 
 
@@ -33,7 +33,7 @@ def filled(row: Row) -> list[int]:
 
 
 def find(rows: Sequence[Row], named: Collection[object]) -> Header:
-    """The row with the columns that the user named. Else the first that spans the table."""
+    """The row with the columns that the user named, or else the first that spans the table."""
     rows, wanted = rows[:DEPTH], {*map(key, named)}
     places = {index: found for index, row in enumerate(rows) if (found := filled(row))}
     if not places:
@@ -46,7 +46,7 @@ def find(rows: Sequence[Row], named: Collection[object]) -> Header:
         return places[index][-1] + 1 >= width and len(places[index]) >= usual - 1
 
     def widest_above(index: int) -> int:
-        """Among the rows that no blank one sets apart from it, and that are no comments."""
+        """The most cells in a row above this one, up to a blank row. Comments do not count."""
         above = takewhile(places.__contains__, range(index - 1, -1, -1))
         return max((len(places[k]) for k in above if str(rows[k][0])[:1] != "#"), default=0)
 

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import torch
@@ -11,8 +11,7 @@ from torch import Tensor, nn
 from torchvision.transforms.v2.functional import rgb_to_grayscale
 from tqdm.auto import trange
 
-from mrd._core.errors import UserError, as_user_error
-from mrd._core.inputs import check_choice, check_flag
+from mrd._core.errors import UserError
 from mrd._core.paths import expanded
 from mrd.readers import pictures, scales
 from mrd.readers.pictures import Picture
@@ -20,7 +19,6 @@ from mrd.store.cache import array, as_tensor, place
 
 log = logging.getLogger(__name__)
 
-SIZES = (32, 64)
 BLOCK = 1024
 
 
@@ -34,7 +32,7 @@ class ImageSet(NamedTuple):
 
 
 def to_signed(images: Tensor) -> Tensor:
-    """From bytes to the networks' range, [−1, 1]."""
+    """Maps bytes to the networks' range, [−1, 1]."""
     return images / 127.5 - 1
 
 
@@ -47,7 +45,7 @@ def to_rgb(images: Tensor) -> Tensor:
 
 
 def resized(images: Tensor, size: int) -> Tensor:
-    """From bytes to [0, 1], at another size."""
+    """Resizes images of bytes, and maps their values to [0, 1]."""
     return nn.functional.interpolate(images / 255, size, mode="bilinear", antialias=True)
 
 
@@ -60,7 +58,7 @@ def decoded(
     crop: bool = True,
     greyscale: bool = False,
 ) -> Tensor:
-    """`pictures.load`, once, into a read-only mapped file. `key` stands for the images' content."""
+    """The images, decoded once into a read-only mapped file. `key` stands for their content."""
 
     def blocks() -> Iterator[np.ndarray]:
         log.info("Decoding %d images, once", len(images))
@@ -77,14 +75,11 @@ def images(
     data: Path,
     cache: Path,
     path: str,
-    size: int,
+    size: Literal[32, 64],
     greyscale: bool,
     scale: Sequence[float] | None = None,
 ) -> ImageSet:
     """The images under test/ are the test set. Without any, a tenth of all is held out."""
-    with as_user_error("Bad setting"):
-        check_choice(size, "dataset.size", SIZES)
-        check_flag(greyscale, "dataset.greyscale")
     root = expanded(str(path))
     found = sorted(pictures.in_folder(root), key=Picture.checksum)
     held_out = [picture.name.parts[0].lower() == "test" for picture in found]

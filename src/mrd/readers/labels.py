@@ -11,26 +11,26 @@ MAY_MEAN_NONE = ("na", "n/a", "#n/a", "<na>", "null", "?")
 
 
 def as_text(cell: object) -> str:
-    """A whole number is the same, whether it was stored as an integer or not."""
+    """A cell as text. A whole number reads the same whether it was stored as an integer or not."""
     is_whole = isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53
     return "" if cell is None else f"{cell:.0f}" if is_whole else str(cell)
 
 
 def spelt_alike(cells: Sequence[str]) -> list[str]:
-    """Without outer spaces, and with accents in one form."""
+    """The cells without outer spaces, and with their accents in one Unicode form."""
     spelt = {cell: unicodedata.normalize("NFC", cell.strip()) for cell in dict.fromkeys(cells)}
     return [spelt[cell] for cell in cells]
 
 
 def identifiers(cells: Sequence[str], what: str) -> list[str]:
-    """`spelt_alike`, with a warning of twins. `what` they name is for that warning."""
+    """The cells as names of `what`, such as "sets", with a warning if two names look alike."""
     if pair := twins(names := spelt_alike(cells)):
         log.warning("%r and %r look alike, and count as different %s.", *pair, what)
     return names
 
 
 def classes(cells: Sequence[str]) -> list[str]:
-    """1.0 is the class 1, as programs write integers so beside a gap. NaN is no class."""
+    """The cells as class labels. Programs may write the class 1 as 1.0, and a gap as NaN."""
     whole = (re.sub(r"^\s*([+-]?\d+)\.0\s*$", r"\1", cell) for cell in cells)
     known = ["" if one.strip().casefold() == "nan" else one for one in whole]
     found = identifiers(known, "classes")
@@ -40,7 +40,7 @@ def classes(cells: Sequence[str]) -> list[str]:
 
 
 def twins(names: Iterable[str]) -> tuple[str, str] | None:
-    """Two that differ only in letter case or width, in spaces, or in a stop at the end."""
+    """Two names that differ only in letter case or width, in spaces, or in a final stop."""
     seen: dict[str, str] = {}
     for name in dict.fromkeys(names):
         bare = "".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".,;:")

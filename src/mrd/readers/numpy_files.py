@@ -11,7 +11,7 @@ from mrd.readers import user_files
 
 
 def read(path: Path, layout: str) -> dict[str, np.ndarray]:
-    """Its arrays by name. `layout` says what the caller expects, for a message."""
+    """The file's arrays by name. `layout` says what the caller expects, for an error's message."""
     try:
         if path.suffix.lower() == ".npy":
             user_files.require_small(path, path.stat().st_size)

@@ -28,11 +28,7 @@ SUFFIXES |= {".tif", ".tiff", ".webp"}
 class Picture(NamedTuple):
     name: PurePosixPath  # below its collection's root
     content: Path | bytes
-
-    @property
-    def scale(self) -> Scale | None:
-        """Its collection's, if it has more than eight bits."""
-        return None
+    scale: Scale | None = None  # That of its collection, if it has more than eight bits.
 
     def checksum(self) -> str:
         if isinstance(self.content, Path):
@@ -40,22 +36,11 @@ class Picture(NamedTuple):
         return hashlib.sha256(self.content).hexdigest()
 
     def key(self) -> str:
-        """For caches: it stands for the decoded pixels."""
+        """A name for the decoded pixels, by which caches know the image."""
         return self.checksum() + (f" {[*self.scale]}" if self.scale else "")
 
     def where(self) -> PurePath:
         return self.content if isinstance(self.content, Path) else self.name
-
-
-class Scaled(Picture):
-    """Still a pair of name and content, as programs unpack it."""
-
-    scale: Scale | None = None
-
-    @classmethod
-    def of(cls, picture: Picture, scale: Scale | None) -> Picture:
-        (scaled := cls(*picture)).scale = scale
-        return scaled
 
 
 def is_picture(name: PurePosixPath) -> bool:

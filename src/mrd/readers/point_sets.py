@@ -50,7 +50,7 @@ def unlabelled(
     sheet: str | None = None,
     decimal: str | None = None,
 ) -> PointSets:
-    """Like `points`, but the labels may be absent, and are no coordinates if they are there."""
+    """Reads sets as `points` does, from a file that need not have the column of labels."""
     if path.suffix.lower() == ".npz":
         return _from_npz(path, label, encoding, optional=True)
     table = tables.read(path, encoding, separator, [set, *(columns or ())], sheet)

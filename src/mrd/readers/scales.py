@@ -12,21 +12,21 @@ from PIL import Image
 from mrd._core.errors import UserError
 from mrd.readers import deep_pixels, pictures
 from mrd.readers.deep_pixels import Scale
-from mrd.readers.pictures import Picture, Scaled
+from mrd.readers.pictures import Picture
 
 log = logging.getLogger(__name__)
 
 STRAY = 0.002  # the share of an image's values, at each end, that may be hot pixels or mean no data
-STRETCH = 4  # they are clipped if they would make the scale this many times as long
-BLANK = 4  # grey levels between the darkest and the brightest pixel
-LOOKED_AT = 64  # images of eight bits in each group
+STRETCH = 4  # Stray values are clipped if they would make the scale this many times as long.
+BLANK = 4  # An image is blank if its pixels span fewer grey levels than this.
+LOOKED_AT = 64  # This many eight-bit images in each group are checked for being blank.
 
 
 class Range(NamedTuple):
-    """Of an image's values. They are NaN if it has no finite one."""
+    """The least and the greatest of an image's values. They are NaN if it has no finite one."""
 
     least: float
-    low: float  # without the stray ones
+    low: float  # `low` and `high` leave out the stray values.
     high: float
     most: float
 
@@ -34,7 +34,7 @@ class Range(NamedTuple):
 def on_one_scale(
     groups: Sequence[Sequence[Picture]], given: object = None, *, may_choose: bool = True
 ) -> list[list[Picture]]:
-    """`given` is the user's [black, white]. Without it, the values of all the groups decide."""
+    """The images with one scale: the user's [black, white] if `given`, or one that fits all."""
     scale = None if given is None else _checked(given)
     with ThreadPoolExecutor(torch.get_num_threads()) as pool:
         ranges = [[*pool.map(_range, group)] for group in groups]
@@ -49,19 +49,19 @@ def on_one_scale(
     scaled = []
     for group, found in zip(groups, ranges, strict=True):
         pairs = zip(group, found, strict=True)
-        scaled.append([Scaled.of(picture, scale) if one else picture for picture, one in pairs])
+        scaled.append([picture._replace(scale=scale) if one else picture for picture, one in pairs])
         _require_content(scaled[-1], found)
         _warn_of_stacks(group)
     return scaled
 
 
-def of(images: Iterable[Picture]) -> Scale | None:
+def shared_by(images: Iterable[Picture]) -> Scale | None:
     return next((picture.scale for picture in images if picture.scale), None)
 
 
 def materials(images: Iterable[Picture]) -> tuple[str, ...]:
-    """For the record."""
-    return (f"images read from {scale}",) if (scale := of(images)) else ()
+    """What the run's record must say about the images' scale."""
+    return (f"images read from {scale}",) if (scale := shared_by(images)) else ()
 
 
 def _checked(given: object) -> Scale:
@@ -99,9 +99,11 @@ def _require_content(group: Sequence[Picture], ranges: Sequence[Range | None]) -
     for picture, scale, found in deep:
         assert scale is not None
         darkest, brightest = scale.levels(np.array([found.least, found.most])).tolist()
-        blank += [(picture, found)] * (brightest - darkest < BLANK)
+        if brightest - darkest < BLANK:
+            blank.append((picture, found))
         excess = max(scale.low - found.low, found.high - scale.high) / (scale.high - scale.low)
-        clipped += [(picture, found)] * (excess > 0.5)
+        if excess > 0.5:
+            clipped.append((picture, found))
     for what, chosen in (("are blank", blank), ("are clipped", clipped)):
         if chosen:
             picture, found = chosen[0]

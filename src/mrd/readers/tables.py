@@ -28,7 +28,7 @@ class UserTable(NamedTuple):
     rows: list[dict[str, object]]  # by name, with a number after a name that repeats
     lines: list[int]  # where each row starts in the file
     separator: str | None
-    unit: str = "line"  # of those numbers
+    unit: str = "line"  # What `lines` counts: lines, rows or items.
 
     @property
     def usual_decimal(self) -> str:
@@ -79,7 +79,7 @@ def read(
     sheet: str | None = None,
     has_header: bool = True,
 ) -> UserTable:
-    """`named` are the columns that the caller will ask for, which show where the header is."""
+    """Reads a table. The header is found by `named`, the columns that the caller will ask for."""
     if path.is_dir():
         raise UserError(f"{path} is a folder. For a folder of text files, use dataset=folder.")
     kind, wanted = user_files.suffix(path), [name for name in named if name is not None]
@@ -148,7 +148,7 @@ def _delimited(
 
 
 def _of_records(path: Path, grid: Grid) -> UserTable:
-    """For the formats that name their columns themselves."""
+    """A table from a format that names its columns itself, such as JSON or Parquet."""
     names, *rows = grid.rows or [[]]
     keys = _distinct(names)
     named = [dict[str, object](zip(keys, row, strict=True)) for row in rows]
@@ -158,7 +158,7 @@ def _of_records(path: Path, grid: Grid) -> UserTable:
 def _of_lines(
     path: Path, grid: Grid, separator: str | None, named: Collection[object] | None
 ) -> UserTable:
-    """With `named` None there is no header, and the columns are numbered."""
+    """A table from lines of cells. With `named` None it has no header, and columns are numbered."""
     first = next((index for index, row in enumerate(grid.rows) if headers.filled(row)), None)
     if first is None:
         return UserTable(path, [], [], [], separator)
@@ -188,7 +188,8 @@ def _of_lines(
         if named is not None and width > 1 and row == grid.rows[start - 1]:
             repeated.append(line)
             continue
-        short += [line] * (len(row) < width)
+        if len(row) < width:
+            short.append(line)
         cells = (cell.lstrip(" ") for cell in row) if is_padded else row
         table.rows.append(dict(zip(keys, cells, strict=False)))
         table.lines.append(line)
@@ -216,5 +217,5 @@ def _warn_of_totals(table: UserTable) -> None:
 
 def _warn(table: UserTable, lines: Sequence[int], what: str) -> None:
     if lines:
-        more = f" So do {len(lines) - 1:,} more." * (len(lines) > 1)
+        more = (f" So do {len(lines) - 1:,} more.") if (len(lines) > 1) else ""
         log.warning("%s, %s %d %s.%s", table.path, table.unit, lines[0], what, more)

@@ -34,7 +34,7 @@ PACKED: dict[str, Callable[[Path], Any]] = {
 
 
 def suffix(path: Path) -> str:
-    """In lower case, and without that of its compression."""
+    """The file's suffix in lower case, ignoring that of its compression: .csv for a.CSV.gz."""
     return (path.with_suffix("") if path.suffix.lower() in PACKED else path).suffix.lower()
 
 

@@ -43,7 +43,7 @@ class Grid(NamedTuple):
 
 
 def grid(records: Iterable[Record], column: Callable[[Record], str]) -> Grid:
-    """Different settings never share a cell: the later ones win."""
+    """Sorts runs into cells. If a cell's runs differ in their settings, the latest fill it."""
     found: dict[tuple[str, str], Cell] = {}
     for record in records:
         found.setdefault((record.row, column(record)), []).append(record)
@@ -54,7 +54,7 @@ def grid(records: Iterable[Record], column: Callable[[Record], str]) -> Grid:
 
 
 def one_for_each_seed(runs: Iterable[Record]) -> Cell:
-    """In the order of the seeds. Where two runs have one seed, the later counts."""
+    """The runs in the order of their seeds. Where two have one seed, the later counts."""
     latest = {run.config["seed"]: run for run in runs}
     return [latest[seed] for seed in sorted(latest)]
 
@@ -68,7 +68,7 @@ def _differs_only_in_seed(one: Record, other: Record) -> bool:
 
 
 def data_column(titles: Mapping[Any, str]) -> Callable[[Record], str]:
-    """`titles` has the paper's data sets by name, and its transfers by (name, source, target)."""
+    """Names a run's column. `titles` has data sets by name, transfers by (name, source, target)."""
 
     def column(record: Record) -> str:
         name, dataset = record.config["names"]["dataset"], record.config["dataset"]
@@ -117,7 +117,7 @@ def average(row: Row, metric: str, digits: int = 3) -> str:
 
 
 def line(record: Record, **labels: object) -> dict[str, object]:
-    """One run, for a table's CSV."""
+    """One run's labels, origin and metrics, as a line of a table's CSV."""
     config = record.config
     origin = {"source": "ours", "budget": config["budget"]["name"], "seed": config["seed"]}
     return labels | origin | record.metrics

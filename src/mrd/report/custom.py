@@ -62,7 +62,8 @@ def build(
         for down in downs
     ]
     header = [
-        ", ".join([*map("{}={}".format, columns, across), *[one] * (len(metrics) > 1)]) or one
+        ", ".join([*map("{}={}".format, columns, across), *(([one]) if (len(metrics) > 1) else [])])
+        or one
         for across, one in shown
     ]
     notes = [f"Mean, and deviation if several, over seeds {origins.seed_lists(grouped.values())}."]
@@ -118,7 +119,7 @@ def _order(values: tuple[Any, ...]) -> list[tuple[bool, Any]]:
 
 
 def _require_one_setting(cell: list[Record]) -> None:
-    """Only seeds are averaged."""
+    """Refuses a cell whose runs differ in more than their seed, as only seeds are averaged."""
     if differing := origins.differing_options(cell)[:4]:
         if len({run.row for run in cell}) > 1:
             differing.append("row")

@@ -78,13 +78,13 @@ def mean(values: Collection[float], confidence: float = CONFIDENCE) -> Interval:
 
 
 def ratio(ratios: Collection[float]) -> Interval:
-    """Of their geometric mean."""
+    """The interval of the ratios' geometric mean."""
     low, centre, high = map(math.exp, mean([*map(math.log, ratios)]))
     return Interval(low if math.isfinite(high) else -math.inf, centre, high)
 
 
 def difference(a: Scores, b: Scores, confidence: float = CONFIDENCE) -> Interval:
-    """Of a less b: paired if they share two seeds or more, else Welch's."""
+    """The interval of a − b. It is paired if they share two seeds or more, and else Welch's."""
     if len(shared := sorted(a.keys() & b.keys())) > 1:
         return mean([a[seed] - b[seed] for seed in shared], confidence)
     gap = fmean(a.values()) - fmean(b.values())

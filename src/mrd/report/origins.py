@@ -45,7 +45,7 @@ def _flatten(settings: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]
 
 
 def task_options(record: Record) -> dict[str, Any]:
-    """Without the names of classes, and what only paces the logging."""
+    """The task's options, without the names of classes and what only paces the logging."""
     found = dict(_flatten(record.config["task"], ""))
     return {
         key: value
@@ -84,7 +84,7 @@ def differing_code(records: Iterable[Record]) -> set[str]:
 
 
 def revised_code(records: Sequence[Record]) -> list[str]:
-    """Those parts, and the parts of ours that have had a fix since one of these runs."""
+    """The parts whose code differs among these runs, or has had a fix since one of them."""
     fixed = {
         name
         for record in records
@@ -134,7 +134,7 @@ def seed_lists(cells: Iterable[list[Record]]) -> str:
 
 
 def title(text: str, records: Sequence[Record]) -> str:
-    """Rows at any other budget say so themselves."""
+    """A table's title with its budget. Rows at any other budget say so themselves."""
     return f"{text}, at budget={records[0].config['budget']['name']}"
 
 

@@ -19,7 +19,7 @@ Series = dict[str, list[Record]]
 
 
 def at_budget(found: list[Record], budget: str | None) -> list[Record]:
-    """By default, the budget of the last run."""
+    """The runs at one budget, which by default is that of the last run."""
     budget = budget or (found[-1].config["budget"]["name"] if found else None)
     return [record for record in found if record.config["budget"]["name"] == budget]
 
@@ -34,8 +34,12 @@ def arrange(published: list[Record], own: list[Record], budget: str | None = Non
     for owner, runs in (("", published), (YOURS, own)):
         for run in runs:
             name = run.config["budget"]["name"]
-            marks = [owner, f"budget={name}" * (name != published[0].config["budget"]["name"])]
-            marks += ["generated data"] * cells.is_generated(run)
+            marks = [
+                owner,
+                ((f"budget={name}") if (name != published[0].config["budget"]["name"]) else ""),
+            ]
+            if cells.is_generated(run):
+                marks.append("generated data")
             series.setdefault(", ".join(filter(None, marks)), []).append(run)
     return series
 

@@ -35,7 +35,7 @@ def table(grid: Grid) -> Table:
 
 
 def _of(runs: Sequence[Record]) -> dict[str, str]:
-    """With each value that the row has on some data set."""
+    """The task's options in a row's runs, each with every value that it has on some data set."""
     found: dict[str, dict[str, None]] = {}
     for run in runs:
         for key, value in origins.task_options(run).items():

@@ -75,7 +75,7 @@ def guess(wrong: str, candidates: Iterable[str]) -> str:
     names = sorted(name for name in candidates if name.startswith(f"{group}." if group else ""))
 
     def is_short_for(name: str) -> bool:
-        """As tau is for task.tau, and task.lr for task.optimiser.learning_rate."""
+        """Whether the user's word abbreviates this name, as lr does learning_rate."""
         words = name.rpartition(".")[2].split("_")
         return last in ("_".join(words), "".join(word[:1] for word in words))
 

@@ -9,8 +9,9 @@ from typing import Any
 
 from omegaconf import DictConfig, OmegaConf
 
+from mrd._core import options
 from mrd._core.errors import UserError, as_user_error
-from mrd._core.inputs import check_count, check_flag
+from mrd._core.inputs import check_count
 from mrd.runner import advice
 from mrd.store import identity
 from mrd.store.identity import Settings
@@ -34,8 +35,8 @@ def of_run(settings: DictConfig, choices: dict[str, str]) -> Settings:
     del config["task"]["reads"], config["dataset"]["kind"]
     with as_user_error("Bad setting"):
         check_count(config["seed"], "seed", least=0)
-        if identity.is_ours(config["task"]["_target_"]):
-            check_flag(config["task"].get("generated", False), "task.generated")
+        check_options(config["task"], "task")
+        check_options(config["dataset"], "dataset")
     _require_a_heeded_budget(config, choices.get("budget"))
     kernel = (config["distance"] or {}).get("kernel")
     if isinstance(kernel, str):
@@ -76,6 +77,20 @@ def _require_a_heeded_budget(config: Settings, option: str | None) -> None:
             raise UserError(message % key)
         if key != "name" and config["task"].get(key, value) != value:
             log.warning(message, key)
+
+
+def check_options(settings: Any, place: str) -> None:
+    """Checks the options of a task or a data set, at any depth, by our code's annotations."""
+    if not isinstance(settings, dict):
+        return
+    code = identity.locate(settings["_target_"]) if "_target_" in settings else None
+    for owner in getattr(code, "__mro__", [code]):
+        if identity.is_ours(getattr(owner, "__module__", "")):
+            for name, annotation in inspect.get_annotations(owner).items():
+                if name in settings:
+                    options.check(settings[name], annotation, f"{place}.{name}")
+    for name, value in settings.items():
+        check_options(value, f"{place}.{name}")
 
 
 def require_heeded_additions(

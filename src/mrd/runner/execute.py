@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 
 
 def execute(settings: DictConfig, plan: Plan, label: str) -> Record:
-    """`label` is how the user asked for the job."""
+    """Runs the job unless it is finished and up to date. `label` is how the user asked for it."""
     if staleness.reason(plan) or (record := records.read(plan.folder)) is None:
         if progress.state(plan.folder) == progress.RUNNING:
             log.info("Waiting for another process to finish %s", plan.folder)

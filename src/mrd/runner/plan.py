@@ -36,7 +36,7 @@ class Plan(NamedTuple):
 
 
 def make(settings: DictConfig, choices: dict[str, str]) -> Plan:
-    """`choices` maps each config group to the option chosen from it."""
+    """Plans one job. `choices` maps each config group to the option chosen from it."""
     config = configs.of_run(settings, choices)
     built, data_name = _with_stand_ins(config, settings.dataset.kind)
     data, outputs = (expanded(str(settings.paths[key])).absolute() for key in ("data", "outputs"))

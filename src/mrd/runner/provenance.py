@@ -75,7 +75,7 @@ def hardware() -> dict[str, Any]:
 
 @cache
 def commit() -> str | None:
-    """None outside a checkout. An installed copy must not borrow the commit of a user's project."""
+    """The checkout's commit. An installed copy must not borrow that of the user's project."""
     root = Path(mrd.__file__).parents[2]
     if not (root / ".git").exists():
         return None

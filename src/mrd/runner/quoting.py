@@ -20,7 +20,7 @@ _ITEM = re.compile(r"""\s*('[^']*'|"[^"]*"|[^,]+?)\s*(?:,|$)""")
 
 
 def quoted(arguments: Sequence[str], may_sweep: bool = True) -> list[str]:
-    """Without `may_sweep`, a comma is part of a name."""
+    """The arguments, with quotes where Hydra needs them. Unless it `may_sweep`, a comma is text."""
     is_asked_to = not SWEEP_FLAGS.isdisjoint(arguments)
 
     def one(argument: str) -> str:

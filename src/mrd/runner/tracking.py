@@ -80,7 +80,7 @@ def _unrequested_mode(is_private: bool) -> str:
 
 
 def _users_settings() -> Any:
-    """From W&B's variables, and from the files that `wandb init` and `wandb offline` write."""
+    """W&B's settings, from its variables and from what `wandb init` and `wandb offline` write."""
     folder = expanded(os.environ.get("WANDB_CONFIG_DIR") or "~/.config/wandb")
     settings = _quiet_wandb().Settings(settings_system=str(folder / "settings"), quiet=True)
     settings.update_from_system_settings()
@@ -89,7 +89,7 @@ def _users_settings() -> Any:
 
 
 def _has_logged_in(server: str) -> bool:
-    """Only an entry for W&B's own host counts. A `default` entry is for anonymous FTP."""
+    """Whether .netrc has an entry for W&B's own host. A `default` entry is for anonymous FTP."""
     addresses = server, os.environ.get("WANDB_BASE_URL", "https://api.wandb.ai")
     for name in [os.environ["NETRC"]] if os.environ.get("NETRC") else ["~/.netrc", "~/_netrc"]:
         with suppress(OSError, ValueError, netrc.NetrcParseError):

@@ -13,7 +13,7 @@ import psutil
 from filelock import BaseFileLock, FileLock, Timeout
 
 WATCH_SECONDS = 0.5
-NAME = "LokyProcess"  # which joblib gives its workers, and puts in their command lines
+NAME = "LokyProcess"  # joblib gives its workers this name, also in their command lines.
 
 
 def is_worker() -> bool:

@@ -7,7 +7,7 @@ import marshal
 import pickle
 import uuid
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, wraps
 from pathlib import Path
 from types import FunctionType
@@ -57,7 +57,7 @@ def array(
 
 
 def as_tensor(mapped: np.ndarray) -> torch.Tensor:
-    """Without a copy. PyTorch has no read-only tensors, so the caller must not write to this."""
+    """A tensor that shares the array's memory. It is read-only, which PyTorch cannot enforce."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The given NumPy array is not writable")
         return torch.from_numpy(mapped)
@@ -94,21 +94,29 @@ class _Describer(pickle.Pickler):
         if isinstance(value, torch.Tensor):  # Its own pickle holds its address.
             dense = value.detach().cpu().to_dense().flatten().contiguous().view(torch.uint8)
             return [value.dtype, [*value.shape], dense.numpy()]
-        owners = getattr(value, "__mro__", type(value).__mro__)
-        ours = [owner for owner in owners if identity.is_ours(owner.__module__)]
-        revisions = [vars(owner).get("revision", 0) for owner in ours]
-        if dataclasses.is_dataclass(value) and type(value) in ours:
-            # The canonical form may drop a default kernel, whose revision still counts.
-            held = [type(part) for part in vars(value).values() if dataclasses.is_dataclass(part)]
-            return [identity.canonical(value), sum(revisions), held]
+        if dataclasses.is_dataclass(value) and identity.is_ours(type(value).__module__):
+            return [identity.canonical(value), [*_revisions(value)]]
         if not isinstance(value, type | FunctionType):
             return None
         if identity.is_ours(value.__module__):
-            return [value.__qualname__, sum(revisions)]
+            return [value.__qualname__, identity.revision_of(value)]
         if (code := user_code.fingerprint(value)) is None and value.__module__ == "__main__":
             raise pickle.PicklingError("An edit to code that has no file cannot be noticed.")
-        parts: list[object] = [value.__module__, value.__qualname__, code, sum(revisions)]
+        parts: list[object] = [
+            value.__module__,
+            value.__qualname__,
+            code,
+            identity.revision_of(value),
+        ]
         if isinstance(value, FunctionType):  # Two lambdas share a name.
             cells = [cell.cell_contents for cell in value.__closure__ or ()]
             parts += [marshal.dumps(value.__code__, 2), value.__defaults__, cells]
         return parts
+
+
+def _revisions(value: object) -> Iterator[int]:
+    """The revision of one of our objects and of each that it holds, such as its kernel."""
+    if dataclasses.is_dataclass(value):
+        yield identity.revision_of(type(value))
+        for held in vars(value).values():
+            yield from _revisions(held)

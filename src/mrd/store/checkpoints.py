@@ -66,7 +66,7 @@ def load(path: Path) -> dict[str, Any]:
 
 
 def recover(path: Path) -> dict[str, Any] | None:
-    """For state that can be made again: None if the file is missing or damaged."""
+    """Loads state that can be made again, or gives None if its file is missing or damaged."""
     try:
         return load(path) if path.exists() else None
     except Damaged as error:

@@ -28,7 +28,7 @@ class Inputs(NamedTuple):
 
 
 def inputs_of(run: Path, *paths: Path) -> Inputs:
-    """For a command that reads a run and these further paths. `run` may be a file in its folder."""
+    """The inputs of a command that reads a run, or a file in its folder, and these paths."""
     folder = run.parent if run.is_file() else run
     if (record := records.read(folder)) is None:
         return Inputs([run, *paths])
@@ -82,7 +82,7 @@ class Destination(NamedTuple):
                     return folder
         run = self.inputs.run
         if run and any(self.path.samefile(run / name) for name in files.visible(run)):
-            return run  # through a hard link
+            return run  # The file is a hard link to one of the run's.
         return None
 
 
@@ -92,6 +92,6 @@ def _receipt(path: Path) -> Path:
 
 
 def beginning(path: Path, length: int = 4096) -> str:
-    """For a recogniser, which may be handed a file of any size and kind."""
+    """The start of a file of any size and kind, as text for a recogniser to look at."""
     with path.open(encoding="utf-8", errors="replace") as file:
         return file.read(length)

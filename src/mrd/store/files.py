@@ -21,7 +21,8 @@ CLUTTER = ("__MACOSX", "@eaDir", "Thumbs.db", "desktop.ini")
 OUTPUTS_MARK = ".mrd-outputs"
 OUTPUTS = {"cache", "experiments", "figures", "outdated", "runs", "tables", "wandb"}
 OUTPUTS |= {"multirun.yaml", "report.html", "report.md", "report.tex"}
-_FORMULA = re.compile(r"(?![+-][\d.,]+(?:[eE][+-]?\d+)?\Z)(?:\s*[=+\-@]|[\t\r])")  # but no number
+# This matches text that a spreadsheet would run as a formula, but not a signed number.
+_FORMULA = re.compile(r"(?![+-][\d.,]+(?:[eE][+-]?\d+)?\Z)(?:\s*[=+\-@]|[\t\r])")
 
 
 @contextmanager

@@ -41,6 +41,13 @@ def revised(revision: int) -> Callable[[Reader], Reader]:
     return mark
 
 
+def revision_of(code: Any) -> int:
+    """A class counts its bases' revisions too, since a fix to one changes all that extend it."""
+    owners = getattr(code, "__mro__", [code])
+    revisions = (getattr(owner, "__dict__", {}).get("revision") for owner in owners)
+    return sum(number for number in revisions if isinstance(number, int))
+
+
 def is_ours(target: str) -> bool:
     return target.partition(".")[0] == "mrd"
 
@@ -68,13 +75,9 @@ def locate(target: str) -> Any:
 def from_code(target: str) -> Part:
     """A user's part has no defaults here, since any edit to its code repeats its runs anyway."""
     code = locate(target)
-    # A fix to a base class changes the results of every class that is built on it.
-    owners = getattr(code, "__mro__", [code])
-    revisions = (getattr(owner, "__dict__", {}).get("revision") for owner in owners)
-    revision = sum(number for number in revisions if isinstance(number, int))
     options = inspect.signature(code).parameters.values() if is_ours(target) else ()
     defaults = {one.name: canonical(one.default) for one in options if one.default is not one.empty}
-    return Part(defaults, revision)
+    return Part(defaults, revision_of(code))
 
 
 def from_listing(target: str) -> Part:
@@ -114,7 +117,7 @@ def canonical(value: Any, describe: Callable[[str], Part] = from_code) -> Any:
 
 
 def _is_equal(value: Any, default: Any) -> bool:
-    """As JSON, in which 1 is not true. A tensor or a user's object never equals a default."""
+    """Compares as JSON, where 1 is not true. A tensor or a user's object equals no default."""
     texts = {json.dumps(one, sort_keys=True, default=lambda _: "?") for one in (value, default)}
     return len(texts) == 1
 

@@ -46,7 +46,7 @@ def unpack_sets(packed: dict[str, Tensor] | None) -> list[WeightedSet]:
 
 
 def pack_distance(value: Any) -> Any:
-    """As a config has it: the fields of a distance or a kernel, with its class as `_target_`."""
+    """A distance or a kernel as a config has it: its fields, with its class as `_target_`."""
     if isinstance(value, Distance | Kernel) and dataclasses.is_dataclass(value):
         kind = type(value)
         is_ours = kind.__module__.startswith("mrd.")

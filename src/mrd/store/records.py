@@ -17,8 +17,8 @@ from mrd.store import files, migrations
 FORMAT = 2
 RESULT = "result.json"
 CHECKPOINTS = "checkpoints"  # a folder, which the runner removes once the run is recorded
-GRID = "samples.png"  # of a GAN run
-SAMPLES = "samples.npz"  # of a toy run: the arrays `real` and `generated`
+GRID = "samples.png"  # A GAN run's grid of samples.
+SAMPLES = "samples.npz"  # A toy run's arrays `real` and `generated`
 
 
 class Record(NamedTuple):
@@ -46,7 +46,7 @@ def write(record: Record) -> None:
 
 
 def read(folder: Path) -> Record | None:
-    """None if the run has not finished."""
+    """The record in a run's folder, or None if the run has not finished."""
     try:
         fields = _parse((folder / RESULT).read_bytes(), folder / RESULT, STORED)
     except FileNotFoundError:
@@ -55,7 +55,7 @@ def read(folder: Path) -> Record | None:
 
 
 def read_finished(path: Path) -> Record:
-    """`path` is a run's folder, or a file in it."""
+    """The record of a run that must have finished. `path` is its folder, or a file in it."""
     folder = path.parent if path.is_file() else path
     if (record := read(folder)) is None:
         raise UserError(

@@ -1,31 +1,33 @@
 """Noticing that a user has edited their own distance, task or reader.
 
 The rule errs towards running again. The code is the part's whole module or package, with every
-module or package that it imports and that pip has not installed. Only comments and layout may
-change freely.
+module or package that it imports and that pip has not installed. Comments and layout may change
+freely, except in an installed package.
 """
 
 import ast
 import hashlib
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
 
+from mrd.store import files
 from mrd.store.identity import is_ours
 
 
 def fingerprint(code: object) -> str | None:
-    """None if the code has no file, as in a notebook."""
+    """A hash of a class's or a function's code, or None if it has no file, as in a notebook."""
     if not (sources := sources_of(code)):
         return None
     return hashlib.sha256(ascii(sorted(sources.values())).encode()).hexdigest()[:12]
 
 
 def sources_of(code: object) -> dict[Path, str]:
-    """The files behind a class or a function, each with its text in a standard layout."""
+    """The files behind a class or a function, each with its checksum or its bare code."""
     module = sys.modules.get(getattr(code, "__module__", ""))
     return _sources(module) if module and getattr(module, "__file__", None) else {}
 
@@ -33,29 +35,35 @@ def sources_of(code: object) -> dict[Path, str]:
 @cache
 def _sources(module: ModuleType) -> dict[Path, str]:
     """Read once, since a process goes on with the code that it has loaded."""
-    own = Path(str(module.__file__))
-    sources, waiting = {}, [own, *_files_of(module.__name__)]
+    sources, waiting = {}, [Path(str(module.__file__)), *_files_of(module.__name__, installed=True)]
     while waiting:
-        if (path := waiting.pop()) in sources:
+        path = waiting.pop()
+        if path in sources or not path.is_file():  # Editors leave links to nowhere.
             continue
-        try:
-            tree = ast.parse(path.read_bytes())
-        except (SyntaxError, ValueError):  # It is compiled, or it is a script that is unfinished.
-            sources[path] = hashlib.sha256(path.read_bytes()).hexdigest()
+        sources[path] = files.checksum(path)
+        if _is_installed(path):  # It may be part of a library that would take minutes to parse.
             continue
-        except OSError:  # It is a link to nowhere, as editors leave, or lies in an archive.
-            continue
-        sources[path] = ast.unparse(tree)
-        for node in ast.walk(tree):
-            if isinstance(node, ast.Import):
-                waiting += [file for alias in node.names for file in _files_of(alias.name)]
-            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-                waiting += _files_of(node.module)
+        with suppress(SyntaxError, ValueError):  # It may be compiled, or an unfinished script.
+            sources[path] = ast.unparse(tree := ast.parse(path.read_bytes()))
+            waiting += [file for name in _imports(tree) for file in _files_of(name)]
     return sources
 
 
-def _files_of(module: str) -> list[Path]:
-    """Every Python file of the module's outermost package, unless that is a library."""
+def _imports(tree: ast.Module) -> Iterator[str]:
+    """The absolute imports. A relative one stays within its package, which counts whole."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            yield node.module
+
+
+def _is_installed(path: Path) -> bool:
+    return not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
+
+
+def _files_of(module: str, *, installed: bool = False) -> list[Path]:
+    """Every Python file of the module's outermost package. One from pip counts if `installed`."""
     package = module.partition(".")[0]
     if is_ours(package) or package in sys.stdlib_module_names:
         return []
@@ -66,6 +74,6 @@ def _files_of(module: str) -> list[Path]:
     return [
         file
         for place in map(Path, places)
-        if {"site-packages", "dist-packages"}.isdisjoint(place.parts)
+        if installed or not _is_installed(place)
         for file in (place.rglob("*.py") if place.is_dir() else [place])
     ]

@@ -18,9 +18,9 @@ from mrd.text.encoding import Encoded
 from mrd.text.terms import Terms
 
 # docs/contest.md says how these were chosen.
-GRAPH_WEIGHT = 0.3  # beside the document's unit vector
-TERM_WEIGHT = 3  # of TF-IDF in the graph's squared distances, beside the centred vectors
-RESOLUTION = 0.35  # of the modularity that chooses the number of clusters
+GRAPH_WEIGHT = 0.3  # The graph's embedding counts this much beside the document's unit vector.
+TERM_WEIGHT = 3  # TF-IDF counts this many times the vectors in the graph's squared distances.
+RESOLUTION = 0.35  # A higher resolution makes modularity choose more clusters.
 
 RandomState = int | np.random.RandomState | None
 
@@ -28,13 +28,13 @@ RandomState = int | np.random.RandomState | None
 class Space(NamedTuple):
     """The fitted documents, in which neighbours are looked for."""
 
-    vectors: np.ndarray  # of length 1
+    vectors: np.ndarray  # Each has length 1.
     terms: Terms
     tfidf: csr_array
 
     @classmethod
-    def of(cls, documents: Encoded) -> "Space":
-        terms = Terms.of(documents.bags)
+    def fitted_to(cls, documents: Encoded) -> "Space":
+        terms = Terms.fitted_to(documents.bags)
         return cls(_unit(documents.vectors), terms, terms.weigh(documents.bags))
 
     def distances(self, documents: Encoded | None = None) -> Iterator[np.ndarray]:
@@ -68,8 +68,8 @@ class Blend(NamedTuple):
     """All that is needed to place a new document."""
 
     space: Space
-    sets: list[WeightedSet]  # if a distance had a part in the graph
-    embedding: np.ndarray  # of the graph
+    sets: list[WeightedSet]  # These are kept only if a distance had a part in the graph.
+    embedding: np.ndarray  # Each document's place in the graph's diffusion embedding.
     centres: np.ndarray
     labels: np.ndarray
 
@@ -94,7 +94,7 @@ def fit(
     random_state: RandomState,
 ) -> Blend:
     """The documents are distinct. `set_distances` add a second graph to the recipe's own."""
-    space = Space.of(documents)
+    space = Space.fitted_to(documents)
     graph = _graph(space.neighbours(min(tau, len(space.vectors) - 1)), tau)
     if isinstance(set_distances, np.ndarray):
         set_distances = spectral.symmetrised(set_distances)

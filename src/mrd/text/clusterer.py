@@ -175,8 +175,10 @@ class TextClusterer(ClusterMixin, BaseEstimator):
         return tags
 
     def _check_settings(self) -> None:
-        for name in ("words", "tau", "n_init", *["n_clusters"] * (self.n_clusters is not None)):
+        for name in ("words", "tau", "n_init"):
             check_count(getattr(self, name), name)
+        if self.n_clusters is not None:
+            check_count(self.n_clusters, "n_clusters")
         check_choice(self.pairs, "pairs", ddsc.PAIRS)
         if not isinstance(self.distance, Distance | None):
             raise TypeError(f"distance must be one such as mrd.MRD(), not {self.distance!r}")
@@ -208,7 +210,7 @@ class TextClusterer(ClusterMixin, BaseEstimator):
         return ddsc.measure(*request)
 
     def _spread(self) -> None:
-        """From the distinct documents to all that were given."""
+        """Gives every document the label and the embedding of the distinct one that it copies."""
         kept, fitted = self._places >= 0, self._blend
         self.labels_ = np.where(kept, fitted.labels[self._places], NO_CLUSTER)
         self.embedding_ = fitted.rows()[self._places] * kept[:, None]
@@ -226,7 +228,7 @@ class TextClusterer(ClusterMixin, BaseEstimator):
         self.typical_documents_ = [[texts[k] for k in one] for one in self.typical_indices_]
 
     def _require_the_same_encoder(self) -> None:
-        """By its vector for a fitted document, which outlasts a change of file format."""
+        """Encodes a fitted document again. Unlike a checksum, that outlasts a new file format."""
         cluster = self._blend.labels[0]
         now = self._encoder.encode(self.typical_documents_[cluster][:1], self.words, False).vectors
         then = self._blend.space.vectors[self._places[self.typical_indices_[cluster][0]]]

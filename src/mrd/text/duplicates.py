@@ -8,13 +8,13 @@ from mrd._core.inputs import WeightedSet
 
 
 def set_key(one: WeightedSet) -> str:
-    """Equal for sets with the same points and weights, in whatever order."""
+    """A key that sets share if they have the same points and weights, in whatever order."""
     rows = np.column_stack([one.points, one.weights]) + 0.0  # the sum turns −0 into 0
     return _digest(repr(rows.shape).encode() + b"".join(sorted(map(bytes, rows))))
 
 
 def text_key(text: str) -> str:
-    """Equal for texts that differ only in white space. Saved models hold these keys."""
+    """A key that texts share if they differ only in white space. Saved models hold these keys."""
     return _digest(" ".join(text.split()).encode(errors="surrogatepass"))
 
 

@@ -32,4 +32,4 @@ class Encoder(ABC):
 
     @abstractmethod
     def encode(self, texts: Sequence[str], words: int, sets: bool) -> Encoded:
-        """`words` is the most in a document's set, and `sets` whether the sets are wanted."""
+        """Encodes the texts. If `sets` are wanted, each holds a text's most frequent `words`."""

@@ -21,7 +21,7 @@ class Passage(NamedTuple):
 
 
 def split(model: Any, text: str) -> list[Passage]:
-    """Of about equal length, and between words where there are any. None for a blank text."""
+    """Passages of about equal length, cut between words if it has any. A blank text has none."""
     text = text.encode(errors="replace").decode().strip()  # tokenisers refuse half a character
     if not text:
         return []

@@ -39,7 +39,7 @@ def load(name: str, device: str | None) -> Any:
             return _open(str(folder), device, offline=True)
         repository = name if "/" in name else f"sentence-transformers/{name}"
         if try_to_load_from_cache(repository, "modules.json"):
-            with suppress(OSError):  # its download was cut short
+            with suppress(OSError):  # An earlier download may have been cut short.
                 return _open(name, device, offline=True)
         return _open(name, device, offline=False)
     except Exception as error:  # the Hub's client and the loaders have no common base for theirs
@@ -71,7 +71,7 @@ def _refuse_pickles(folder: Path) -> None:
 
 
 def fingerprint(model: Any) -> bytes:
-    """Of all that decides the model's output."""
+    """A hash of all that decides the model's output: its weights, vocabulary and settings."""
     vocabulary = sorted(model.tokenizer.get_vocab().items()) if has_offsets(model) else []
     prompt = model.prompts.get(model.default_prompt_name)
     settings = model, model.max_seq_length, model.truncate_dim, prompt, vocabulary

@@ -22,12 +22,13 @@ from mrd.text.encoding import Encoded, Encoder
 from mrd.text.passages import Passage
 from mrd.text.words import UNSPACED_RUN
 
-FORMAT = 1  # of the cache's entries
+FORMAT = 1  # Raise this when the cache's entries change their meaning.
 DOCUMENTS_IN_AN_ENTRY = 256
 BATCH = 16
 # A model meets a language that it was not made for with unknown tokens, or by spelling words out.
 MOST_UNKNOWN, MOST_TOKENS_A_WORD = 0.2, 1.8
-MULTILINGUAL_VOCABULARY = 100_000  # whose models spell out the long words of languages they know
+# A model with this many tokens is multilingual, and spells out long words in any language.
+MULTILINGUAL_VOCABULARY = 100_000
 FEWEST_TOKENS_TO_JUDGE = 200
 
 
@@ -108,7 +109,7 @@ class SentenceEncoder(Encoder):
     def _outputs(
         self, documents: list[list[Passage]], bar: tqdm
     ) -> Iterator[tuple[int, Passage, dict[str, Any]]]:
-        """Each passage after its document's position, by length so that batches need no padding."""
+        """Yields each passage's document, the passage and its output, by length to save padding."""
         work = [(owner, one) for owner, parts in enumerate(documents) for one in parts]
         work.sort(key=lambda item: item[1].tokens)
         before = bar.n
@@ -143,8 +144,11 @@ class SentenceEncoder(Encoder):
             )
         unknown = counts["unknown"] / max(1, counts["tokens"])
         pieces = counts["word_tokens"] / max(1, counts["words"])
-        signs = [f"{unknown:.0%} of the tokens are unknown to it"] * (unknown > MOST_UNKNOWN)
-        signs += [f"it needs {pieces:.1f} tokens for a word"] * (pieces > MOST_TOKENS_A_WORD)
+        signs = (
+            ([f"{unknown:.0%} of the tokens are unknown to it"]) if (unknown > MOST_UNKNOWN) else []
+        )
+        if pieces > MOST_TOKENS_A_WORD:
+            signs.append(f"it needs {pieces:.1f} tokens for a word")
         if signs and counts["tokens"] >= FEWEST_TOKENS_TO_JUDGE:
             warnings.warn(
                 f"The encoder may not know this language: {signs[0]}. A multilingual one is "

@@ -20,11 +20,11 @@ _SPACED_WORD = regex.compile(rf"[{_LETTER}--{_UNSPACED}]{{2,}}", regex.V1)
 # A language's stop words have about 0.4 of a text in it, and 0.01 of one in English.
 LEAST_STOP_WORD_SHARE = 0.1
 
-Word = tuple[str, int, int]  # in lower case, with where it starts and ends in the text
+Word = tuple[str, int, int]  # The word in lower case, and where it starts and ends in the text.
 
 
 def find(text: str, cuts: Container[int] | None = None) -> list[Word]:
-    """In order, without English stop words and single letters.
+    """The text's words in order, without English stop words and single letters.
 
     In a script without spaces, `cuts` are the places where a tokeniser ends a piece. A piece of
     several characters is a word, and so is each pair of neighbouring single ones.
@@ -44,7 +44,7 @@ def _within(first: int, last: int, cuts: Container[int] | None) -> Iterator[tupl
 
 
 def _plain(word: str) -> str:
-    return sys.intern(unicodedata.normalize("NFKC", word).lower())  # one copy for all documents
+    return sys.intern(unicodedata.normalize("NFKC", word).lower())  # All documents share one copy.
 
 
 def typical_words(
@@ -64,7 +64,7 @@ def typical_words(
 
 
 def _function_words(everywhere: Counter[str]) -> set[str]:
-    """Those of the corpus's languages. The English ones are never in a bag."""
+    """The stop words of the corpus's languages other than English, which no bag holds."""
     languages = {*stop_words.AVAILABLE_LANGUAGES} - {"english"}
     lists = ({*stop_words.get_stop_words(language)} for language in languages)
     least = LEAST_STOP_WORD_SHARE * everywhere.total()

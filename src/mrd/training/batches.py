@@ -9,7 +9,7 @@ from torch import Tensor
 
 
 class Inputs(NamedTuple):
-    """It holds no labels, so code that gets only this cannot use them."""
+    """A network's inputs by row number. It holds no labels, so its user cannot learn from them."""
 
     size: int
     load: Callable[[np.ndarray], Tensor]  # from row numbers

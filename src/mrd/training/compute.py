@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import torch
@@ -12,7 +12,7 @@ from mrd._core.inputs import check_choice
 
 log = logging.getLogger(__name__)
 
-PRECISIONS = ("auto", "float32", "bfloat16")
+Precision = Literal["auto", "float32", "bfloat16"]
 
 
 class Compute(NamedTuple):
@@ -44,7 +44,7 @@ class Compute(NamedTuple):
         return f"{text}, with TF32 in {' and '.join(self.tf32) or 'nothing'}" if self.gpu else text
 
     def send(self, tensor: Tensor) -> Tensor:
-        """To the device. From pinned memory, a copy need not wait for the GPU's earlier work."""
+        """Moves a tensor to the device. From pinned memory, the copy need not wait for the GPU."""
         if self.device.type == "cuda" and tensor.is_cpu:
             # Pinning keeps the strides, so it fails where elements share memory, as after `expand`.
             return tensor.contiguous().pin_memory().to(self.device, non_blocking=True)
@@ -82,7 +82,7 @@ def choose_device(name: str) -> torch.device:
 
 
 def processor() -> Mapping[str, Any]:
-    """With its `cpu_name`, and whether it has `avx512_bf16`."""
+    """The processor's capabilities, among them its `cpu_name` and whether it has `avx512_bf16`."""
     if hasattr(torch.cpu, "get_capabilities"):
         return torch.cpu.get_capabilities()
     from llvmlite import binding  # an older PyTorch does not say

@@ -23,7 +23,7 @@ BATCH_SIZE = 16
 
 
 class Extractor(NamedTuple):
-    """Each entry of the cache is named by the images' content and by what processes them."""
+    """Runs a backbone on images, and caches the result by their content and its weights."""
 
     backbone: Backbone
     size: int
@@ -50,7 +50,7 @@ class Extractor(NamedTuple):
         )
 
     def features(self, images: Sequence[Picture]) -> Tensor:
-        """(images, width)."""
+        """The backbone's features, of shape (images, width)."""
 
         def extract() -> dict[str, Tensor]:
             log.info("Extracting features from %d images, once", len(images))
@@ -99,7 +99,7 @@ def outputs(
 
 
 def augmented(images: Tensor, size: int) -> Tensor:
-    """From bytes to [0, 1]: torchvision's RandomCrop and RandomHorizontalFlip, in fewer copies."""
+    """Crops and flips at random as torchvision does, in fewer copies, and maps bytes to [0, 1]."""
     batch = images.new_empty(*images.shape[:2], size, size, dtype=torch.float32)
     for image, place in zip(images, batch, strict=True):
         top, left = torch.randint(images.shape[2] - size + 1, (2,)).tolist()

@@ -16,9 +16,9 @@ class Job:
     seed: int
     distance: Distance | None
     dataset: Callable[..., Any]  # the dataset's function, with its settings filled in
-    data: Path  # sources
-    cache: Path  # shared between runs
-    folder: Path  # this run's own files
+    data: Path  # The folder of the published data sets.
+    cache: Path  # A folder that all runs share.
+    folder: Path  # The folder for this run's own files.
     log: Callable[[Mapping[str, float | Path], int], None]  # numbers or pictures, and the step
     device: torch.device  # for networks on images, and sentence encoders
     checkpoint_seconds: float
@@ -33,6 +33,6 @@ class Outcome(NamedTuple):
 
 
 class Task(Protocol):
-    """A frozen dataclass of settings, which checks them when it is built."""
+    """A frozen dataclass of settings, with the method that runs it."""
 
     def run(self, job: Job) -> Outcome: ...

@@ -49,7 +49,7 @@ def require_finite(step: int, **tensors: Tensor) -> None:
 
 
 def watch(step: int, **tensors: Tensor) -> None:
-    """`require_finite`, but seldom on a GPU, which it waits for. A NaN stays in the weights."""
+    """Checks for NaN, but seldom on a GPU, where that means a wait. A NaN stays in the weights."""
     if step % LOG_EVERY == 0 or all(tensor.is_cpu for tensor in tensors.values()):
         require_finite(step, **tensors)
 

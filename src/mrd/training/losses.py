@@ -18,7 +18,7 @@ ITERATIVE = (MRD, TightenedMRD, Wasserstein, Sinkhorn, RSD, Geodesic)
 
 
 def measured(distance: Distance, x: Tensor, y: Tensor, step: int, name: str) -> Tensor:
-    """`name` says what the two batches are, such as "features"."""
+    """The distance between two batches. `name` says what they are, such as "features"."""
     device = x.device
     if type(distance) in ITERATIVE and not x.is_cpu:
         x, y = torch.cat([x, y]).cpu().split([len(x), len(y)])

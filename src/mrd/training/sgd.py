@@ -7,7 +7,12 @@ from dataclasses import dataclass
 from torch import Tensor, nn
 from torch.optim import SGD
 
-from mrd._core.inputs import check_flag, check_positive, check_share
+from mrd._core.inputs import check_positive
+from mrd._core.options import (
+    Positive,
+    PositiveOrZero,
+    ShareOrZero,
+)
 
 
 @dataclass(frozen=True)
@@ -17,23 +22,17 @@ class AnnealedSGD:
     `schedule` describes the warm-up and the cool-down, which multiply that rate.
     """
 
-    learning_rate: float
-    backbone_share: float
-    decay: float
+    learning_rate: Positive
+    backbone_share: PositiveOrZero
+    decay: PositiveOrZero
     momentum: float
     nesterov: bool
-    weight_decay: float
-    warmup: float = 0
-    cooldown: float = 0
+    weight_decay: PositiveOrZero
+    warmup: ShareOrZero = 0
+    cooldown: ShareOrZero = 0
 
     def __post_init__(self) -> None:
-        check_positive(self.learning_rate, "learning_rate")
-        check_flag(self.nesterov, "nesterov")
         check_positive(self.momentum, "momentum", or_zero=not self.nesterov)
-        for name in ("backbone_share", "decay", "weight_decay"):
-            check_positive(getattr(self, name), name, or_zero=True)
-        for name in ("warmup", "cooldown"):
-            check_share(getattr(self, name), name, or_zero=True)
 
     def build(self, backbone: nn.Module, heads: Iterable[nn.Module]) -> SGD:
         groups = [
@@ -60,7 +59,7 @@ class AnnealedSGD:
 
 
 def schedule(step: int, steps: int, warmup: float = 0, cooldown: float = 0) -> float:
-    """1, but for a linear rise over the first share of the steps and a fall over the last."""
+    """A factor on the rate: it rises from 0 over the warm-up, and falls to 0 over the cool-down."""
     rise = step / (warmup * steps) if warmup else 1
     fall = (steps - step + 1) / (cooldown * steps) if cooldown else 1
     return min(rise, 1, fall)

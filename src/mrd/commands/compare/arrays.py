@@ -44,6 +44,7 @@ def _read(path: Path) -> np.ndarray:
     (array,) = found.values()
     if array.dtype.kind not in "biuf" or array.ndim == 0 or array.size == 0:
         raise UserError(f"{path} holds {array.dtype} of shape {array.shape}. {LAYOUT}")
-    for row, *_ in np.argwhere(np.isinf(array))[:1]:
+    if np.isinf(array).any():
+        row = np.argwhere(np.isinf(array))[0, 0]
         raise UserError(f"{path}, row {row}: a value is infinite. Write NaN for a missing one.")
     return array[:, None] if array.ndim == 1 else array

@@ -73,7 +73,7 @@ def main() -> None:
     try:
         destination.check()
         pair = reading.read(paths, Options(**given))
-        result = findings.of(pair, **settings)
+        result = findings.compared(pair, **settings)
         print(json.dumps(findings.as_data(pair, result), indent=1) if arguments.json else result)
         destination.write(page.html(pair, result).encode())
     except (ValueError, OSError, MemoryError) as error:

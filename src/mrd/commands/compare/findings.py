@@ -11,13 +11,13 @@ from mrd.comparison.columns import ALONE
 from mrd.comparison.result import Comparison
 from mrd.comparison.two_samples import compare
 
-FORMAT = 1  # of the JSON
+FORMAT = 1  # The version of what --json prints.
 MOST_NAMED = 8
 FEWEST_TO_SEPARATE = 10
 
 
-def of(pair: Pair, **options: Any) -> Comparison:
-    """A column that became several features has the highest of their scores."""
+def compared(pair: Pair, **options: Any) -> Comparison:
+    """The comparison, by the user's columns. One with several features takes their top score."""
     x, y = pair.split(pair.points)
     found = compare(x, y, groups=pair.groups, standardise=pair.standardise, **options)
     owners = np.array(pair.owners, dtype=int)
@@ -36,12 +36,13 @@ def of(pair: Pair, **options: Any) -> Comparison:
 
 def _listed(texts: list[str]) -> str:
     more = len(texts) - MOST_NAMED
-    return "; ".join(texts[:MOST_NAMED]) + f"; and {more:,} more" * (more > 0)
+    return "; ".join(texts[:MOST_NAMED]) + ((f"; and {more:,} more") if (more > 0) else "")
 
 
 def _notes(pair: Pair, differs: bool) -> Iterator[str]:
     for name, words in zip("AB", pair.words, strict=False):
-        yield from [f"Words typical of {name}: {', '.join(words)}."] * (differs and bool(words))
+        if differs and words:
+            yield f"Words typical of {name}: {', '.join(words)}."
     if apart := [column.name for column in pair.columns if _separates(pair, column)]:
         yield (
             f"The samples have no value in common in: {_listed(apart)}. If that is an id or a "
@@ -78,7 +79,7 @@ def ranked(scores: np.ndarray) -> list[int]:
 
 
 def as_data(pair: Pair, result: Comparison) -> dict[str, Any]:
-    """For JSON. Columns and rows go by falling score."""
+    """Every finding in a form fit for JSON, with columns and rows in order of falling score."""
     names, partners = result.column_names, result.column_partners
     columns = [
         {

@@ -26,6 +26,6 @@ def read(paths: Sequence[Path], options: Options) -> Pair:
         for path, found in zip(paths, both, strict=True)
     ]
     notes = [f"The images were compared by the features of {backbone.describe()}."]
-    if scale := scales.of(both[0] + both[1]):
+    if scale := scales.shared_by(both[0] + both[1]):
         notes.append(f"Those of more than eight bits were read from {scale}.")
     return Pair(samples, points.numpy(), standardise=False, notes=notes)

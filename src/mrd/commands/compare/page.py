@@ -48,7 +48,7 @@ def html(pair: Pair, result: Comparison) -> str:
 
 
 def is_ours(path: Path) -> bool:
-    """By what every page says about its first picture."""
+    """Whether the file is a page of ours, which always describes its picture in these words."""
     return 'alt="The two samples, A in blue and B in orange"' in beginning(path, 10**5)
 
 

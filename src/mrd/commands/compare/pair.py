@@ -14,7 +14,7 @@ TEXT_SUFFIXES = (".txt", ".md")
 
 
 class Options(NamedTuple):
-    """`mrd-compare --help` describes them."""
+    """The options for reading two samples, which `mrd-compare --help` describes."""
 
     columns: Sequence[str] = ()
     ignore: Sequence[str] = ()
@@ -42,7 +42,7 @@ class Options(NamedTuple):
 class Column(NamedTuple):
     name: str
     values: np.ndarray  # A's and then B's: numbers, or places in `levels`; NaN where missing
-    levels: tuple[str, ...] = ()  # of a categorical one
+    levels: tuple[str, ...] = ()  # The categories, if the column has any.
 
     def features(self) -> np.ndarray:
         """A missing value becomes the pooled median and a flag, and each category a flag."""
@@ -52,10 +52,10 @@ class Column(NamedTuple):
             found = found[: 1 if len(found) == 2 and not missing.any() else None]
         else:
             found = [np.where(missing, np.median(self.values[~missing]), self.values)]
-        return np.column_stack(found + [missing] * bool(missing.any()))
+        return np.column_stack(found + (([missing]) if (missing.any()) else []))
 
     def shares(self, values: np.ndarray) -> np.ndarray:
-        """Of each category, among some of the values."""
+        """The share that each category has among the given values."""
         return np.array([np.mean(values == level) for level in range(len(self.levels))])
 
 
@@ -74,7 +74,7 @@ class Pair(NamedTuple):
     left_out: Mapping[str, str] = {}  # columns, and why
     notes: Sequence[str] = ()
     groups: Groups | None = None
-    words: Sequence[Sequence[str]] = ()  # typical of each sample
+    words: Sequence[Sequence[str]] = ()  # The words that are typical of each sample.
 
     def split(self, pooled: np.ndarray) -> list[np.ndarray]:
         return np.split(pooled, [len(self.samples[0].places)])

@@ -52,7 +52,8 @@ def _scatter(axes: Axes, sides: list[np.ndarray]) -> None:
 
 def _from_above(axes: Axes, pair: Pair) -> None:
     x, y = (side[_some(len(side))] for side in pair.split(pair.points))
-    points = pooling.pooled(x, y, pair.standardise).clip(-6, 6)  # or one outlier would be an axis
+    # Without the clipping, a single outlier would become a principal component.
+    points = pooling.pooled(x, y, pair.standardise).clip(-6, 6)
     left, sizes, _ = randomized_svd(points - points.mean(0), 2, random_state=0)
     plane = np.pad(left * sizes, [(0, 0), (0, 2 - len(sizes))])
     _scatter(axes, np.split(plane, [len(x)]))

@@ -29,8 +29,11 @@ def read(paths: Sequence[Path], options: Options) -> Pair:
     if first != second:
         raise UserError(
             f"{paths[0]} is {first}, and {paths[1]} is {second}. Give two of a kind."
-            + " --text names a table's column of documents."
-            * ({first, second} == {"a table", "text"})
+            + (
+                (" --text names a table's column of documents.")
+                if ({first, second} == {"a table", "text"})
+                else ""
+            )
         )
     module, heeded = KINDS[first]
     for name, value in options._asdict().items():

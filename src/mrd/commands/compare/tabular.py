@@ -104,7 +104,7 @@ def _matched(both: Sequence[UserTable], options: Options) -> tuple[list[str], di
         for name in getattr(options, option):
             lacking = [table for table in both if _own_name(table, name) is None]
             if len(lacking) > (option == "ignore"):
-                lacking[0].column(name, f"--{option}")  # which raises, and lists those there are
+                lacking[0].column(name, f"--{option}")  # This raises, and lists the columns.
     partners = {name: _own_name(both[1], name) for name in a}
     partners |= {name: None for name in a if partners[name] != name and partners[name] in a}
     left_out = {name: "is only in A" for name in a if partners[name] is None}
@@ -120,7 +120,7 @@ def _matched(both: Sequence[UserTable], options: Options) -> tuple[list[str], di
 
 
 def _column(both: Sequence[UserTable], name: str, options: Options) -> Column | str:
-    """Or why it is left out. Columns that the user names are kept if they can be."""
+    """The column's values, or the reason that it is left out. A named one is kept if it can be."""
     own = [table.column(_own_name(table, name), "") for table in both]
     try:
         raw = [table.texts(one, "") for table, one in zip(both, own, strict=True)]

@@ -30,7 +30,7 @@ class Experiment(NamedTuple):
     # By their files' suffix. One that has no runs of its own to show gives None.
     tables: Mapping[str, Callable[[Grid], Table | tuple[Table, Figure] | None]]
     claims: Sequence[Claim] = ()
-    lists_settings: bool = True  # in a table of their own; else its few are in the notes
+    lists_settings: bool = True  # Whether its rows' settings get a table of their own.
 
 
 EXPERIMENTS = {

@@ -14,7 +14,7 @@ _PREFIX = "Reuters draw "
 
 
 def column(titles: Mapping[str, str]) -> Callable[[Record], str]:
-    """As `cells.data_column`, with a column for each draw."""
+    """Names a run's column as `cells.data_column` does, and gives each draw a column of its own."""
     other = cells.data_column(titles)
     return lambda run: f"{_PREFIX}{run.config['dataset']['draw']}" if is_one(run) else other(run)
 
@@ -30,7 +30,7 @@ def split(grid: Grid) -> tuple[Grid, Grid]:
 
 
 def scores(drawn: Grid, row: str, metric: str) -> Scores:
-    """By the draw's number."""
+    """A row's score on each draw, by the draw's number."""
     return {
         cell[0].config["dataset"]["draw"]: fmean(values)
         for (name, _), cell in drawn.cells.items()
@@ -39,7 +39,7 @@ def scores(drawn: Grid, row: str, metric: str) -> Scores:
 
 
 def shared(drawn: Grid, rows: Iterable[str], metric: str) -> dict[str, Scores]:
-    """On the draws that all these rows have, since some draws are much easier than others."""
+    """The rows' scores on the draws that they all have, since some draws are much the easier."""
     found = {row: scores(drawn, row, metric) for row in rows}
     common = set.intersection(*map(set, found.values()))
     return {row: {draw: one[draw] for draw in sorted(common)} for row, one in found.items()}
@@ -51,7 +51,8 @@ def both_means(drawn: Grid, row: str) -> str:
     if not ami:
         return cells.NOT_RUN
     text = f"{fmean(ami.values()):.3f} / {fmean(ari.values()):.3f}"
-    text += f" ({len(ami)} draws)" * (len(ami) < len(drawn.columns()))
+    if len(ami) < len(drawn.columns()):
+        text += f" ({len(ami)} draws)"
     first = next(run for run in drawn.firsts if run.row == row)
     contest = tuple(sorted(ami)), first.config["budget"]["name"], cells.is_generated(first)
     return Score(text, round(fmean(ami.values()), 3), contest)

@@ -63,7 +63,7 @@ def rate(cell: Cell, test: str) -> Interval:
 
 
 def _over_cases(means: Sequence[float], squares: Sequence[float], row: Row) -> Interval:
-    """From each case's mean and mean square over its trials, by the normal approximation."""
+    """The normal interval of a mean over cases, from each one's mean and mean square."""
     parts = zip(means, squares, map(_trials, row), strict=True)
     error = math.sqrt(max(0, sum((square - mean**2) / n for mean, square, n in parts))) / len(row)
     reach = stats.norm.ppf((1 + CONFIDENCE) / 2) * error
@@ -76,7 +76,7 @@ def mean_rate(row: Row, test: str) -> Interval:
 
 
 def lead(row: Row, test: str) -> Interval:
-    """Of ours, paired by trial. A trial's difference is ±1 where the two disagree, and else 0."""
+    """Our lead over a test, paired by trial. A trial counts ±1 if they disagree, and else 0."""
     gaps = [_mean(cell, OURS) - _mean(cell, test) for cell in row]
     return _over_cases(gaps, [_mean(cell, f"{test}_disagrees") for cell in row], row)
 

@@ -86,7 +86,9 @@ def table2(grid: Grid) -> Table:
     for transfer in grid.columns(PAPER_TABLE2):
         quoted = dict(zip(COMPARED, PAPER_TABLE2.get(transfer, ()), strict=False))
         family = (
-            "dSprites " if transfer in DSPRITES else "MPI3D " * (transfer in TRANSFERS.values())
+            "dSprites "
+            if transfer in DSPRITES
+            else (("MPI3D ") if (transfer in TRANSFERS.values()) else "")
         )
         for method in grid.rows(COMPARED):
             if grid.cell(method, transfer) or method in COMPARED:
@@ -151,8 +153,11 @@ def _table(title: str, header: list[str], lines: list[list[str]], grid: Grid, no
         f"Substitutes: {origins.materials(firsts)}; "
         f"{origins.task_settings(firsts, ('steps', 'image_size'))}. The paper's code takes 10,000 "
         "to 20,000 steps at 224 pixels.",
-        *["The schedule and the weights were settled with the errors on C→N in view."]
-        * any(map(has_tuned_recipe, firsts)),
+        *(
+            (["The schedule and the weights were settled with the errors on C→N in view."])
+            if (any(map(has_tuned_recipe, firsts)))
+            else []
+        ),
     ]
     if collapsed := [
         f"{run.row} on {column(run)}" for run in grid.runs if run.metrics["collapsed"]

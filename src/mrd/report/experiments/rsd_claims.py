@@ -89,7 +89,7 @@ def norm_matters(found: Evidence) -> Finding:
         raise Missing("fewer than two norms were run")
     errors = found.scores(rows, _shared_transfers(found, rows), "mae")
     pairs = [*combinations(rows, 2)]
-    confidence = 1 - (1 - evidence.CONFIDENCE) / len(pairs)  # as any one pair would do
+    confidence = 1 - (1 - evidence.CONFIDENCE) / len(pairs)  # Any one pair could decide the claim.
     means = sorted((evidence.mean(one.values()) for one in errors.values()), key=lambda x: x.mean)
     return Finding(
         f"the error goes from {means[0]:.2f} to {means[-1]:.2f}",
@@ -119,7 +119,7 @@ def _substitutes(run: Record) -> dict[str, str]:
 
 
 def _weight(run: Record) -> float:
-    """From the authors' scripts and, for DANN and AFN, their own papers. The rest are not given."""
+    """The published weight on the row's loss, or the run's own where none is published."""
     stated = {"RSD": 0.003 if rsd.column(run) in ("RC→T", "T→RC", "T→RL") else 0.001}
     stated |= {"DANN": 1, "DANN with BN": 1, "AFN": 0.05}
     return stated.get(run.row, run.config["task"]["weight"])
@@ -139,7 +139,9 @@ PROTOCOL = Protocol(
     | {"task.optimiser.warmup": 0, "task.optimiser.cooldown": 0}
     | {"task.optimiser.momentum": 0.9, "task.optimiser.nesterov": True, "task.weight": _weight},
     substitutes=_substitutes,
-    tuned=lambda run: ["the schedule and the weights, on C→N"] * rsd.has_tuned_recipe(run),
+    tuned=lambda run: (
+        (["the schedule and the weights, on C→N"]) if (rsd.has_tuned_recipe(run)) else []
+    ),
 )
 _ON_MPI3D = PROTOCOL._replace(
     substitutes=lambda run: (

@@ -15,7 +15,7 @@ from mrd.store.records import Record
 CORPORA = {"bbcsport": "BBCSport", "bbc": "BBC News", "reuters": "Reuters"}
 METRICS = ("ami", "ari")
 AS_PRINTED = "DDSC-MRD as printed"
-TOLERANCE = 0.01  # within which a published score counts as reached
+TOLERANCE = 0.01  # A published score counts as reached if ours is within this of it.
 # How the SHA-256 of each of the authors' archives starts.
 ARCHIVES = {"bbc-fulltext.zip": "a351031a62325b3d", "bbcsport-fulltext.zip": "3c9a8cec47cc153a"}
 
@@ -118,9 +118,12 @@ def _settings(record: Record) -> str:
     task, distance = record.config["task"], record.config["distance"]
     keys = ["words", "weights", "n_clusters"]
     keys += {"lot": ["reference_points"], "pd2": ["projection"]}.get(task["method"], [])
-    keys += ["tau", "gamma", "edges", "embedding"] * (task["method"] in ("ddsc", "lot", "spectral"))
-    keys += ["pairs"] * (task["pairs"] != "all")
-    keys += ["summary"] * bool(task["summary"])
+    if task["method"] in ("ddsc", "lot", "spectral"):
+        keys += ["tau", "gamma", "edges", "embedding"]
+    if task["pairs"] != "all":
+        keys.append("pairs")
+    if task["summary"]:
+        keys.append("summary")
     chosen = {key: task[key] for key in keys if task[key] is not None or key == "tau"}
     return ", ".join(map(origins.describe, filter(None, [distance, chosen])))
 
@@ -162,14 +165,16 @@ def _notes(grid: Grid) -> list[str]:
         "Paper: Qiao and Fan 2025, who quote every row but MRD from Wang et al. 2024. Starred rows "
         "are quotations there too.",
         f"Substitutes: {origins.materials(grid.firsts) or 'none'}"
-        + f"; our own Reuters subset ({topics})" * bool(topics)
-        + f". Documents: {sizes}" * bool(sizes)
+        + ((f"; our own Reuters subset ({topics})") if (topics) else "")
+        + ((f". Documents: {sizes}") if (sizes) else "")
         + ".",
     ]
     rows = "; ".join(dict.fromkeys(run.row for run in real if _has_tuned_distance(run)))
-    tuned = [f"The distance's options were chosen on these labels for {rows}."] * bool(rows)
-    tuned += ["The recipe and τ were developed on BBCSport."] * any(map(_has_tuned_recipe, real))
-    notes += [" ".join(tuned)] * bool(tuned)
+    tuned = ([f"The distance's options were chosen on these labels for {rows}."]) if (rows) else []
+    if any(map(_has_tuned_recipe, real)):
+        tuned.append("The recipe and τ were developed on BBCSport.")
+    if tuned:
+        notes.append(" ".join(tuned))
     for method in grid.rows(PAPER):
         settings = {corpus: _settings(cell[0]) for corpus, cell in _ran(method, grid).items()}
         if len(set(settings.values())) > 1:  # the row's average then mixes them
@@ -198,7 +203,7 @@ def _leads(leaders: list[str], rows: Iterable[str]) -> Callable[[Evidence], Find
 
 
 def _is_the_best_distance(found: Evidence) -> Finding:
-    """Its options were chosen on the paper's corpora, so it must lead on unseen topics too."""
+    """MRD's options were chosen on the paper's corpora, so it must lead on unseen topics too."""
     findings = {"On the three corpora": _leads(["DDSC-MRD"], _DDSC)(found)}
     drawn = draws.split(found.grid)[1]
     by_metric = {metric.upper(): draws.shared(drawn, _DDSC, metric) for metric in METRICS}
@@ -220,7 +225,7 @@ def _reaches_the_paper(found: Evidence, row: str) -> Finding:
 
 
 def _main_row_is_as_printed(found: Evidence) -> bool:
-    """As at the paper's protocol, where it has the printed algorithm's dense graph."""
+    """Whether DDSC-MRD has the printed algorithm's dense graph, as it does at budget=paper."""
     taus = {run.config["task"]["tau"] for run in found.grid.firsts if run.row == "DDSC-MRD"}
     return taus == {None}
 
@@ -274,8 +279,8 @@ PROTOCOL = Protocol(
     | {"distance.kernel.scale": 1},
     substitutes=_substitutes,
     tuned=lambda run: (
-        ["the shared recipe, on BBCSport"] * _has_tuned_recipe(run)
-        + ["each distance's options"] * _has_tuned_distance(run)
+        ((["the shared recipe, on BBCSport"]) if (_has_tuned_recipe(run)) else [])
+        + ((["each distance's options"]) if (_has_tuned_distance(run)) else [])
     ),
 )
 _DDSC = [row for row in PAPER if row.startswith("DDSC")]

@@ -110,6 +110,15 @@ def _late_rise(runs: list[Record]) -> list[str]:
     return [f"The monitor's FD, noted at every grid, ended {text}."]
 
 
+def _floor_notes(runs: list[Record]) -> list[str]:
+    if not any("variety" in run.metrics for run in runs):
+        return []
+    return [
+        f"Square brackets hold KD's deviation over subsets. The floor, {FLOOR}, has training "
+        "images in the samples' place."
+    ]
+
+
 def _notes(grid: Grid) -> list[str]:
     firsts, seeds = grid.firsts, origins.seed_lists(grid.cells.values())
     against = origins.distinct(
@@ -121,14 +130,10 @@ def _notes(grid: Grid) -> list[str]:
         f"Steps are wall times on {origins.hardware(grid.runs)}.",
         "FD and KD are FID's and KID's formulas on the named network's features. Lower is better, "
         "and scores of different networks cannot be compared.",
-        *[
-            f"Square brackets hold KD's deviation over subsets. The floor, {FLOOR}, has training "
-            "images in the samples' place."
-        ]
-        * any("variety" in run.metrics for run in firsts),
+        *_floor_notes(firsts),
         *_late_rise(grid.runs),
         f"Materials: {origins.materials(firsts)}."
-        + " CelebA cannot be downloaded." * ("CelebA" not in grid.columns()),
+        + ((" CelebA cannot be downloaded.") if ("CelebA" not in grid.columns()) else ""),
         f"Training: {origins.task_settings(firsts, ['width', 'steps', 'batch_size'])}. The paper "
         "has 64, 10,000 and 128.",
     ]
@@ -148,7 +153,7 @@ def smrdgan_leads(datasets: Sequence[str], found: Evidence) -> Finding:
 def _tuned(run: Record) -> list[str]:
     """The rates were chosen on held-out training images, but the square goes back further."""
     is_squared = run.config["task"]["power"] == 2 and run.row == "SMRDGAN"
-    return ["MRD's power, by FD on MNIST's test set"] * is_squared
+    return (["MRD's power, by FD on MNIST's test set"]) if (is_squared) else []
 
 
 PROTOCOL = Protocol(

@@ -61,7 +61,7 @@ def build(grid: Grid) -> Table:
 
 
 def _with_frozen_accuracy(run: Record) -> Record:
-    """That of the network from which the last stage's training started."""
+    """Adds the accuracy that the network had before its last stage was trained."""
     if not _tunes_last_stage(run) or "accuracy" not in run.metrics:
         return run
     before = run.metrics[f"accuracy@{run.metrics['weight']:g}"]
@@ -79,11 +79,11 @@ def _notes(grid: Grid) -> list[str]:
         f"by k-means ({rules}), with no target label.",
         "Oracle: that weight's best evaluation by target accuracy, as in the paper's framework.",
         f"Materials: {origins.materials(firsts)}. "
-        + "Features are standardised within each domain. " * frozen
+        + (("Features are standardised within each domain. ") if (frozen) else "")
         + "The paper fine-tunes all of resnet50.tv_in1k.",
         *_last_stage_notes([run for run in grid.runs if _tunes_last_stage(run)]),
-        *[f"Developed with the target's labels in view: {tuned}."] * bool(tuned),
-        *[f"Collapsed runs among these results: {collapsed}."] * bool(collapsed),
+        *(([f"Developed with the target's labels in view: {tuned}."]) if (tuned) else []),
+        *(([f"Collapsed runs among these results: {collapsed}."]) if (collapsed) else []),
     ]
 
 
@@ -141,8 +141,11 @@ def by_weight(grid: Grid) -> Table:
     notes = [
         "Means, then counts, over the transfers and seeds of Table 3. Spread is the total standard "
         "deviation of the target's aligned features, and rank their effective rank."
-        + " All are from before the last stage was trained."
-        * any(map(_tunes_last_stage, grid.runs))
+        + (
+            (" All are from before the last stage was trained.")
+            if (any(map(_tunes_last_stage, grid.runs)))
+            else ""
+        )
     ]
     return Table(origins.title("Table 3 by weight", grid.runs), header, lines, notes, data)
 

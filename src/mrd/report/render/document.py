@@ -14,7 +14,7 @@ TITLE = "Reproduction of Mutual Regression Distance and Representation Subspace 
 
 
 class Section(NamedTuple):
-    name: str  # of its files
+    name: str  # Its files are called this.
     table: table.Table
     figure: Figure | None = None
 

@@ -14,7 +14,7 @@ Contents = dict[Destination, bytes]
 
 
 def write_sections(sections: Sequence[Section], outputs: Path) -> list[list[Path]]:
-    """For each section its table's three files, and then its picture if it has one."""
+    """Writes each section's table in three formats, and its picture. Returns their paths."""
     contents = [_of_section(section, outputs) for section in sections]
     _write({place: content for part in contents for place, content in part.items()}, outputs)
     return [[place.path for place in part] for part in contents]

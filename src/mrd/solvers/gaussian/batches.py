@@ -19,7 +19,7 @@ from mrd.solvers.regression.problem import Fit
 
 
 class JointGram(NamedTuple):
-    """Of x's n points followed by y's."""
+    """The kernel matrix of x's n points followed by y's, with what its derivative needs."""
 
     kernel: Gaussian
     n: int
@@ -32,7 +32,7 @@ class JointGram(NamedTuple):
     slope: Tensor  # of `gram` in the exponent
 
     def pull_back(self, in_gram: Tensor, factor: float = 1.0) -> tuple[Tensor, ...]:
-        """From a gradient in `gram`, which is overwritten, to factor times those in x and y."""
+        """Turns a gradient in `gram`, which it overwrites, into `factor` times those in x and y."""
         n, count = self.n, self.points.shape[0]
         in_exponent = in_gram.mul_(self.slope)
         if isinstance(self.kernel.bandwidth, str) and not self.kernel.detach:
@@ -61,7 +61,7 @@ def can_fuse(kernel: Kernel) -> TypeGuard[Gaussian]:
 
 
 def joint_gram(kernel: Gaussian, x: Tensor, y: Tensor) -> JointGram | None:
-    """Of (points, dim) sets. None for NaN, or if they span too many bandwidths to expand."""
+    """The matrix for two (points, dim) sets. None if they hold NaN or span too many widths."""
     n, distances = x.shape[0], None
     points = torch.cat([x, y]).sub_(x[0])
     count, products = points.shape[0], torch.mm(points, points.T)

@@ -108,7 +108,7 @@ class Summary(NamedTuple):
 
 
 def summarise(points: Tensor) -> Summary:
-    """By QR, not from XᵀX, which would square the condition number of a cloud far from 0."""
+    """A set's singular rows, by QR. XᵀX would square the condition number of a cloud far from 0."""
     short = points.detach()
     dim = short.shape[2]
     step = max(8 * dim, QR_BLOCK_ENTRIES // dim)

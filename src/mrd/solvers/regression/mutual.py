@@ -51,7 +51,7 @@ class MutualFit(NamedTuple):
 def on_gram(
     solve: Callable[..., Fit], gram: Tensor, n: int, weights: Weights, differentiate: bool = False
 ) -> MutualFit:
-    """`gram` covers x's n points, then y's. `solve(K, C, ‖X‖²)` fits one direction."""
+    """Fits both directions from the kernel matrix of x's n points and y's, by solve(K, C, ‖X‖²)."""
     differentiate = differentiate or wants_gradient(gram)
     x, y = slice(None, n), slice(n, None)
     with torch.inference_mode():

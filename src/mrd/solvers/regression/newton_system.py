@@ -26,7 +26,7 @@ MOST_ENTRIES = 2**24
 def solver(
     full: Tensor, diagonal: Tensor, groups: int, goal: Tensor
 ) -> Callable[[Tensor], tuple[Tensor, int]]:
-    """From R to D and the steps taken, for M = full and P = diagonal, of shape (batch, k, 1).
+    """A function from R to D and the steps that it took. M is `full`, and P is `diagonal`.
 
     Conjugate gradients stop at a squared residual of `goal`. More `groups` make their
     preconditioner dearer and better.

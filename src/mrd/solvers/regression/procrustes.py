@@ -65,6 +65,6 @@ def _by_svd(cross: Tensor, pulled: Tensor) -> Polar:
 
 
 def _trimmed(matrix: Tensor) -> Tensor:
-    """Into the ball. Only rounding has put it outside, so squaring it loses nothing."""
+    """Brings the matrix into the unit ball, which only rounding can have made it leave."""
     squares, vectors = torch.linalg.eigh(matrix @ matrix.mT)
     return (vectors * squares.clamp_min(1).rsqrt()[:, None]) @ (vectors.mT @ matrix)

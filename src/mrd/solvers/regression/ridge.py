@@ -16,7 +16,7 @@ def solve(problem: Regression, penalty: float) -> Fit:
 
 
 def solve_gram(gram: Tensor, cross: Tensor, total: Tensor, penalty: float) -> Fit:
-    """The same by Cholesky, for a penalty large enough to keep K + λI well conditioned."""
+    """Ridge regression by Cholesky, for a penalty large enough to keep K + λI well conditioned."""
     shifted = gram.clone()
     shifted.diagonal(dim1=1, dim2=2).add_(penalty)
     coefficients, damped = _twice_solved(shifted, cross)
@@ -94,7 +94,7 @@ def residual_of_gram(gram: Tensor, target: slice, source: slice, penalty: float)
 
 
 def residual_of_features(target: Tensor, source: Tensor, penalty: float) -> Tensor:
-    """The same for the linear kernel. QR of Y above √λ·I does not square Y's condition number."""
+    """The residual under the linear kernel, by QR, which does not square Y's condition number."""
     count, dim = source.shape[1:]
     size = min(count, dim)
     identity = torch.eye(size, dtype=source.dtype, device=source.device).expand(len(source), -1, -1)

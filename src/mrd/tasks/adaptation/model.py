@@ -103,7 +103,7 @@ def _find(images: Place | Sequence[Place]) -> list[Picture]:
 
 
 def _load(record: Record) -> tuple[nn.Module, dict[str, Any]]:
-    """From RGB images in [0, 1] to logits, and all that the run stored."""
+    """The run's network, from RGB images in [0, 1] to logits, and all else that the run stored."""
     task, path = record.config["task"], record.folder / checkpoints.MODEL
     if record.task != "Adaptation":
         raise UserError(

@@ -4,13 +4,20 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import torch
 from torch import Tensor, nn
 
 from mrd._core.errors import UserError
-from mrd._core.inputs import check_choice, check_count, check_flag, check_positive, check_share
+from mrd._core.options import (
+    Count,
+    CountOrZero,
+    Positive,
+    PositiveOrZero,
+    ShareOrZero,
+    TwoOrMore,
+)
 from mrd.kernels import ClassConditional
 from mrd.networks.backbones import Backbone
 from mrd.networks.transfer import Classifier
@@ -20,7 +27,7 @@ from mrd.tasks.adaptation import model, weight_search, without_labels
 from mrd.tasks.adaptation.training import Side, Training, train
 from mrd.tasks.adaptation.weight_search import Trial
 from mrd.tasks.adaptation.without_labels import Standardiser
-from mrd.training.compute import PRECISIONS, choose_compute
+from mrd.training.compute import Precision, choose_compute
 from mrd.training.features import Extractor, rows_of
 from mrd.training.job import Job, Outcome
 from mrd.training.loop import Diverged
@@ -35,20 +42,12 @@ Score = Callable[[Tensor], float | None]
 class LastStage:
     """Further training of the chosen network, in which the backbone's last stage takes part."""
 
-    steps: int = 0
-    evaluate_every: int = 100
-    batch_size: int = 32
-    learning_rate: float = 0.003
-    warmup: float = 0
-    cooldown: float = 0
-
-    def __post_init__(self) -> None:
-        check_count(self.steps, "last_stage.steps", least=0)
-        check_count(self.evaluate_every, "last_stage.evaluate_every")
-        check_count(self.batch_size, "last_stage.batch_size", least=2)
-        check_positive(self.learning_rate, "last_stage.learning_rate")
-        for name in ("warmup", "cooldown"):
-            check_share(getattr(self, name), f"last_stage.{name}", or_zero=True)
+    steps: CountOrZero = 0
+    evaluate_every: Count = 100
+    batch_size: TwoOrMore = 32
+    learning_rate: Positive = 0.003
+    warmup: ShareOrZero = 0
+    cooldown: ShareOrZero = 0
 
 
 @dataclass(frozen=True)
@@ -57,34 +56,20 @@ class Adaptation:
 
     backbone: Backbone
     frozen: bool
-    image_size: int
-    precision: str
-    bottleneck: int
-    steps: int
-    evaluate_every: int
-    batch_size: int
+    image_size: Count
+    precision: Precision
+    bottleneck: Count
+    steps: Count
+    evaluate_every: Count
+    batch_size: TwoOrMore
     optimiser: AnnealedSGD
-    weights: list[float]
+    weights: list[PositiveOrZero]
     ramp: bool
     conditional: bool
-    balancing_rounds: int
-    weight_rule: str
-    generated: bool = False  # the runner then hands over generated data
+    balancing_rounds: CountOrZero
+    weight_rule: Literal["classes", "clusters"]
+    generated: bool = False  # The runner then hands over generated data.
     last_stage: LastStage = LastStage()
-
-    def __post_init__(self) -> None:
-        for name in ("image_size", "bottleneck", "steps", "evaluate_every"):
-            check_count(getattr(self, name), name)
-        check_count(self.batch_size, "batch_size", least=2)
-        check_count(self.balancing_rounds, "balancing_rounds", least=0)
-        check_choice(self.precision, "precision", PRECISIONS)
-        check_choice(self.weight_rule, "weight_rule", without_labels.RULES)
-        for name in ("frozen", "ramp", "conditional"):
-            check_flag(getattr(self, name), name)
-        if not isinstance(self.weights, list) or not self.weights:
-            raise ValueError(f"weights must be a list such as [0.5], not {self.weights!r}")
-        for weight in self.weights:
-            check_positive(weight, "each of weights", or_zero=True)
 
     def run(self, job: Job) -> Outcome:
         data: Transfer = job.dataset(job.data)
@@ -110,8 +95,8 @@ class Adaptation:
             given = self._on_activations(given, data, extractor)
             final, moved = _tune(new_network(stage), given, chosen, later, score)
             use = "with its last stage fine-tuned"
-        statistics = Standardiser.of(features) if self.frozen else None
-        scale = scales.of(data.target.pictures + data.source.pictures)
+        statistics = Standardiser.fitted_to(features) if self.frozen else None
+        scale = scales.shared_by(data.target.pictures + data.source.pictures)
         model.save(job.folder, final.state, data.classes, statistics, extractor, scale)
         weight_search.write_predictions(job.folder / "predictions.csv", final, data)
         return Outcome(
@@ -169,11 +154,11 @@ class Adaptation:
         return trials
 
     def _on_activations(self, given: Training, data: Transfer, extractor: Extractor) -> Training:
-        """Each domain keeps the statistics of its frozen features, so the head stays fitted."""
+        """The last stage's training. Each domain keeps its statistics, so the head stays fitted."""
         source, target = (
             Side(
                 extractor.activations(images),
-                Standardiser.of(extractor.features(images)).to(given.compute.device),
+                Standardiser.fitted_to(extractor.features(images)).to(given.compute.device),
             )
             for images in (data.source.pictures, data.target.pictures)
         )
@@ -198,7 +183,7 @@ class Adaptation:
 def _tune(
     network: Classifier, given: Training, chosen: Trial, job: Job, score: Score
 ) -> tuple[Trial, dict[str, float]]:
-    """Also returns how far the stage's weights moved, as a share of their norm."""
+    """Trains the last stage, and returns how far its weights moved, as a share of their norm."""
     network.load_state_dict(chosen.state, strict=False)
     before = _flat(network.backbone)
     final = train(network, given, chosen.weight, job, "last stage", score, chosen)
@@ -211,7 +196,7 @@ def _flat(network: nn.Module) -> Tensor:
 
 
 def _standardised(features: Tensor) -> Tensor:
-    return Standardiser.of(features)(features)
+    return Standardiser.fitted_to(features)(features)
 
 
 def _by_class(job: Job, classes: int) -> Job:

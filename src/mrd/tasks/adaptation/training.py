@@ -20,7 +20,7 @@ RAMP_RATE = 10
 
 
 class Side(NamedTuple):
-    """One domain."""
+    """One domain's images, and what is applied to their features after the backbone."""
 
     inputs: Inputs
     after_backbone: Callable[[Tensor], Tensor] = nn.Identity()
@@ -54,7 +54,7 @@ def train(
     score: Callable[[Tensor], float | None],
     start: Trial | None = None,
 ) -> Trial:
-    """`score` knows the target's labels. Its results are only logged."""
+    """Trains the network at one weight. `score` knows the target's labels, and is only logged."""
     compute, classes = given.compute, network.head.out_features
     compute.place(network)
     optimiser = given.optimiser.build(network.backbone, [network.bottleneck, network.head])

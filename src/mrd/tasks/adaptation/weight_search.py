@@ -49,7 +49,7 @@ def choose(trials: Sequence[Trial]) -> Trial:
 
 
 def accuracy(predicted: Tensor, data: Transfer) -> float | None:
-    """Over the target's labelled images, if it has any."""
+    """The accuracy on the target's labelled images, or None if it has none."""
     labels = torch.from_numpy(data.target.labels)
     if not (known := labels != UNLABELLED).any():
         return None

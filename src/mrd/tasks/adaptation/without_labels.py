@@ -15,7 +15,6 @@ FEATURE_LENGTH = 16
 NEIGHBOURS = 5
 TEMPERATURE = 0.5
 KMEANS_ROUNDS = 30
-RULES = ("classes", "clusters")
 
 
 class Standardiser(nn.Module):
@@ -30,7 +29,7 @@ class Standardiser(nn.Module):
         self.register_buffer("scale", scale)
 
     @classmethod
-    def of(cls, features: Tensor) -> Self:
+    def fitted_to(cls, features: Tensor) -> Self:
         deviation = features.std(0)
         # Adding the mean deviation keeps channels that hardly fire from being blown up.
         return cls(features.mean(0), (deviation + deviation.mean()).clamp_min(1e-12))
@@ -40,7 +39,7 @@ class Standardiser(nn.Module):
 
 
 class Structure(NamedTuple):
-    """Of the target's pretrained features, which no training run changes."""
+    """Neighbours and clusters among the target's pretrained features, which no training changes."""
 
     neighbours: Tensor  # (images, 1 + NEIGHBOURS) row numbers, each image included
     clusters: np.ndarray

@@ -23,7 +23,7 @@ def variety(fake: Tensor, real: Tensor) -> float:
 
 
 def check(fake: Tensor, real: Tensor, step: int, covered: float | None) -> dict[str, float]:
-    """`covered` is the samples' coverage over that of real images, where it was measured."""
+    """Warns of a collapse. `covered` is the samples' coverage over real images', if known."""
     found, signs = variety(fake, real), []
     if found < LEAST_VARIETY:
         signs.append(f"have {found:.0%} of the real images' variety")

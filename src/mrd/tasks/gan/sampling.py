@@ -20,7 +20,7 @@ GRID_IMAGES = 64
 
 @torch.no_grad()
 def draw(generator: nn.Module, count: int, seed: int, compute: Compute) -> Tensor:
-    """Bytes. The noise has its own stream, so drawing does not disturb training."""
+    """Generated images, as bytes. The noise has its own stream, so that training is undisturbed."""
     noise = torch.randn(count, NOISE, generator=torch.Generator().manual_seed(seed))
     generator.eval()
     return torch.cat([to_bytes(compute.apply(generator, z)).cpu() for z in noise.split(BATCH_SIZE)])

@@ -21,7 +21,9 @@ from torchmetrics.image import FrechetInceptionDistance, InceptionScore, KernelI
 from tqdm.auto import tqdm
 
 from mrd._core.errors import UserError
-from mrd._core.inputs import check_count
+from mrd._core.options import (
+    Count,
+)
 from mrd._core.paths import expanded
 from mrd.datasets.sources import Source, fetch, unreadable
 from mrd.networks.backbones import Backbone, check_weights_path
@@ -56,10 +58,9 @@ class Scorer:
     name: str
     pretrained: bool
     path: str | None
-    image_size: int
+    image_size: Count
 
     def __post_init__(self) -> None:
-        check_count(self.image_size, "image_size")
         check_weights_path(self.path)
         if self.name != "inception":
             Backbone(self.name, self.pretrained, self.path)
@@ -171,7 +172,7 @@ class _Extracted(nn.Identity):
 
 
 def score(network: ScoringNetwork, real: Tensor, images: Tensor) -> dict[str, float]:
-    """`real` holds features, and `images` bytes."""
+    """The scores of generated `images`, which are bytes, against the features of `real` ones."""
     if (fewest := min(len(real), len(images))) <= real.shape[1]:
         log.warning(
             "Too few samples: %d images against %d features. The Fréchet distance is then far too "

@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -11,16 +11,22 @@ from torch.optim import Adam
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn, update_bn
 
 from mrd._core.errors import UserError
-from mrd._core.inputs import check_choice, check_count, check_flag, check_positive, check_share
+from mrd._core.options import (
+    Count,
+    Positive,
+    PositiveOrZero,
+    ShareOrZero,
+    TwoOrMore,
+)
 from mrd.distances.base import Distance
-from mrd.networks.gan import NOISE, NORMALISATIONS, Critic, Generator
+from mrd.networks.gan import NOISE, Critic, Generator
 from mrd.readers import image_sets
 from mrd.readers.image_sets import ImageSet
 from mrd.store.records import GRID
 from mrd.tasks.gan import collapse, sampling, scores
 from mrd.tasks.gan.losses import GradientPenalty, Scaled
 from mrd.training.batches import shuffled_rows
-from mrd.training.compute import PRECISIONS, Compute, choose_compute
+from mrd.training.compute import Compute, Precision, choose_compute
 from mrd.training.job import Job, Outcome
 from mrd.training.loop import LOG_EVERY, resumable, watch
 from mrd.training.sgd import schedule
@@ -41,39 +47,25 @@ class TrainingState(NamedTuple):
 class ImageGeneration:
     """conf/task/gan.yaml describes the settings."""
 
-    width: int
-    normalisation: str
-    critic_outputs: int
-    precision: str
-    steps: int
-    critic_steps: int
-    batch_size: int
-    learning_rate: float
-    generator_share: float
-    penalty: float
-    power: int
-    averaging: float
-    grid_every: int
+    width: Count
+    normalisation: Literal["none", "spectral", "batch"]
+    critic_outputs: Count
+    precision: Precision
+    steps: Count
+    critic_steps: Count
+    batch_size: TwoOrMore
+    learning_rate: Positive
+    generator_share: Positive
+    penalty: PositiveOrZero
+    power: Count
+    averaging: ShareOrZero
+    grid_every: Count
     scorer: scores.Scorer
-    samples: int
-    generated: bool = False  # the runner then hands over generated data
-    cooldown: float = 0
+    samples: TwoOrMore
+    generated: bool = False  # The runner then hands over generated data.
+    cooldown: ShareOrZero = 0
     held_out: bool = False
     monitor: scores.Scorer | None = None
-
-    def __post_init__(self) -> None:
-        for name in ("width", "critic_outputs", "steps", "critic_steps", "power", "grid_every"):
-            check_count(getattr(self, name), name)
-        for name in ("batch_size", "samples"):
-            check_count(getattr(self, name), name, least=2)
-        check_choice(self.normalisation, "normalisation", NORMALISATIONS)
-        check_choice(self.precision, "precision", PRECISIONS)
-        check_positive(self.learning_rate, "learning_rate")
-        check_positive(self.generator_share, "generator_share")
-        check_positive(self.penalty, "penalty", or_zero=True)
-        check_share(self.averaging, "averaging", or_zero=True)
-        check_share(self.cooldown, "cooldown", or_zero=True)
-        check_flag(self.held_out, "held_out")
 
     def run(self, job: Job) -> Outcome:
         if job.distance is None and self.critic_outputs != 1:

@@ -2,19 +2,25 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 
 import torch
 from torch import Tensor, nn
 
 from mrd._core.errors import UserError
-from mrd._core.inputs import check_choice, check_count, check_flag, check_positive
+from mrd._core.options import (
+    Count,
+    Positive,
+    PositiveOrZero,
+    TwoOrMore,
+)
 from mrd.datasets.factors import FactorTransfer, Split
 from mrd.networks.backbones import Backbone
 from mrd.networks.transfer import DomainCritic, regressor
 from mrd.store import checkpoints
-from mrd.tasks.regression.evaluation import STATISTICS, Evaluation, inputs
+from mrd.tasks.regression.evaluation import Evaluation, inputs
 from mrd.training.batches import Inputs, shuffled_rows
-from mrd.training.compute import PRECISIONS, Compute, choose_compute
+from mrd.training.compute import Compute, Precision, choose_compute
 from mrd.training.job import Job, Outcome
 from mrd.training.loop import LOG_EVERY, Parts, resumable, watch
 from mrd.training.losses import measured
@@ -30,33 +36,20 @@ class FactorRegression:
     """conf/task/regression.yaml describes the settings."""
 
     backbone: Backbone
-    image_size: int
-    precision: str
-    steps: int
-    evaluate_every: int
-    batch_size: int
+    image_size: Count
+    precision: Precision
+    steps: Count
+    evaluate_every: Count
+    batch_size: TwoOrMore
     optimiser: AnnealedSGD
-    method: str
-    weight: float
+    method: Literal["distance", "dann", "afn"]
+    weight: PositiveOrZero
     batch_norm: bool
-    statistics: str
-    feature_norm: float | None
-    feature_norm_weight: float
-    feature_norm_power: int
-    generated: bool = False  # the runner then hands over generated data
-
-    def __post_init__(self) -> None:
-        for name in ("image_size", "steps", "evaluate_every", "feature_norm_power"):
-            check_count(getattr(self, name), name)
-        check_count(self.batch_size, "batch_size", least=2)
-        check_choice(self.precision, "precision", PRECISIONS)
-        check_choice(self.method, "method", ("distance", "dann", "afn"))
-        check_choice(self.statistics, "statistics", STATISTICS)
-        check_positive(self.weight, "weight", or_zero=True)
-        check_positive(self.feature_norm_weight, "feature_norm_weight")
-        if self.feature_norm is not None:
-            check_positive(self.feature_norm, "feature_norm")
-        check_flag(self.batch_norm, "batch_norm")
+    statistics: Literal["running", "domain"]
+    feature_norm: Positive | None
+    feature_norm_weight: Positive
+    feature_norm_power: Count
+    generated: bool = False  # The runner then hands over generated data.
 
     def run(self, job: Job) -> Outcome:
         if self.method != "distance" and job.distance is not None:

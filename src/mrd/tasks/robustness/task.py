@@ -9,7 +9,12 @@ import torch
 from torch import Tensor
 
 from mrd import bounds, plots
-from mrd._core.inputs import check_count, check_positive, check_share
+from mrd._core.options import (
+    Count,
+    Positive,
+    Share,
+    TwoOrMore,
+)
 from mrd.distances.mrd import MRD
 from mrd.kernels import Gaussian
 from mrd.training.job import Job, Outcome
@@ -26,21 +31,11 @@ TITLES = {
 class Robustness:
     """conf/task/robustness.yaml describes the settings."""
 
-    points: int
-    sigmas: list[float]
-    trials: int
-    bandwidth: float
-    probability: float
-
-    def __post_init__(self) -> None:
-        check_count(self.points, "points", least=2)
-        check_count(self.trials, "trials")
-        check_positive(self.bandwidth, "bandwidth")
-        check_share(self.probability, "probability")
-        if not isinstance(self.sigmas, list) or not self.sigmas:
-            raise ValueError(f"sigmas must be a list such as [0.01,0.1], not {self.sigmas!r}")
-        for sigma in self.sigmas:
-            check_positive(sigma, "each of sigmas")
+    points: TwoOrMore
+    sigmas: list[Positive]
+    trials: Count
+    bandwidth: Positive
+    probability: Share
 
     def run(self, job: Job) -> Outcome:
         x, y = torch.tensor(job.dataset(job.data)(self.points, np.random.default_rng(job.seed)))

@@ -8,7 +8,7 @@ from mrd.kernels import Kernel, Linear
 
 
 def cvxpy_mrd(x: np.ndarray, y: np.ndarray, kernel: Kernel) -> float:
-    """With equal weights and summed residuals."""
+    """The MRD of two sets, with equal weights and summed residuals."""
     if not isinstance(kernel, Linear):
         x, y = np.split(_features(x, y, kernel), [len(x)])
     return float(np.sqrt((_residual(x, y) + _residual(y, x)) / 2))

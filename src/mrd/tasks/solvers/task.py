@@ -10,7 +10,9 @@ import numpy as np
 
 from mrd import plots
 from mrd._core.errors import as_user_error
-from mrd._core.inputs import check_count
+from mrd._core.options import (
+    Count,
+)
 from mrd.distances.base import Distance
 from mrd.distances.mrd import MRD
 from mrd.kernels import Kernel, check_kernel
@@ -22,15 +24,11 @@ from mrd.training.job import Job, Outcome
 class SolverComparison:
     """conf/task/solvers.yaml describes the settings."""
 
-    sizes: list[int]
+    sizes: list[Count]
     kernel: Kernel
 
     def __post_init__(self) -> None:
         check_kernel(self.kernel)
-        if not isinstance(self.sizes, list) or not self.sizes:
-            raise ValueError(f"sizes must be a list such as [10,20], not {self.sizes!r}")
-        for size in self.sizes:
-            check_count(size, "each of sizes")
 
     def run(self, job: Job) -> Outcome:
         draw, random = job.dataset(job.data), np.random.default_rng(job.seed)

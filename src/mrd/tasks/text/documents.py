@@ -14,7 +14,6 @@ from mrd._core.inputs import WeightedSet
 from mrd.text.encoding import Bag
 from mrd.text.words import UNSPACED_RUN
 
-WEIGHTS = ("none", "equal", "counts", "tfidf")
 LONGEST_UNSPACED_WORD = 16
 # Unlike NLTK's trained tokenisers, this one needs no download.
 _TOKENISER = RegexpTokenizer(r"[^\W\d_]{2,}")
@@ -52,7 +51,7 @@ def _longest_matches(run: str, known: Container[str]) -> Iterator[str]:
 def as_sets(
     bags: Sequence[Bag], vectors: KeyedVectors, weights: str, corpus: Sequence[Bag] = ()
 ) -> list[WeightedSet]:
-    """For "tfidf", a word's rarity is that in `corpus`, or without one in these bags."""
+    """Each bag as a set of word vectors. For "tfidf", rarity is counted in `corpus` if given."""
     corpus = corpus or bags
     holders = Counter(word for bag in corpus for word in bag)
     sets = []
@@ -65,7 +64,7 @@ def as_sets(
 def masses(
     counts: Sequence[tuple[str, int]], weights: str, holders: Counter[str], total: int
 ) -> np.ndarray:
-    """With "none" every word weighs 1. Otherwise a document's weights sum to 1."""
+    """The weights of a document's words. With "none" each is 1, and otherwise they sum to 1."""
     found = np.array([count if weights in ("counts", "tfidf") else 1.0 for _, count in counts])
     if weights == "tfidf":
         found = found * [1 + math.log((1 + total) / (1 + holders[word])) for word, _ in counts]

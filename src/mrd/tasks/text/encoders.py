@@ -32,7 +32,7 @@ Source = Vectors | SentenceModel | TermCounts
 def for_source(
     source: Source, weights: str, corpus: Sequence[str], device: str, cache: Path | None
 ) -> Encoder:
-    """`corpus` is the documents to be fitted, in which a word's rarity is counted."""
+    """The encoder for a choice of `vectors=`. A word's rarity is counted in `corpus`."""
     if isinstance(source, TermCounts):
         return TermEncoder(source.dimensions, corpus)
     if isinstance(source, SentenceModel):
@@ -57,7 +57,7 @@ def lack(source: Source | None) -> str:
 
 
 def means(sets: Sequence[WeightedSet]) -> np.ndarray:
-    """0 for an empty set."""
+    """Each set's weighted mean, or 0 if it is empty."""
     pairs = ((np.asarray(one.points), np.asarray(one.weights)) for one in sets)
     return np.array([np.average(x, 0, w) if len(w) else x.sum(0, float) for x, w in pairs])
 
@@ -109,7 +109,7 @@ class TermEncoder(Encoder):
 
     def __init__(self, dimensions: int | None, corpus: Sequence[str]) -> None:
         bags = [*map(_bag, corpus)]
-        self.terms, self.svd = Terms.of(bags), None
+        self.terms, self.svd = Terms.fitted_to(bags), None
         if len(self.terms.words) < 2:
             raise UserError("TF-IDF needs words that documents share, and these have hardly any.")
         if dimensions:

@@ -29,7 +29,7 @@ READERS: dict[str, Any] = {reader.__name__: reader for reader in (*_KNOWN, plant
 
 
 def save(folder: Path, given: Corpus | PointSets, clusters: Mapping[int, int], source: Any) -> None:
-    """For every method but blend. Texts are far smaller than their sets, which are made again."""
+    """Stores the model of any method but blend. It keeps texts, which are smaller than sets."""
     state: dict[str, Any] = {"kind": KIND, "version": VERSION}
     plain: dict[str, Any] = {"clusters": [*clusters.items()]}
     if isinstance(given, Corpus):
@@ -92,7 +92,7 @@ def _reader_settings(record: Record) -> dict[str, Any]:
 
 
 def _source(record: Record, place: new_items.Places, then: str | None) -> encoders.Source:
-    """`then` is where the run read its vectors, for a setting that was a relative path."""
+    """The vectors that the run used. `then` is their absolute path at that time."""
     settings = _reader_settings(record)
     if (reader := READERS.get(identity.name_of(settings["_target_"]))) is None:
         raise UserError(f"mrd-predict reads only mrd's own vectors, not {settings['_target_']}.")

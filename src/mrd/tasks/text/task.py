@@ -4,19 +4,23 @@ import logging
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import torch
 from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 
 from mrd._core.errors import UserError, as_user_error
-from mrd._core.inputs import check_choice, check_count
+from mrd._core.inputs import check_count
+from mrd._core.options import (
+    Count,
+    TwoOrMore,
+)
 from mrd.clustering import ddsc
 from mrd.datasets.vectors import SentenceModel, Vectors
 from mrd.readers.corpus import Corpus, PointSets
-from mrd.tasks.text import cluster_files, documents, encoders, items, methods, model
+from mrd.tasks.text import cluster_files, encoders, items, methods, model
 from mrd.tasks.text.encoders import Source
-from mrd.tasks.text.methods import ON_A_GRAPH, SUGGESTION, Grouping
+from mrd.tasks.text.methods import SUGGESTION, Grouping
 from mrd.text import duplicates
 from mrd.text.clusterer import NO_CLUSTER, TextClusterer
 from mrd.training.compute import Compute
@@ -24,7 +28,6 @@ from mrd.training.job import Job, Outcome
 
 log = logging.getLogger(__name__)
 
-METHODS = (*ON_A_GRAPH, "d2", "pd2", "kmeans", "blend")
 FIXED_IN_BLEND = {
     "weights": "equal",
     "gamma": None,
@@ -45,35 +48,29 @@ class TextClustering:
     """conf/task/text.yaml describes the settings."""
 
     vectors: Callable[[Path], Source]  # not read for sets of points
-    method: str
-    words: int
-    weights: str
+    method: Literal["ddsc", "lot", "spectral", "d2", "pd2", "kmeans", "blend"]
+    words: Count
+    weights: Literal["none", "equal", "counts", "tfidf"]
     n_clusters: int | str | None
     tau: int | None
     gamma: float | str | None
     edges: str
     pairs: str
     embedding: str
-    reference_points: int
-    projection: int
-    generated: bool = False  # the runner then hands over generated data
-    restarts: int = 10
-    summary: int | None = None
+    reference_points: Count
+    projection: Count
+    generated: bool = False  # The runner then hands over generated data.
+    restarts: Count = 10
+    summary: TwoOrMore | None = None
 
     def __post_init__(self) -> None:
-        check_choice(self.method, "method", METHODS)
-        check_choice(self.weights, "weights", documents.WEIGHTS)
-        for name in ("words", "reference_points", "projection", "restarts"):
-            check_count(getattr(self, name), name)
         if self.n_clusters not in (None, "auto"):
             check_count(self.n_clusters, "n_clusters")
-        if self.summary is not None:
-            check_count(self.summary, "summary", least=2)
         ddsc.check_graph(self.tau, self.gamma, self.edges, self.pairs, self.embedding)
         if self.pairs != "all" and self.method not in ("ddsc", "blend"):
             raise ValueError(f"pairs={self.pairs} goes with method=ddsc or blend")
-        for name, fixed in FIXED_IN_BLEND.items() if self.method == "blend" else ():
-            if getattr(self, name) != fixed:
+        for name, fixed in FIXED_IN_BLEND.items():
+            if self.method == "blend" and getattr(self, name) != fixed:
                 raise ValueError(f"method=blend has {name}={fixed}; for another, use method=ddsc")
 
     def run(self, job: Job) -> Outcome:
@@ -165,7 +162,7 @@ class TextClustering:
         return Clustered(clusters, grouping, summary)
 
     def _count(self, given: Corpus | PointSets, members: Iterable[int]) -> int | None:
-        """None leaves it to the method."""
+        """The number of clusters to find, or None if the method is to choose it."""
         if self.n_clusters is not None:
             return None if self.n_clusters == "auto" else int(self.n_clusters)
         classes = len({given.labels[index] for index in members} - {""})

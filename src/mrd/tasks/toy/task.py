@@ -11,7 +11,14 @@ from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from mrd import plots
 from mrd._core.errors import UserError
-from mrd._core.inputs import check_count, check_positive, check_share
+from mrd._core.inputs import check_count
+from mrd._core.options import (
+    Count,
+    Positive,
+    PositiveOrZero,
+    ShareOrZero,
+    TwoOrMore,
+)
 from mrd.datasets.toy import Target
 from mrd.store import files
 from mrd.store.records import SAMPLES
@@ -30,24 +37,17 @@ SCORED_POINTS = 2048
 class Transformation:
     """conf/task/toy.yaml describes the settings."""
 
-    points: int
-    width: int
-    steps: int
-    batch_size: int
-    learning_rate: float
-    input_gain: float
-    frequency: float = 0
-    averaging: float = 0
+    points: Count
+    width: Count
+    steps: Count
+    batch_size: TwoOrMore
+    learning_rate: Positive
+    input_gain: Positive
+    frequency: PositiveOrZero = 0
+    averaging: ShareOrZero = 0
 
     def __post_init__(self) -> None:
-        check_count(self.batch_size, "batch_size", least=2)
         check_count(self.points, "points", least=self.batch_size)
-        check_positive(self.input_gain, "input_gain")
-        check_count(self.width, "width")
-        check_count(self.steps, "steps")
-        check_positive(self.learning_rate, "learning_rate")
-        check_positive(self.frequency, "frequency", or_zero=True)
-        check_share(self.averaging, "averaging", or_zero=True)
 
     def run(self, job: Job) -> Outcome:
         target: Target = job.dataset(job.data)

@@ -80,7 +80,7 @@ GENERATED = {
 # The rows a side, and the digits that the second sample lacks.
 MNIST = {"mnist_01": (75, (0, 1)), "mnist_49": (100, (4, 9)), "null_mnist": (50, ())}
 # The rows a side, the domain that is mixed into the second sample of Webcam, and its share.
-OFFICE = {
+OFFICE: dict[str, tuple[int, office31.Domain, float]] = {
     "office_dslr": (20, "dslr", 1.0),
     "office_amazon": (50, "amazon", 0.2),
     "null_office": (50, "webcam", 0.0),
@@ -110,15 +110,15 @@ def _digits(data: Path, count: int, dropped: tuple[int, ...]) -> Case:
         first, rest = np.split(random.permutation(len(pixels)), [count])
         return pixels[first] / 255, pixels[rest[~np.isin(digits[rest], dropped)][:count]] / 255
 
-    change = f", against those without {' and '.join(map(str, dropped))}" * bool(dropped)
+    change = (f", against those without {' and '.join(map(str, dropped))}") if (dropped) else ""
     return Case(f"the pixels of MNIST's digits{change}", draw, standardise=False, files=files)
 
 
-def _office(data: Path, cache: Path, count: int, other: str, share: float) -> Case:
+def _office(data: Path, cache: Path, count: int, other: office31.Domain, share: float) -> Case:
     transfer, backbone = office31.office31(data, "webcam", other), Backbone(BACKBONE)
     extractor = Extractor(backbone, 224, Compute(torch.device("cpu")), cache)
     own, foreign = (extractor.features(one.pictures) for one in (transfer.source, transfer.target))
-    change = f", against {share:.0%} from {other}" * bool(share)
+    change = (f", against {share:.0%} from {other}") if (share) else ""
     return Case(
         f"{BACKBONE}'s features of Office-31's webcam{change}",
         partial(_mixed, own.numpy(), foreign.numpy(), count, share),

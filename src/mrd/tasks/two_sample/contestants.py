@@ -62,7 +62,7 @@ def median_mmd(trial: Trial) -> float:
 
 
 def energy(trial: Trial) -> float:
-    """By permutation. hyppo's default, a chi-square bound, is quicker and has less power."""
+    """The energy test by permutation. hyppo's default, a chi-square bound, has less power."""
     ksample = _hyppos_tests()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The number of replications is low")
@@ -93,7 +93,7 @@ def classifier(trial: Trial) -> float:
 
 
 def kolmogorov_smirnov(trial: Trial) -> float:
-    """With Bonferroni's correction for the columns that vary."""
+    """The test on each column, with Bonferroni's correction for the columns that vary."""
     x, y = trial.for_peers()
     points = np.concatenate([x, y])
     # The column with the widest gap has the least p-value, and SciPy is slow over hundreds.

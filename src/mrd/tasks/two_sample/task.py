@@ -6,7 +6,11 @@ from functools import partial
 import numpy as np
 from tqdm.auto import trange
 
-from mrd._core.inputs import check_choice, check_count, check_share
+from mrd._core.inputs import check_choice
+from mrd._core.options import (
+    Count,
+    Share,
+)
 from mrd.tasks.two_sample.contestants import TESTS, Trial, ours
 from mrd.training.job import Job, Outcome
 
@@ -16,14 +20,11 @@ class Power:
     """conf/task/two_sample.yaml describes the settings."""
 
     tests: list[str]
-    trials: int
-    permutations: int
-    level: float
+    trials: Count
+    permutations: Count
+    level: Share
 
     def __post_init__(self) -> None:
-        check_count(self.trials, "trials")
-        check_count(self.permutations, "permutations")
-        check_share(self.level, "level")
         if not isinstance(self.tests, list):
             raise ValueError(f"tests must be a list such as [compare,ks], not {self.tests!r}")
         for name in self.tests:
