@@ -5,6 +5,7 @@ finished, and one stopped after three of its six steps.
 """
 
 import json
+import os
 import re
 import shutil
 import sys
@@ -124,3 +125,26 @@ def test_a_new_seed_joins_a_releases_sweep_in_one_table(
     assert "Seeds 0, 1, 2:" in shown and "Not shown" not in shown and "older" not in shown
     # Nothing that the release stored is moved or rewritten, so no kill can leave it half done.
     assert before.items() <= checksums(outputs / "runs").items()
+
+
+def test_a_new_seed_joins_a_sweep_of_the_users_own_code_and_data(
+    mrd_command, report_command, outputs, tmp_path, monkeypatch, capsys, caplog, blank_pictures
+):
+    """The release hashed ring.txt into its runs' names, and stored no checksum of it."""
+    shutil.rmtree(outputs)
+    shutil.copytree(RELEASE.with_name("b3f0779-own-code"), tmp_path, dirs_exist_ok=True)
+    for path in tmp_path.glob("*.py"):
+        os.utime(path, (0, 0))
+        monkeypatch.delitem(sys.modules, path.stem, raising=False)
+    monkeypatch.syspath_prepend(tmp_path)
+    sweep = "task=toy budget=smoke task.steps=3 dataset=ring distance=mean_gap"
+    command = "--config-dir", "conf", "-m", *sweep.split(), "experiment_name=figure2"
+    mrd_command(*command, "seed=0,1,2")
+    assert caplog.text.count("finished earlier") == 2
+    report_command("figure2")
+    shown = capsys.readouterr().out
+    assert "Seeds 0, 1, 2:" in shown and "older" not in shown
+    (tmp_path / "ring.txt").write_text("5 5\n0 0\n")
+    mrd_command(*command, "seed=3")
+    report_command("figure2")
+    assert "Seeds 3:" in capsys.readouterr().out

@@ -62,7 +62,7 @@ def one_for_each_seed(runs: Iterable[Record]) -> Cell:
 def _differs_only_in_seed(one: Record, other: Record) -> bool:
     return (
         one.identity | {"seed": None} == other.identity | {"seed": None}
-        and one.provenance["data"] == other.provenance["data"]
+        and origins.checksums(one) == origins.checksums(other)
         and not origins.differing_code([one, other])
     )
 

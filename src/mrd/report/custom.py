@@ -127,7 +127,8 @@ def _require_one_setting(cell: list[Record]) -> None:
             f"Runs in one cell differ in {', '.join(differing)}. Add one of those to --rows or "
             "--columns, or choose with --where key=value."
         )
-    if len(read := {", ".join(sorted(run.provenance["data"])) for run in cell}) > 1:
+    if len({*map(origins.checksums, cell)}) > 1:
+        read = {", ".join(sorted(run.provenance["data"])) for run in cell}
         raise UserError(
             f"Runs in one cell read different files: {' or '.join(sorted(read))}. Repeat the sweep."
         )

@@ -59,6 +59,11 @@ def hashable(value: Any) -> Any:
     return str(value) if isinstance(value, list | dict) else value
 
 
+def checksums(record: Record) -> frozenset[str]:
+    """What a run read, whatever its files were called."""
+    return frozenset(record.provenance["data"].values())
+
+
 def mixed_files(records: Iterable[Record]) -> list[str]:
     """The files of which these runs read more than one version."""
     versions = defaultdict[tuple[Any, ...], set[str]](set)

@@ -9,7 +9,7 @@ import copy
 import csv
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path, PurePath
 from statistics import mode
 from typing import Any
@@ -87,16 +87,19 @@ _TELLTALES = {
 _OUT_OF_DATE = -1  # A revision that no code has.
 
 
-def upgraded(stored: Settings) -> Settings:
-    """The fields of a record, an enrolment or a note of progress, in today's format."""
+def upgraded(stored: Settings, folder: str = "") -> Settings:
+    """The fields of a record, an enrolment or a note of progress, in today's format.
+
+    `folder` is the name of the run's folder.
+    """
     if stored["format"] == 1 and "config" in stored:
-        return _record(stored)
+        return _record(stored, folder)
     if stored["format"] == 1 and "state" in stored:
         return stored | {"basis": _basis(stored.get("basis", {}))}
     return stored
 
 
-def _record(stored: Settings) -> Settings:
+def _record(stored: Settings, folder: str) -> Settings:
     config, provenance = copy.deepcopy(stored["config"]), stored["provenance"]
     for part in identity.parts(config):
         name = _name(part["_target_"])
@@ -104,30 +107,50 @@ def _record(stored: Settings) -> Settings:
         if identity.is_ours(part["_target_"]):
             part["_target_"] = f"mrd.{name}"
 
-    def checksum(path: str, _: str) -> str:
-        """The record names what it read by the path's last part, or by its last two."""
-        endings = "/".join(PurePath(path).parts[-2:]), PurePath(path).name
-        read = provenance["data"]
-        if endings[1] == "" and read:  # The path was ".", and a run's data set comes first.
-            return next(iter(read.values()))
-        return next((read[ending] for ending in endings if ending in read), path)
-
     task = config["task"]
     # A run on generated data read neither the data set nor the vectors that it names.
     used = [task | {"vectors": None}, config["distance"]] if task.get("generated") else config
     provenance = _basis(provenance)
-    revisions = {identity.name_of(part["_target_"]): 0 for part in identity.parts(used)}
+    targets = (part["_target_"] for part in identity.parts(used))
+    revisions = {identity.name_of(target): 0 for target in targets if identity.is_ours(target)}
     if "revisions" not in stored["provenance"] and _counted_weighted_pairs_wrongly(config):
         revisions["TextClustering"] = _OUT_OF_DATE
+    by_content = _with_checksums(config, provenance["data"], stored.get("run", folder))
     kinds = (kind for option, kind in _TELLTALES.items() if option in task)
     return stored | {
         "task": next(kinds, task["_target_"]),
         "config": config,
-        "identity": identity.canonical(
-            identity.with_checksums(config, checksum), identity.from_listing
-        ),
+        "identity": identity.canonical(by_content, identity.from_listing),
         "provenance": provenance | {"revisions": revisions | provenance["revisions"]},
     }
+
+
+def _with_checksums(config: Settings, read: dict[str, str], folder: str) -> Settings:
+    """Format 1 hashed the checksums of the user's files, but stored only those in `read`."""
+
+    def stored(path: str, _: str) -> str:
+        """The record names a file by its path's last part, or by its last two."""
+        parts = PurePath(path).parts
+        keys = [
+            "/".join(parts[-2:]),
+            *(key for key in read if PurePath(key).parts[-1:] == parts[-1:]),
+        ]
+        return next((read[key] for key in keys if key in read), path)
+
+    def on_disk(path: str, setting: str) -> str:
+        is_unknown = (checksum := stored(path, setting)) == path
+        return (
+            files.checksum(expanded(path)) if is_unknown and expanded(path).exists() else checksum
+        )
+
+    # A file that the record leaves out is the one on disk if that gives the folder its name.
+    today = identity.with_checksums(config, on_disk)
+    as_stored = identity.with_checksums(config, stored)
+    return (
+        today
+        if today != as_stored and folder[-12:] in _digests(today, identity.from_listing)
+        else as_stored
+    )
 
 
 def _basis(stored: Settings) -> Settings:
@@ -162,7 +185,7 @@ def earlier_folder(runs: Path, settings: Settings) -> Path | None:
     """
     dataset, distance = (re.sub(r"\W", "_", settings["names"][k]) for k in ("dataset", "distance"))
     start = f"{dataset}-{distance}-seed{settings['seed']}"
-    folders = (runs / f"{start}-{digest}" for digest in _digests(settings))
+    folders = (runs / f"{start}-{digest}" for digest in _digests(settings, identity.from_code))
     return next(filter(Path.exists, folders), None)
 
 
@@ -188,7 +211,7 @@ _SPELT_OUT = {
 }
 
 
-def _digests(settings: Settings) -> list[str]:
+def _digests(settings: Settings, describe: Callable[[str], identity.Part]) -> list[str]:
     """Version 0.2.0 left a kernel's usual `variances` out of the hash, and 0.1.0 did not."""
 
     def as_then(value: Any, counted: set[str]) -> Any:
@@ -200,7 +223,7 @@ def _digests(settings: Settings) -> list[str]:
         if not identity.is_ours(value.get("_target_", "")):
             return then
         name = identity.name_of(value["_target_"])
-        kept = {*identity.canonical(value), *_SPELT_OUT.get(name, "").split(), *counted}
+        kept = {*identity.canonical(value, describe), *_SPELT_OUT.get(name, "").split(), *counted}
         added = _ADDED.get(name, {})
         return {
             key: item

@@ -117,7 +117,7 @@ def _parse(content: bytes, path: Path, keys: tuple[str, ...]) -> dict[str, Any]:
     try:
         fields = json.loads(content)
         if fields["format"] in range(1, FORMAT + 1):
-            fields = migrations.upgraded(fields)
+            fields = migrations.upgraded(fields, path.parent.name)
             return fields | {key: fields[key] for key in keys}
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise UserError(f"{path} is damaged ({error!r}). Delete it and repeat the run.") from error

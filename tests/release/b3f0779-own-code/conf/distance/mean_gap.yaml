@@ -1,0 +1,2 @@
+_target_: my_distances.MeanGap
+order: 2
