@@ -58,3 +58,8 @@ recipe:
     critic_outputs: 96
   Geodesic:
     critic_outputs: 96
+
+# A budget that slows the generator does so for the scaled losses, and not for WGAN-GP.
+tuned:
+  none:
+    generator_share: 1.0

@@ -46,8 +46,6 @@ def test_commands_find_the_folders_that_they_had(mrd_command, plans, tmp_path):
         for (task, budget), earlier in EARLIER_DEFAULTS.items():
             if {f"task={task}", f"budget={budget}"} <= {*options}:
                 options = shlex.split(earlier) + options
-        if {"task=gan", "budget=cpu", "distance=none"} <= {*options}:
-            options.append("task.generator_share=1")
         mrd_command("-m", *options)
         assert plans[-1].folder.name == name, command
 

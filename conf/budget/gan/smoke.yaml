@@ -18,8 +18,6 @@ task:
 tuned:
   any:
     generator_share: 0.4
-  none:
-    generator_share: 1.0
   RSD:
     critic_outputs: 24
   Geodesic:

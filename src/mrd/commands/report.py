@@ -122,7 +122,7 @@ def _own_table(arguments: argparse.Namespace) -> Section:
             arguments.metric or "",
         )
     )
-    filters = arguments.where + (([f"budget={arguments.budget}"]) if (arguments.budget) else [])
+    filters = arguments.where + ([f"budget={arguments.budget}"] if arguments.budget else [])
     # A further budget among the published runs must not spoil a table that did not ask for it.
     asked = "budget" in (*rows, *columns, *(one.partition("=")[0] for one in filters))
     found = _published(arguments.experiment, arguments.published, every_budget=asked)

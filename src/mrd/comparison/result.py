@@ -77,7 +77,7 @@ class Comparison:
     def _columns(self) -> list[str]:
         names = [*map(printable, self.column_names)]
         texts = [
-            names[column] + ((f" in relation to {names[other]}") if (other != ALONE) else "")
+            names[column] + (f" in relation to {names[other]}" if other != ALONE else "")
             for column, other in changes(self)
         ]
         if len(names) < 2:

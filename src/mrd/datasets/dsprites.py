@@ -37,7 +37,7 @@ LAYOUT = (
 
 @needs(
     [OFFICIAL.name, SUBSET],
-    lambda settings: ([PAINTING]) if ("scream" in settings.values()) else [],
+    lambda settings: [PAINTING] if "scream" in settings.values() else [],
 )
 def dsprites(
     data: Path,

@@ -34,7 +34,7 @@ class _Measured(NamedTuple):
     values: np.ndarray
 
     def with_more(self, more: "_Measured", mirror: bool) -> "_Measured":
-        parts = [self, more, *(([(more.columns, more.rows, more.values)]) if (mirror) else [])]
+        parts = [self, more, *([(more.columns, more.rows, more.values)] if mirror else [])]
         rows, columns, values = map(np.concatenate, zip(*parts, strict=True))
         order = np.lexsort((values, rows))
         return _Measured(rows[order], columns[order], values[order])

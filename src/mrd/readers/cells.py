@@ -81,4 +81,4 @@ def categories(cells: Sequence[str]) -> tuple[np.ndarray, tuple[str, ...]]:
     levels = sorted(counts, key=lambda level: (-counts[level], level))[:MOST_LEVELS]
     places = {level: float(place) for place, level in enumerate(levels)} | {"": np.nan}
     values = np.array([places.get(cell, len(levels)) for cell in cells])
-    return values, (*levels, *(([OTHER]) if (len(counts) > len(levels)) else []))
+    return values, (*levels, *([OTHER] if len(counts) > len(levels) else []))

@@ -139,7 +139,7 @@ def _delimited(
         return header.matches, regular, -header.place, width
 
     if separator is None:
-        order = ("\t" + SEPARATORS) if user_files.suffix(path) == ".tsv" else SEPARATORS
+        order = "\t" + SEPARATORS if user_files.suffix(path) == ".tsv" else SEPARATORS
         separator = max(order, key=fit)
     separator = "\t" if separator in ("tab", r"\t") else str(separator)
     if len(separator) != 1 or separator in '"\r\n':
@@ -217,5 +217,5 @@ def _warn_of_totals(table: UserTable) -> None:
 
 def _warn(table: UserTable, lines: Sequence[int], what: str) -> None:
     if lines:
-        more = (f" So do {len(lines) - 1:,} more.") if (len(lines) > 1) else ""
+        more = f" So do {len(lines) - 1:,} more." if len(lines) > 1 else ""
         log.warning("%s, %s %d %s.%s", table.path, table.unit, lines[0], what, more)

@@ -62,7 +62,7 @@ def build(
         for down in downs
     ]
     header = [
-        ", ".join([*map("{}={}".format, columns, across), *(([one]) if (len(metrics) > 1) else [])])
+        ", ".join([*map("{}={}".format, columns, across), *([one] if len(metrics) > 1 else [])])
         or one
         for across, one in shown
     ]

@@ -36,7 +36,7 @@ def arrange(published: list[Record], own: list[Record], budget: str | None = Non
             name = run.config["budget"]["name"]
             marks = [
                 owner,
-                ((f"budget={name}") if (name != published[0].config["budget"]["name"]) else ""),
+                f"budget={name}" if name != published[0].config["budget"]["name"] else "",
             ]
             if cells.is_generated(run):
                 marks.append("generated data")

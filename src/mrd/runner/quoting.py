@@ -29,7 +29,7 @@ def quoted(arguments: Sequence[str], may_sweep: bool = True) -> list[str]:
         key = option[1].lstrip("+").rpartition(".")[2]
         # An experiment turns sweeping on, and its output folder may not exist yet.
         sweeps = may_sweep and (is_asked_to or key != "outputs")
-        # `tuned` starts out empty, so its entries are set whether or not they are there.
+        # `tuned` holds only changes, so an entry is set whether or not it is there.
         name = re.sub(r"^\+*tuned\.", "++tuned.", option[1])
         return f"{name}={_value(key, option[2], sweeps)}"
 

@@ -310,17 +310,17 @@ def _row(config: Settings) -> str:
                 return f"DDSC-{name}"
             if tau is None and config["distance"]["reduction"] == "sum":
                 return "DDSC-MRD as printed"
-            return "DDSC-MRD" + ((", 16 words") if ((words, weights) == (16, "none")) else "")
+            return "DDSC-MRD" + (", 16 words" if (words, weights) == (16, "none") else "")
         case {"normalisation": chosen}:
             name, usual = _GANS.get(option, (f"Scaled {name}", chosen))
-            return name + ((f", normalisation={chosen}") if (chosen != usual) else "")
+            return name + (f", normalisation={chosen}" if chosen != usual else "")
         case {"conditional": conditional}:
-            return name + ((", class-conditional") if (conditional) else "")
+            return name + (", class-conditional" if conditional else "")
         case {"method": method, "feature_norm": norm, "batch_norm": batch_norm}:
             name = name if method == "distance" else method.upper()
             if norm is not None:
                 name = f"{'Equation 8' if name == 'Source only' else name}, R = {norm:g}"
-            return name + ((" with BN") if (batch_norm) else "")
+            return name + (" with BN" if batch_norm else "")
         case {"sizes": _} | {"sigmas": _}:
             return ""
     return name

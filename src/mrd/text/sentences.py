@@ -144,9 +144,7 @@ class SentenceEncoder(Encoder):
             )
         unknown = counts["unknown"] / max(1, counts["tokens"])
         pieces = counts["word_tokens"] / max(1, counts["words"])
-        signs = (
-            ([f"{unknown:.0%} of the tokens are unknown to it"]) if (unknown > MOST_UNKNOWN) else []
-        )
+        signs = [f"{unknown:.0%} of the tokens are unknown to it"] if unknown > MOST_UNKNOWN else []
         if pieces > MOST_TOKENS_A_WORD:
             signs.append(f"it needs {pieces:.1f} tokens for a word")
         if signs and counts["tokens"] >= FEWEST_TOKENS_TO_JUDGE:

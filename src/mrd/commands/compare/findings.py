@@ -36,7 +36,7 @@ def compared(pair: Pair, **options: Any) -> Comparison:
 
 def _listed(texts: list[str]) -> str:
     more = len(texts) - MOST_NAMED
-    return "; ".join(texts[:MOST_NAMED]) + ((f"; and {more:,} more") if (more > 0) else "")
+    return "; ".join(texts[:MOST_NAMED]) + (f"; and {more:,} more" if more > 0 else "")
 
 
 def _notes(pair: Pair, differs: bool) -> Iterator[str]:

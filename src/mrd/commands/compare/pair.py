@@ -52,7 +52,7 @@ class Column(NamedTuple):
             found = found[: 1 if len(found) == 2 and not missing.any() else None]
         else:
             found = [np.where(missing, np.median(self.values[~missing]), self.values)]
-        return np.column_stack(found + (([missing]) if (missing.any()) else []))
+        return np.column_stack(found + ([missing] if missing.any() else []))
 
     def shares(self, values: np.ndarray) -> np.ndarray:
         """The share that each category has among the given values."""

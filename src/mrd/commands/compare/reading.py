@@ -30,8 +30,8 @@ def read(paths: Sequence[Path], options: Options) -> Pair:
         raise UserError(
             f"{paths[0]} is {first}, and {paths[1]} is {second}. Give two of a kind."
             + (
-                (" --text names a table's column of documents.")
-                if ({first, second} == {"a table", "text"})
+                " --text names a table's column of documents."
+                if {first, second} == {"a table", "text"}
                 else ""
             )
         )

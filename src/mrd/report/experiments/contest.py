@@ -34,7 +34,7 @@ def build(grid: Grid) -> Table:
         ]
         for row in grid.rows(ROWS)
     ]
-    marked = [name + (("†") if (name in DEVELOPED_ON.values()) else "") for name in names]
+    marked = [name + ("†" if name in DEVELOPED_ON.values() else "") for name in names]
     notes = [
         "† Every row's options were chosen on these labels. The average of Table 1's corpora, "
         "BBCSport, BBC News and Reuters, thus includes one such corpus.",

@@ -35,7 +35,7 @@ def build(grid: Grid) -> tuple[Table, Figure]:
             line = [f"{size} {row}".strip(), *(f"{median(seconds):.2g}" for seconds in times)]
             other = cells.values(runs, f"distance_seconds_{size}")
             line += [errors, f"{max(map(abs, exact)):.0e}"]
-            lines.append(line + (([f"{median(other):.2g}" if other else ""]) if (timed) else []))
+            lines.append(line + ([f"{median(other):.2g}" if other else ""] if timed else []))
             data += [
                 {"points": size, "seed": run.config["seed"]}
                 | {key: run.metrics[f"{key}_{size}"] for key in COLUMNS}
@@ -53,7 +53,7 @@ def build(grid: Grid) -> tuple[Table, Figure]:
         "Substitute: CVXPY with Clarabel, for the paper's CVX in MATLAB.",
         *origins.distances(firsts),
     ]
-    header = ["Points", *COLUMNS.values(), *((["Your distance (s)"]) if (timed) else [])]
+    header = ["Points", *COLUMNS.values(), *(["Your distance (s)"] if timed else [])]
     drawn = next(iter(grid.cells.values()))
     figure = plots.solvers(_sizes(drawn[0]), [run.metrics for run in drawn])
     title = origins.title("Figure 1. Solvers for MRD", firsts)

@@ -88,7 +88,9 @@ def table2(grid: Grid) -> Table:
         family = (
             "dSprites "
             if transfer in DSPRITES
-            else (("MPI3D ") if (transfer in TRANSFERS.values()) else "")
+            else "MPI3D "
+            if transfer in TRANSFERS.values()
+            else ""
         )
         for method in grid.rows(COMPARED):
             if grid.cell(method, transfer) or method in COMPARED:
@@ -154,8 +156,8 @@ def _table(title: str, header: list[str], lines: list[list[str]], grid: Grid, no
         f"{origins.task_settings(firsts, ('steps', 'image_size'))}. The paper's code takes 10,000 "
         "to 20,000 steps at 224 pixels.",
         *(
-            (["The schedule and the weights were settled with the errors on C→N in view."])
-            if (any(map(has_tuned_recipe, firsts)))
+            ["The schedule and the weights were settled with the errors on C→N in view."]
+            if any(map(has_tuned_recipe, firsts))
             else []
         ),
     ]

@@ -139,9 +139,7 @@ PROTOCOL = Protocol(
     | {"task.optimiser.warmup": 0, "task.optimiser.cooldown": 0}
     | {"task.optimiser.momentum": 0.9, "task.optimiser.nesterov": True, "task.weight": _weight},
     substitutes=_substitutes,
-    tuned=lambda run: (
-        (["the schedule and the weights, on C→N"]) if (rsd.has_tuned_recipe(run)) else []
-    ),
+    tuned=lambda run: ["the schedule and the weights, on C→N"] if rsd.has_tuned_recipe(run) else [],
 )
 _ON_MPI3D = PROTOCOL._replace(
     substitutes=lambda run: (

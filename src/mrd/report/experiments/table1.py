@@ -165,12 +165,12 @@ def _notes(grid: Grid) -> list[str]:
         "Paper: Qiao and Fan 2025, who quote every row but MRD from Wang et al. 2024. Starred rows "
         "are quotations there too.",
         f"Substitutes: {origins.materials(grid.firsts) or 'none'}"
-        + ((f"; our own Reuters subset ({topics})") if (topics) else "")
-        + ((f". Documents: {sizes}") if (sizes) else "")
+        + (f"; our own Reuters subset ({topics})" if topics else "")
+        + (f". Documents: {sizes}" if sizes else "")
         + ".",
     ]
     rows = "; ".join(dict.fromkeys(run.row for run in real if _has_tuned_distance(run)))
-    tuned = ([f"The distance's options were chosen on these labels for {rows}."]) if (rows) else []
+    tuned = [f"The distance's options were chosen on these labels for {rows}."] if rows else []
     if any(map(_has_tuned_recipe, real)):
         tuned.append("The recipe and τ were developed on BBCSport.")
     if tuned:
@@ -279,8 +279,8 @@ PROTOCOL = Protocol(
     | {"distance.kernel.scale": 1},
     substitutes=_substitutes,
     tuned=lambda run: (
-        ((["the shared recipe, on BBCSport"]) if (_has_tuned_recipe(run)) else [])
-        + ((["each distance's options"]) if (_has_tuned_distance(run)) else [])
+        (["the shared recipe, on BBCSport"] if _has_tuned_recipe(run) else [])
+        + (["each distance's options"] if _has_tuned_distance(run) else [])
     ),
 )
 _DDSC = [row for row in PAPER if row.startswith("DDSC")]

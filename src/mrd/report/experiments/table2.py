@@ -133,7 +133,7 @@ def _notes(grid: Grid) -> list[str]:
         *_floor_notes(firsts),
         *_late_rise(grid.runs),
         f"Materials: {origins.materials(firsts)}."
-        + ((" CelebA cannot be downloaded.") if ("CelebA" not in grid.columns()) else ""),
+        + (" CelebA cannot be downloaded." if "CelebA" not in grid.columns() else ""),
         f"Training: {origins.task_settings(firsts, ['width', 'steps', 'batch_size'])}. The paper "
         "has 64, 10,000 and 128.",
     ]
@@ -153,7 +153,7 @@ def smrdgan_leads(datasets: Sequence[str], found: Evidence) -> Finding:
 def _tuned(run: Record) -> list[str]:
     """The rates were chosen on held-out training images, but the square goes back further."""
     is_squared = run.config["task"]["power"] == 2 and run.row == "SMRDGAN"
-    return (["MRD's power, by FD on MNIST's test set"]) if (is_squared) else []
+    return ["MRD's power, by FD on MNIST's test set"] if is_squared else []
 
 
 PROTOCOL = Protocol(

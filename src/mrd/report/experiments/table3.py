@@ -79,11 +79,11 @@ def _notes(grid: Grid) -> list[str]:
         f"by k-means ({rules}), with no target label.",
         "Oracle: that weight's best evaluation by target accuracy, as in the paper's framework.",
         f"Materials: {origins.materials(firsts)}. "
-        + (("Features are standardised within each domain. ") if (frozen) else "")
+        + ("Features are standardised within each domain. " if frozen else "")
         + "The paper fine-tunes all of resnet50.tv_in1k.",
         *_last_stage_notes([run for run in grid.runs if _tunes_last_stage(run)]),
-        *(([f"Developed with the target's labels in view: {tuned}."]) if (tuned) else []),
-        *(([f"Collapsed runs among these results: {collapsed}."]) if (collapsed) else []),
+        *([f"Developed with the target's labels in view: {tuned}."] if tuned else []),
+        *([f"Collapsed runs among these results: {collapsed}."] if collapsed else []),
     ]
 
 
@@ -108,13 +108,11 @@ def _tuned(run: Record) -> list[str]:
     if column(run) not in TRANSFERS.values() or cells.is_generated(run):
         return []
     shared = column(run) in ("A→W", "W→A") and run.config["task"]["frozen"]
+    by_class = run.config["task"]["weight_rule"] == "classes"
     choices = {
         "the shared recipe, on A→W and W→A": shared,
         "the last stage's rate, on A→W": _tunes_last_stage(run) and column(run) == "A→W",
-        "the rule for the weight, on all six transfers at another seed": run.config["task"][
-            "weight_rule"
-        ]
-        == "classes",
+        "the rule for the weight, on all six transfers at another seed": by_class,
         "the DINOv2 rows' kernel widths and weights, likewise": ", DINOv2" in run.row,
     }
     return [text for text, applies in choices.items() if applies]
@@ -142,8 +140,8 @@ def by_weight(grid: Grid) -> Table:
         "Means, then counts, over the transfers and seeds of Table 3. Spread is the total standard "
         "deviation of the target's aligned features, and rank their effective rank."
         + (
-            (" All are from before the last stage was trained.")
-            if (any(map(_tunes_last_stage, grid.runs)))
+            " All are from before the last stage was trained."
+            if any(map(_tunes_last_stage, grid.runs))
             else ""
         )
     ]

@@ -110,7 +110,7 @@ def _digits(data: Path, count: int, dropped: tuple[int, ...]) -> Case:
         first, rest = np.split(random.permutation(len(pixels)), [count])
         return pixels[first] / 255, pixels[rest[~np.isin(digits[rest], dropped)][:count]] / 255
 
-    change = (f", against those without {' and '.join(map(str, dropped))}") if (dropped) else ""
+    change = f", against those without {' and '.join(map(str, dropped))}" if dropped else ""
     return Case(f"the pixels of MNIST's digits{change}", draw, standardise=False, files=files)
 
 
@@ -118,7 +118,7 @@ def _office(data: Path, cache: Path, count: int, other: office31.Domain, share: 
     transfer, backbone = office31.office31(data, "webcam", other), Backbone(BACKBONE)
     extractor = Extractor(backbone, 224, Compute(torch.device("cpu")), cache)
     own, foreign = (extractor.features(one.pictures) for one in (transfer.source, transfer.target))
-    change = (f", against {share:.0%} from {other}") if (share) else ""
+    change = f", against {share:.0%} from {other}" if share else ""
     return Case(
         f"{BACKBONE}'s features of Office-31's webcam{change}",
         partial(_mixed, own.numpy(), foreign.numpy(), count, share),
