@@ -50,6 +50,12 @@ def test_commands_find_the_folders_that_they_had(mrd_command, plans, tmp_path):
         assert plans[-1].folder.name == name, command
 
 
+def test_a_run_that_spelt_out_its_kernels_variances_is_found(mrd_command, plans, tmp_path):
+    (folder := tmp_path / "outputs/runs/toy/spiral-mmd-seed0-bb4b627e2088").mkdir(parents=True)
+    mrd_command("-m", "task=toy", "budget=smoke", "distance=mmd", "distance/kernel=multi_gaussian")
+    assert plans[0].folder == folder
+
+
 @pytest.mark.parametrize("command", SHORT_RUNS)
 def test_short_runs_keep_their_results(mrd_command, command):
     """Too short for rounding to disturb. A fix that changes them must raise a revision."""

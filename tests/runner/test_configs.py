@@ -181,3 +181,27 @@ def test_slurm_is_asked_for_what_the_budget_needs(choices, asked):
         config = compose("config", ["hydra/launcher=slurm", *choices.split()], True)
     launcher = config.hydra.launcher
     assert (launcher.cpus_per_task, launcher.gpus_per_node, launcher.mem_gb) == asked
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("task=toy task.steps=0", "task.steps must be at least 1"),
+        ("task=toy dataset=shapes dataset.radius=-1", "dataset.radius must be finite and positive"),
+        ("task=gan task.averaging=1", "task.averaging must be below 1"),
+        ("task=gan task.held_out=1", "task.held_out must be true or false"),
+        ("task=gan task.normalisation=layer", "must be one of none, spectral, batch"),
+        ("task=adaptation task.weights=0.5", "task.weights must be a list"),
+        ("task=adaptation task.weights=[1,-1]", "each of task.weights must be"),
+        (
+            "task=adaptation task.last_stage.batch_size=1",
+            "last_stage.batch_size must be at least 2",
+        ),
+        ("task=regression task.feature_norm=big", "task.feature_norm must be a number"),
+        ("task=regression dataset.source=colour", "dataset.source must be one of color, noisy"),
+        ("task=text vectors=tfidf vectors.dimensions=1", "vectors.dimensions must be at least 2"),
+    ],
+)
+def test_an_option_is_checked_by_its_annotation(mrd_command, arguments, message):
+    with pytest.raises(SystemExit, match=message):
+        mrd_command(*arguments.split(), "dry_run=true")

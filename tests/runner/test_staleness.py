@@ -146,6 +146,7 @@ def test_the_outputs_may_lie_inside_the_input_folder(
     for index, text in enumerate(planted.corpus().texts):
         (tmp_path / f"{index}.txt").write_text(text)
     report_command("figure2", "--outputs", outputs, "--published", str(RESULTS))
+    assert len(files.visible(tmp_path)) == 75
     command = "task=text", "dataset=folder", "dataset.path=.", "vectors=tfidf"
     for sweep in ([], ["-m", "experiment_name=mine"], []):
         mrd_command(*sweep, *command, f"paths.outputs={outputs}")

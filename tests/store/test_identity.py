@@ -1,6 +1,7 @@
 import dataclasses
 import json
 import runpy
+import shutil
 from pathlib import Path
 
 import pytest
@@ -71,3 +72,11 @@ def test_a_smoke_run_is_named_for_the_data_that_it_read(mrd_command, task, read)
     steps = [] if task == "text" else ["task.steps=1"]
     (record,) = mrd_command(f"task={task}", "budget=smoke", "distance=mmd", *steps)
     assert record["folder"].name.startswith(f"{read}-mmd-seed0-")
+
+
+def test_one_run_in_two_folders_counts_once(mrd_command, report_command, capsys):
+    """As when an earlier release has run it again, under its own name for it."""
+    (record,) = mrd_command(*TOY)
+    shutil.copytree(record["folder"], record["folder"].with_name("spiral-mmd-seed0-earlier"))
+    report_command("--metric", "recall")
+    assert "over seeds 0." in capsys.readouterr().out

@@ -62,11 +62,13 @@ def test_without_labels_and_after_an_edit(mrd_command, write_documents):
     assert [run["metrics"]["documents"] for run in mrd_command(*TABLE)] == [75, 76]
 
 
-@pytest.mark.parametrize(("label", "is_redone"), [("topic 0", False), ("NaN", True)])
+@pytest.mark.parametrize(
+    ("labels", "is_redone"), [("1 2.0", False), ("NaN", True), ("1 1.0", True)]
+)
 def test_a_run_of_the_first_release_stands_unless_it_misread_a_label(
-    mrd_command, write_documents, tmp_path, blank_pictures, label, is_redone
+    mrd_command, write_documents, tmp_path, blank_pictures, labels, is_redone
 ):
-    write_documents(("zqaa zqab zqac", label))
+    write_documents(*(("zqaa zqab zqac", label) for label in labels.split()))
     command = *TABLE, "dataset.label=topic", "task.method=kmeans", "distance=none"
     as_format_1(mrd_command(*command)[0], "0.1.0")
     mrd_command(*command)
