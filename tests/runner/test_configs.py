@@ -1,4 +1,5 @@
 import re
+from importlib import resources
 
 import pytest
 import yaml
@@ -205,3 +206,10 @@ def test_slurm_is_asked_for_what_the_budget_needs(choices, asked):
 def test_an_option_is_checked_by_its_annotation(mrd_command, arguments, message):
     with pytest.raises(SystemExit, match=message):
         mrd_command(*arguments.split(), "dry_run=true")
+
+
+def test_an_experiment_is_never_cut_down_to_one_run(mrd_command, write_config):
+    main = (resources.files("mrd.conf") / "config.yaml").read_text()
+    write_config("mine", main.replace("experiment: null", "experiment: figure1"))
+    with pytest.raises(SystemExit, match="is a sweep, so add -m"):
+        mrd_command(*OWN, "--config-name", "mine", "dry_run=true")

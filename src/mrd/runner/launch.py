@@ -42,6 +42,8 @@ def _carry_out(settings: DictConfig, choices: dict[str, str], label: str, in_swe
     from mrd.runner import configs, execute, plan, staleness
 
     hydra = HydraConfig.get()
+    if not in_sweep and choices.get("experiment") and hydra.sweeper.get("params"):
+        raise UserError(f"experiment={choices['experiment']} is a sweep, so add -m.")
     configs.require_heeded_additions(settings, choices, hydra.overrides.task)
     planned = plan.make(settings, choices)
     outdated = settings.dry_run and staleness.reason(planned)
