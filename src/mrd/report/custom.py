@@ -70,10 +70,8 @@ def build(
     notes += [f"Materials: {materials}."] if (materials := origins.materials(kept)) else []
     if revised := origins.revised_code(kept):
         notes.append(f"Some runs are older than a change to {', '.join(revised)}: run them again.")
-    unseen = {"dataset", "dataset.path", "budget"} & {*origins.differing_options(kept)} - {
-        *rows,
-        *columns,
-    }
+    unseen = {"dataset", "dataset.path", "budget"} & {*origins.differing_options(kept)}
+    unseen -= {*rows, *columns}
     if unseen - ({"dataset.path"} if "dataset" in (*rows, *columns) else set()):
         notes.append(f"The cells also differ in {', '.join(sorted(unseen))}.")
     data = [

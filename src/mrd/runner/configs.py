@@ -97,15 +97,17 @@ def require_heeded_additions(
     settings: DictConfig, choices: dict[str, str], overrides: Iterable[str]
 ) -> None:
     """Refuses an option such as +power=3, which Hydra adds in a place where nothing reads it."""
+    added = {one.lstrip("+/").partition("=")[0]: one for one in overrides if one.startswith("+")}
+    if not added.keys() - choices.keys():  # Most jobs add no option, or only choose a row.
+        return
     text = OmegaConf.to_yaml(settings, resolve=False)
     referred_to = [path.rstrip(".") for path in re.findall(r"\$\{(?:oc\.\w+:)?([\w.]+)[,$}]", text)]
     main = OmegaConf.create((resources.files("mrd.conf") / "config.yaml").read_text("utf-8"))
     of_the_runner = {*advice.flattened(OmegaConf.to_container(main))} - {"paths", "wandb"}
     read = [*OPEN_TO_ADDITIONS, *referred_to, *of_the_runner, "budget.name"]
-    for override in overrides:
-        key = override.lstrip("+/").partition("=")[0]
+    for key, override in added.items():
         is_read = any(f"{key}.".startswith(f"{one}.") or one.startswith(f"{key}.") for one in read)
-        if override.startswith("+") and not is_read and key not in choices:
+        if not is_read and key not in choices:
             known = {*advice.flattened(OmegaConf.to_container(settings, resolve=False))} - {key}
             raise UserError(
                 f"{override} has no effect, as nothing reads {key}.{advice.guess(key, known)}"

@@ -57,11 +57,11 @@ def make(settings: DictConfig, choices: dict[str, str]) -> Plan:
     folder = _folder(outputs, canonical, data_name)
     if not folder.exists():
         folder = migrations.earlier_folder(folder.parent, by_content) or folder
-    targets = [part["_target_"] for part in identity.parts(built)]
+    code = {part["_target_"]: identity.locate(part["_target_"]) for part in identity.parts(built)}
     needed = [
         path
         for part in identity.parts(built)
-        for path in sources.look_for(identity.locate(part["_target_"]), data, part)
+        for path in sources.look_for(code[part["_target_"]], data, part)
     ]
     # Another job's download may replace a source by its equal, so only the content counts.
     present = {path: snapshot.add(path, by_time=False) for path in needed if path.exists()}
@@ -76,8 +76,8 @@ def make(settings: DictConfig, choices: dict[str, str]) -> Plan:
         snapshot=snapshot,
         sources=present,
         missing=sorted(str(path.relative_to(data)) for path in needed if path not in present),
-        revisions={identity.name_of(one): identity.from_code(one).revision for one in targets},
-        users_code={one: identity.locate(one) for one in targets if not identity.is_ours(one)},
+        revisions={identity.name_of(target): identity.revision_of(code[target]) for target in code},
+        users_code={target: code[target] for target in code if not identity.is_ours(target)},
         is_private=has_own_inputs or _names_a_source(built, needed) or _has_own_readers(config),
     )
 

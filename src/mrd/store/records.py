@@ -18,7 +18,7 @@ FORMAT = 2
 RESULT = "result.json"
 CHECKPOINTS = "checkpoints"  # a folder, which the runner removes once the run is recorded
 GRID = "samples.png"  # A GAN run's grid of samples.
-SAMPLES = "samples.npz"  # A toy run's arrays `real` and `generated`
+SAMPLES = "samples.npz"  # A toy run's arrays `real` and `generated`.
 
 
 class Record(NamedTuple):
