@@ -3,3 +3,4 @@ _target_: mrd.datasets.reuters.drawn
 _partial_: true
 kind: documents or point sets
 draw: ${seed}
+abstracts: true # the title and the first sentence, as in the paper; false: whole stories

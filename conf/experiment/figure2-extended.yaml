@@ -11,4 +11,4 @@ hydra:
     params:
       dataset: spiral
       distance: wasserstein,sinkhorn,mmd,mrd
-      seed: range(3)
+      seed: range(10)

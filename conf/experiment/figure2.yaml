@@ -10,4 +10,4 @@ hydra:
     params:
       dataset: spiral,shapes
       distance: wasserstein,sinkhorn,mmd,mrd
-      seed: range(3)
+      seed: range(10)

@@ -4,8 +4,11 @@ defaults:
 
 experiment_name: rsd-norms
 
+published:
+  steps: 10000 # for budget=paper, as appendix A.2 says
+
 hydra:
   sweeper:
     params:
       +row/rsd: none,dann,afn,norm_25,norm_50,norm_100,norm_200,norm_400
-      seed: range(3)
+      seed: range(6)

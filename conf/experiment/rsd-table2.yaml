@@ -9,4 +9,4 @@ hydra:
     params:
       dataset: "{source:color,target:noisy},{source:color,target:scream},{source:noisy,target:scream}"
       +row/rsd: none,geodesic,rsd
-      seed: range(3)
+      seed: range(6)

@@ -8,6 +8,6 @@ experiment_name: table2
 hydra:
   sweeper:
     params:
-      seed: range(2)
+      seed: range(5)
       dataset: mnist,fashion_mnist,cifar10
       +row/table2: none,mmd,mrd

@@ -1,8 +1,8 @@
 """A subset of Reuters-21578 (Lewis 1987).
 
-The MRD paper does not define its five-class subset. Ours takes the title and body of each story
-that has a body and a single topic, if that topic is among those asked for, and drops later stories
-with the same topic and title.
+The MRD paper does not define its five-class subset. Ours takes each story that has a body and a
+single topic, if that topic is among those asked for, and drops later stories with the same topic
+and title. An abstract is the title and the first sentence, as in the paper's appendix A.1.
 """
 
 import html
@@ -35,6 +35,10 @@ UNSEEN_TOPICS = (
     "rubber sugar tin veg-oil wpi"
 )
 DRAWN_TOPICS = 5
+# Many stories open with "U.S." or "St. Louis", whose points end nothing. An indented line starts a
+# new paragraph, and so ends a sentence whose last word is such an abbreviation.
+_NO_ABBREVIATION = r"(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!\b(?:Sen|Rep|Gov|Gen|Mrs))"
+_SENTENCE_END = re.compile(_NO_ABBREVIATION + r"""[.!?]["')]*\s+(?=["A-Z])|\n\s\s""")
 
 
 class Story(NamedTuple):
@@ -42,14 +46,20 @@ class Story(NamedTuple):
     title: str
     body: str
 
+    def text(self, abstract: bool) -> str:
+        body = _SENTENCE_END.split(self.body.strip(), maxsplit=1)[0] if abstract else self.body
+        return f"{self.title}\n{body}"
+
 
 @needs([ARCHIVE.name])
-def subset(data: Path, topics: Sequence[str], per_topic: Count | None = None) -> Corpus:
+def subset(
+    data: Path, topics: Sequence[str], per_topic: Count | None = None, abstracts: bool = False
+) -> Corpus:
     path = fetch(ARCHIVE, data)
     chosen: dict[tuple[str, str], str] = {}
     for story in stories(path):
         if story.body and len(story.topics) == 1 and story.topics[0] in topics:
-            chosen.setdefault((story.topics[0], story.title), f"{story.title}\n{story.body}")
+            chosen.setdefault((story.topics[0], story.title), story.text(abstracts))
     if per_topic is not None:
         places = defaultdict[str, Iterator[int]](count)
         chosen = {key: text for key, text in chosen.items() if next(places[key[0]]) < per_topic}
@@ -62,12 +72,12 @@ def subset(data: Path, topics: Sequence[str], per_topic: Count | None = None) ->
 
 
 @needs([ARCHIVE.name])
-def drawn(data: Path, draw: CountOrZero) -> Corpus:
+def drawn(data: Path, draw: CountOrZero, abstracts: bool = False) -> Corpus:
     # Unlike a generator's stream, a hash is the same in every version of every library.
     order = sorted(
         UNSEEN_TOPICS.split(), key=lambda name: sha256(f"{draw} {name}".encode()).digest()
     )
-    return subset(data, order[:DRAWN_TOPICS])
+    return subset(data, order[:DRAWN_TOPICS], abstracts=abstracts)
 
 
 @while_unchanged

@@ -18,6 +18,7 @@ FORMAT = 2
 RESULT = "result.json"
 CHECKPOINTS = "checkpoints"  # a folder, which the runner removes once the run is recorded
 GRID = "samples.png"  # A GAN run's grid of samples.
+ON_HALF = "@half"  # In ami@half1, a score on the first random half of a run's items.
 SAMPLES = "samples.npz"  # A toy run's arrays `real` and `generated`.
 
 

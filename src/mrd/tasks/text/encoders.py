@@ -29,6 +29,20 @@ OTHER_LANGUAGES = f"For another language, use vectors=sentence vectors.model={MU
 Source = Vectors | SentenceModel | TermCounts
 
 
+class EncodedOnce(Encoder):
+    """Encodes a corpus when it is first asked for some of its texts, and then only looks up."""
+
+    def __init__(self, encoder: Encoder, corpus: Sequence[str]) -> None:
+        self.name, self._encoder = encoder.name, encoder
+        self._places = {text: place for place, text in enumerate(dict.fromkeys(corpus))}
+        self._encoded: Encoded | None = None
+
+    def encode(self, texts: Sequence[str], words: int, sets: bool) -> Encoded:
+        if self._encoded is None:
+            self._encoded = self._encoder.encode([*self._places], words, sets)
+        return self._encoded.take([self._places[text] for text in texts])
+
+
 def for_source(
     source: Source, weights: str, corpus: Sequence[str], device: str, cache: Path | None
 ) -> Encoder:

@@ -31,6 +31,7 @@ class Grouping(NamedTuple):
     labels: np.ndarray
     embedding: np.ndarray
     metrics: dict[str, float]
+    distances: np.ndarray | Neighbours | None = None  # for the methods on a graph
 
 
 def cluster(task: "TextClustering", encoded: Encoded, n_clusters: int | None, job: Job) -> Grouping:
@@ -48,11 +49,28 @@ def cluster(task: "TextClustering", encoded: Encoded, n_clusters: int | None, jo
     return Grouping(labels, encoded.vectors, {})
 
 
-def _cut_graph(
-    task: "TextClustering", encoded: Encoded, n_clusters: int | None, job: Job
-) -> Grouping:
-    distances, seconds = _distances(task, encoded, job)
-    cut = ddsc.DDSC(
+def cluster_some(
+    task: "TextClustering",
+    encoded: Encoded,
+    whole: Grouping,
+    members: list[int],
+    n_clusters: int | None,
+    job: Job,
+) -> np.ndarray:
+    """The labels that these items get without the others. Known distances are used again."""
+    if len(members) < max(2, n_clusters or 2):
+        raise ValueError("there are fewer items than clusters")
+    if task.method not in ON_A_GRAPH:
+        return cluster(task, encoded.take(members), n_clusters, job).labels
+    if isinstance(whole.distances, np.ndarray):
+        return _cut(task, whole.distances[np.ix_(members, members)], n_clusters, job).labels_
+    return _cut(task, _distances(task, encoded.take(members), job)[0], n_clusters, job).labels_
+
+
+def _cut(
+    task: "TextClustering", distances: np.ndarray | Neighbours, n_clusters: int | None, job: Job
+) -> ddsc.DDSC:
+    return ddsc.DDSC(
         n_clusters,
         "precomputed",
         tau=task.tau,
@@ -62,6 +80,13 @@ def _cut_graph(
         n_init=task.restarts,
         random_state=job.seed,
     ).fit(distances)
+
+
+def _cut_graph(
+    task: "TextClustering", encoded: Encoded, n_clusters: int | None, job: Job
+) -> Grouping:
+    distances, seconds = _distances(task, encoded, job)
+    cut = _cut(task, distances, n_clusters, job)
     if n_clusters is None:
         log.info(SUGGESTION, cut.n_clusters_)
     sizes = spectral.piece_sizes(cut.affinity_matrix_)
@@ -73,7 +98,7 @@ def _cut_graph(
             sizes[-1],
         )
     metrics = {"graph_pieces": len(sizes), "distance_seconds": seconds}
-    return Grouping(cut.labels_, cut.embedding_, metrics)
+    return Grouping(cut.labels_, cut.embedding_, metrics, distances)
 
 
 def _distances(

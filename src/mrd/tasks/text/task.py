@@ -2,12 +2,13 @@
 
 import logging
 from collections.abc import Callable, Iterable
+from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+import numpy as np
 import torch
-from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 
 from mrd._core.errors import UserError, as_user_error
 from mrd._core.inputs import check_count
@@ -18,7 +19,7 @@ from mrd._core.options import (
 from mrd.clustering import ddsc
 from mrd.datasets.vectors import SentenceModel, Vectors
 from mrd.readers.corpus import Corpus, PointSets
-from mrd.tasks.text import cluster_files, encoders, items, methods, model
+from mrd.tasks.text import cluster_files, encoders, items, methods, model, scores
 from mrd.tasks.text.encoders import Source
 from mrd.tasks.text.methods import SUGGESTION, Grouping
 from mrd.text import duplicates
@@ -41,6 +42,7 @@ class Clustered(NamedTuple):
     clusters: dict[int, int]  # by position, for the items that have one
     grouping: Grouping  # of the distinct ones
     summary: list[str]
+    cluster_only: Callable[[list[int]], dict[int, int]]  # clusters the items at these positions
 
 
 @dataclass(frozen=True)
@@ -88,14 +90,14 @@ class TextClustering:
         if found.summary:
             log.log(logging.INFO if given.rows else logging.DEBUG, "\n".join(found.summary))
         picture = cluster_files.draw_embedding(job.folder, grouping.embedding, grouping.labels)
-        scored = [(given.labels[k], cluster) for k, cluster in clusters.items() if given.labels[k]]
+        on_halves = scores.on_halves(given.labels, found.cluster_only, job.seed)
         counts = {"documents": len(clusters), "clusters": len(set(clusters.values()))}
         counts["skipped_documents"] = len(given.labels) - len(clusters)
         counts["duplicates"] = len(clusters) - len(grouping.labels)
         # Only a sentence encoder runs on the job's device.
         device = job.device if isinstance(source, SentenceModel) else torch.device("cpu")
         return Outcome(
-            _scores(scored) | counts | grouping.metrics,
+            scores.against(given.labels, clusters) | counts | grouping.metrics | on_halves,
             sources=tuple(filter(None, [given.source, source and source.source])),
             materials=(*getattr(given, "materials", ()), *encoders.materials(source)),
             images=(picture,),
@@ -122,7 +124,7 @@ class TextClustering:
         with as_user_error("These documents cannot be clustered"):
             labels = clusterer.fit_predict(given.texts)
         clusterer.save(job.folder)
-        clusters = {k: label for k, label in enumerate(labels.tolist()) if label != NO_CLUSTER}
+        clusters = _by_position(range(len(labels)), labels)
         _report_skipped(len(clusters), len(labels), encoders.lack(source))
         if n_clusters is None:
             log.info(SUGGESTION, clusterer.n_clusters_)
@@ -130,9 +132,16 @@ class TextClustering:
         words = dict(enumerate(clusterer.typical_words_))
         distinct = [*{duplicates.text_key(given.texts[k]): k for k in clusters}.values()]
         grouping = Grouping(labels[distinct], clusterer.embedding_[distinct], {})
-        return Clustered(
-            clusters, grouping, cluster_files.write_summary(job.folder, clusters, words)
+        summary = cluster_files.write_summary(job.folder, clusters, words)
+
+        again = copy(clusterer).set_params(
+            encoder=encoders.EncodedOnce(encoder, given.texts), cache=None, progress=False
         )
+
+        def cluster_only(members: list[int]) -> dict[int, int]:
+            return _by_position(members, again.fit_predict([given.texts[k] for k in members]))
+
+        return Clustered(clusters, grouping, summary, cluster_only)
 
     def _others(self, given: Corpus | PointSets, source: Source | None, job: Job) -> Clustered:
         weights = items.weights_for(self.weights, job.distance)
@@ -159,7 +168,16 @@ class TextClustering:
         model.save(job.folder, given, clusters, source and source.source)
         bags = encoded.bags
         summary = cluster_files.write_words(job.folder, bags, clusters) if bags else []
-        return Clustered(clusters, grouping, summary)
+        places = {key: place for place, key in enumerate(distinct)}
+
+        def cluster_only(members: list[int]) -> dict[int, int]:
+            kept = {index: places[keys[index]] for index in members if index in keys}
+            wanted = sorted(set(kept.values()))
+            labels = methods.cluster_some(self, chosen, grouping, wanted, n_clusters, job)
+            by_place = dict(zip(wanted, labels.tolist(), strict=True))
+            return {index: by_place[place] for index, place in kept.items()}
+
+        return Clustered(clusters, grouping, summary, cluster_only)
 
     def _count(self, given: Corpus | PointSets, members: Iterable[int]) -> int | None:
         """The number of clusters to find, or None if the method is to choose it."""
@@ -174,11 +192,6 @@ def _report_skipped(kept: int, total: int, lack: str) -> None:
         log.warning("%d of %d items have %s, and get no cluster.", total - kept, total, lack)
 
 
-def _scores(labelled: list[tuple[str, int]]) -> dict[str, float]:
-    if len({label for label, _ in labelled}) < 2:
-        return {}
-    labels, clusters = zip(*labelled, strict=True)
-    return {
-        "ami": adjusted_mutual_info_score(labels, clusters),
-        "ari": adjusted_rand_score(labels, clusters),
-    }
+def _by_position(positions: Iterable[int], labels: np.ndarray) -> dict[int, int]:
+    pairs = zip(positions, labels.tolist(), strict=True)
+    return {position: label for position, label in pairs if label != NO_CLUSTER}
