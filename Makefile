@@ -11,7 +11,9 @@ REPORT = $(BIN)/mrd-report --outputs "$(OUTPUTS)"
 PYTEST = OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 EXPERIMENTS := figure1 robustness figure2 table1 table1-choices contest table2 table3 rsd-table1 rsd-table2 rsd-norms power losses losses-search
 # Sweeps that fill further cells of a table, where their data is at hand.
-EXTRAS := table2-normalisation table2-celeba table3-dinov2 rsd-table2-mpi3d
+EXTRAS := figure2-debiased table2-normalisation table2-celeba table3-dinov2 rsd-table2-mpi3d
+# Where ARGS names the seeds, this would only repeat them.
+EXTRAS += $(if $(findstring seed=,$(ARGS)),,rsd-table1-seeds)
 # On a data set that ARGS names, these would only add seeds.
 EXTRAS += $(if $(findstring dataset=,$(ARGS)),,table1-draws contest-draws)
 # Hours each, so `make reproduce` leaves them out.
@@ -50,7 +52,7 @@ rsd-table1: ## regression on six dSprites transfers
 rsd-table2: ## error and principal angles for RSD and the geodesic distance
 rsd-norms: ## regression error against the norm of the features
 figure1: ## Algorithm 1 and the exact solver against CVXPY
-figure2: ## fit two targets with four distances, three seeds each
+figure2: ## fit two targets with five distances, ten seeds each
 robustness: ## changes under noise, against the paper's bounds
 power: ## level and power of mrd.compare, against five other two-sample tests
 losses: ## the debiased MRD against six other losses, on six held-out problems
@@ -62,7 +64,7 @@ figure2-extended: ## the spiral with twice the batch, for twice as long
 table2-extended: ## the GANs for four times as long, scored with Inception v3
 table3-extended: ## Office-31 with ResNet's last stage fine-tuned
 $(EXTENDED): $(READY)
-	@$(call sweeps,$@); $(REPORT) $(@:-extended=) --budget extended && exit $${failed:-0}
+	@$(call sweeps,$@ $(filter $@-%,table2-extended-critic)); $(REPORT) $(@:-extended=) --budget extended && exit $${failed:-0}
 
 reproduce: $(READY) ## every experiment at budget=cpu whose data is at hand, then the report
 	@$(call sweeps,$(EXPERIMENTS) $(EXTRAS),skip_missing=true); $(REPORT) && exit $${failed:-0}

@@ -12,6 +12,7 @@ seed: 0
 experiment_name: null # groups runs in W&B and in tables
 row_name: null # the run's row in that experiment's table; null: usual_row, and the changed options
 usual_row: <distance>
+trains_for_each: null # a list, if a run trains once for each of its values; for a sweep's stated size
 device: auto # or cpu, cuda, cuda:1; for networks on images, and sentence encoders
 threads: null # for each job; null: every core, which hydra/launcher=joblib divides among its jobs
 checkpoint_seconds: 60
@@ -29,6 +30,9 @@ wandb:
 
 # A run's folder is named by its settings, so Hydra needs no dated folders of its own.
 hydra:
+  callbacks:
+    announcement:
+      _target_: mrd.runner.sweeps.Announcement
   output_subdir: null
   run:
     dir: ${expanded:${paths.outputs}}
@@ -67,10 +71,11 @@ hydra:
       vectors=          for text: spacy, glove, file, tfidf, or sentence for our best recipe
       budget=           cpu (the default), smoke (seconds, on generated data), extended, paper
       experiment=       table1, table1-draws, table1-choices, contest, contest-draws, table2,
-                        table2-normalisation, table2-celeba, table2-extended, table3,
-                        table3-dinov2, table3-extended, figure1, figure2, figure2-extended,
-                        robustness, rsd-table1, rsd-table2, rsd-table2-mpi3d, rsd-norms, power,
-                        losses, losses-search, smoke
+                        table2-normalisation, table2-celeba, table2-extended,
+                        table2-extended-critic, table3, table3-dinov2, table3-extended, figure1,
+                        figure2, figure2-debiased, figure2-extended, robustness, rsd-table1,
+                        rsd-table1-seeds, rsd-table2, rsd-table2-mpi3d, rsd-norms, power, losses,
+                        losses-search, smoke
       hydra/launcher=   joblib (this machine's cores), slurm
 
       Set any option with key=value, such as task.tau=20 or distance.kernel.scale=2.

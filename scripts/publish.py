@@ -6,8 +6,8 @@ from pathlib import Path
 
 from mrd import plots
 from mrd._core.errors import UserError
-from mrd.report import claims, settings
 from mrd.report import sections as report
+from mrd.report import settings, verdicts, whole
 from mrd.report.experiments import table1
 from mrd.report.experiments.catalogue import EXPERIMENTS
 from mrd.report.render import table
@@ -33,11 +33,12 @@ def bundle(outputs, experiment, replace=False):
 def sections():
     paths = (RESULTS / f"{name}.jsonl" for name in EXPERIMENTS)
     found = {path.stem: report.arrange(records.read_bundle(path), []) for path in paths}
-    built = [section for name, series in found.items() for section in report.build(name, series)]
-    verdicts = report.verdicts(found)
+    judged = verdicts.judge_all(found)
+    tables = {name: report.build(name, series) for name, series in found.items()}
+    built = whole.assemble(judged, tables).sections
     regressions = [run for name in found if name.startswith("rsd-") for run in found[name][""]]
     together = settings.table(report.grid_of("rsd-table1", regressions))
-    built += [Section("claims", verdicts), Section("claims-brief", claims.brief(verdicts))]
+    built += [Section("claims-changes", verdicts.changes(judged))]
     brief = table1.summary(report.grid_of("table1", found["table1"][""]))
     built += [Section("table1-brief", brief), Section("rsd-settings", together)]
     return {section.name: section for section in built}

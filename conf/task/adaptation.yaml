@@ -49,6 +49,8 @@ task:
     cooldown: 0
   generated: false # read dataset=patches, whatever dataset is named
 
+trains_for_each: ${task.weights}
+
 # Our settings for each distance, by its class, which ${tuned:key,default} looks up.
 recipe:
   any:

@@ -7,13 +7,17 @@ from pathlib import Path
 from mrd._core import terminal
 from mrd._core.errors import UserError
 from mrd._core.paths import expanded
-from mrd.report import custom, sections
+from mrd.report import sections, tuning, verdicts, whole
 from mrd.report.experiments.catalogue import EXPERIMENTS
+from mrd.report.own import table as own_table
 from mrd.report.render import saving, table
 from mrd.report.render.document import Section
 from mrd.report.sections import Series, explain_gaps
 from mrd.store import records
 from mrd.store.records import Record
+
+DIRECTIONS = {"highest": 1, "lowest": -1}
+OF_OWN_TABLES = ("metric", "rows", "columns", "where", "against", "choose_on", "best")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -32,6 +36,15 @@ def _parser() -> argparse.ArgumentParser:
     add("--rows", help="options, such as distance,task.tau; default: distance")
     add("--columns", default="", help="options, such as dataset")
     add("--where", action="append", default=[], metavar="KEY=VALUE", help="keep only those runs")
+    add("--against", metavar="ROW", help="adds each row's lead over that one, with an interval")
+    add(
+        "--choose-on",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="takes each row at its best settings on those runs, and scores it on the others",
+    )
+    add("--best", choices=DIRECTIONS, help="which score that is, for a metric of your own")
     return parser
 
 
@@ -40,7 +53,7 @@ def main() -> None:
     arguments = _parser().parse_args()
     arguments.outputs = expanded(arguments.outputs)
     try:
-        if arguments.metric or arguments.rows or arguments.columns or arguments.where:
+        if any(getattr(arguments, name) for name in OF_OWN_TABLES):
             _show([_own_table(arguments)], arguments.outputs)
         elif arguments.experiment:
             _one_experiment(arguments)
@@ -67,11 +80,13 @@ def _published(
     ]
 
 
-def _gather(name: str, arguments: argparse.Namespace) -> tuple[Series, list[Section]]:
+def _gather(
+    name: str, arguments: argparse.Namespace, tried: list[Record]
+) -> tuple[Series, list[Section]]:
     outputs, published = arguments.outputs, _published(name, arguments.published)
     series = sections.arrange(published, records.finished(outputs, name), arguments.budget)
     built = []
-    for section in sections.build(name, series):
+    for section in sections.build(name, series, tried):
         shown = section.table
         if series.get("", [None])[0] in published:
             shown = shown.with_note("From the published records, but for rows marked as yours.")
@@ -88,7 +103,7 @@ def _one_experiment(arguments: argparse.Namespace) -> None:
             f"{name} is none of {', '.join(EXPERIMENTS)}. For your own sweep, add --metric, --rows "
             "and --columns."
         )
-    if not (built := _gather(name, arguments)[1]):
+    if not (built := _gather(name, arguments, tuning.every_run(arguments.outputs))[1]):
         raise UserError(
             f"{arguments.outputs} has no finished run of {name}. "
             f"First run: mrd -m experiment={name} budget={arguments.budget or 'cpu'}"
@@ -97,14 +112,17 @@ def _one_experiment(arguments: argparse.Namespace) -> None:
 
 
 def _whole_report(arguments: argparse.Namespace) -> None:
-    gathered = {name: _gather(name, arguments) for name in EXPERIMENTS}
-    verdicts = sections.verdicts({name: series for name, (series, _) in gathered.items()})
-    if absent := [name for name, (_, built) in gathered.items() if not built]:
-        verdicts = verdicts.with_note(f"No finished runs, so no table: {', '.join(absent)}.")
-        verdicts = explain_gaps(verdicts, arguments.outputs, None)
-    tables = [section for _, built in gathered.values() for section in built]
-    paths = saving.write_report([Section("claims", verdicts), *tables], arguments.outputs)
-    terminal.show(table.markdown(verdicts))
+    tried = tuning.every_run(arguments.outputs)
+    gathered = {name: _gather(name, arguments, tried) for name in EXPERIMENTS}
+    judged = verdicts.judge_all({name: series for name, (series, _) in gathered.items()})
+    report = whole.assemble(judged, {name: built for name, (_, built) in gathered.items()})
+    if not all(built for _, built in gathered.values()):
+        explained = explain_gaps(report.claims.table, arguments.outputs, None)
+        report = report._replace(claims=report.claims._replace(table=explained))
+    paths = saving.write_report(report, arguments.outputs)
+    for verdict in judged:
+        terminal.show(f"{verdict.best.judgement.verdict:24} {verdict.claim.text}")
+    terminal.show(f"\n{report.summary[0]}")
     written = ", ".join(map(str, paths))
     terminal.show(f"Wrote {written} and the folders tables and figures beside them")
 
@@ -129,14 +147,23 @@ def _own_table(arguments: argparse.Namespace) -> Section:
     published = {run.folder.name: run for run in found}  # experiments share runs
     if not (every := [*runs, *published.values()]):
         raise UserError(f"{arguments.outputs} has no such finished runs. See mrd-status.")
-    metric = ",".join(metrics or [*every[0].metrics][:1])
-    built = custom.build(name, runs, rows, columns, metric, filters, [*published.values()])
-    stem = re.sub(r"[^\w-]", "_", f"{name}-{metric}")
+    metrics = metrics or [*every[0].metrics][:1]
+    comparison = arguments.against, arguments.choose_on, DIRECTIONS.get(arguments.best, 0)
+    request = own_table.Request(rows, columns, metrics, filters, *comparison)
+    tried = tuning.every_run(arguments.outputs)
+    built = own_table.build(name, request, runs, [*published.values()], tried)
+    stem = re.sub(r"[^\w-]", "_", f"{name}-{','.join(metrics)}")
     return Section(stem, explain_gaps(built, arguments.outputs, arguments.experiment))
 
 
 def _show(built: list[Section], outputs: Path) -> None:
-    for section, paths in zip(built, saving.write_sections(built, outputs), strict=True):
+    """Ends on the main tables and their pictures. Details, such as settings, are only named."""
+    written = [*zip(built, saving.write_sections(built, outputs), strict=True)]
+    has_main = not all(section.is_detail for section in built)
+    for section, paths in sorted(written, key=lambda pair: not pair[0].is_detail):
+        if section.is_detail and has_main:
+            terminal.show(f"{section.table.title}: {paths[0]}")
+            continue
         terminal.show(table.markdown(section.table))
         terminal.show("Wrote", ", ".join(map(str, paths[:3])))
         for picture in paths[3:]:

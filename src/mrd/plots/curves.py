@@ -45,6 +45,20 @@ def solvers(sizes: Sequence[int], runs: Sequence[Mapping[str, float]]) -> Figure
     return figure
 
 
+def by_setting(
+    name: str, settings: Sequence[float | str], panels: Mapping[str, Mapping[str, Sequence[float]]]
+) -> Figure:
+    """Each panel has curves by their labels, with a value for each setting or step."""
+    figure = Figure(figsize=(4.6 * len(panels), 3.6), layout="constrained")
+    row = figure.subplots(1, len(panels), squeeze=False)[0]
+    for axes, (title, curves) in zip(row, panels.items(), strict=True):
+        for label, values in curves.items():
+            axes.plot(np.array(settings), values, "o-", label=label)
+        axes.set(title=title, xlabel=name)
+        axes.legend()
+    return figure
+
+
 def feature_norms(panels: Mapping[str, Mapping[str, Sequence[tuple[float, float]]]]) -> Figure:
     """Each panel has each method's (norm, error) pairs; several are joined by a line."""
     figure = Figure(figsize=(5 * len(panels), 3.8), layout="constrained")

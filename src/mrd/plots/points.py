@@ -42,6 +42,18 @@ def grids(rows: Sequence[Mapping[str, Image]]) -> Figure:
     return figure
 
 
+def predictions(factors: Sequence[str], true: np.ndarray, predicted: np.ndarray) -> Figure:
+    """A panel for each factor, which is a column of both arrays."""
+    figure = Figure(figsize=(3.4 * len(factors), 3.6), layout="constrained")
+    row = figure.subplots(1, len(factors), sharey=True, squeeze=False)[0]
+    for axes, factor, x, y in zip(row, factors, true.T, predicted.T, strict=True):
+        axes.plot([0, 1], [0, 1], color="0.6", linewidth=1)
+        axes.scatter(x, y, s=6, linewidths=0, alpha=0.5)
+        axes.set(title=factor, xlabel="True", aspect="equal")
+    row[0].set(ylabel="Predicted, on the target")
+    return figure
+
+
 def embedding(plane: np.ndarray, clusters: np.ndarray) -> Figure:
     figure = Figure(figsize=(6, 5))
     axes = figure.subplots()

@@ -1,5 +1,6 @@
 """Sorting records into a table's cells, and scoring those."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -14,7 +15,7 @@ Row = Sequence[Cell]
 NOT_RUN, NO_SCORE = "not run", "no score"
 # By a metric's name, or by its start where a scorer's name follows.
 _HIGHER = ("ami", "ari", "accuracy", "precision", "recall", "is", "coverage")
-_LOWER = ("mae", "fd", "fid", "kd", "kid", "energy", "running", "domain")
+_LOWER = ("mae", "fd", "fid", "kd", "kid", "energy")
 
 
 class Grid(NamedTuple):
@@ -102,18 +103,40 @@ def score(cell: Cell, metric: str, digits: int = 3) -> str:
     return average([cell], metric, digits)
 
 
-def average(row: Row, metric: str, digits: int = 3) -> str:
+def direction(metric: str) -> int:
+    """1 if a higher score is better, −1 if a lower one is, and 0 if we do not know the metric."""
+    kind = re.sub(r"^(\w+_statistics_)?(oracle_|source_)?", "", metric).split("_")[0]
+    return (kind in _HIGHER) - (kind in _LOWER)
+
+
+def average(row: Row, metric: str, digits: int = 3, sign: int = 0) -> str:
+    """`sign` is the metric's direction, for one that we may not know."""
     if not (means := [*by_seed(row, metric).values()]):
         return NO_SCORE if all(row) and not values(row[0], metric) else NOT_RUN
-    kind, config = metric.split("_")[0], row[0][0].config
-    sign = (kind in _HIGHER) - (kind in _LOWER)
-    if not sign:
+    if not (sign := sign or direction(metric)):
         return mean_and_deviation(means, digits)
-    # Like competes with like: one budget, data set, backbone and kind of batch-norm statistics.
-    statistics = config["task"].get("statistics") if kind == "mae" else kind
+    # Like competes with like: one score, budget, data set, backbone and kind of statistics.
+    config = row[0][0].config
+    statistics = config["task"].get("statistics") if "_statistics_" not in metric else None
     data, backbone = str(config["dataset"]), str(config["task"].get("backbone"))
-    contest = config["budget"]["name"], is_generated(row[0][0]), data, backbone, statistics
+    budget = config["budget"]["name"], is_generated(row[0][0])
+    contest = metric, budget, data, backbone, statistics
     return Score(mean_and_deviation(means, digits), sign * round(fmean(means), digits), contest)
+
+
+def quoted(value: float | None, digits: int = 3) -> str:
+    """A paper's number, which never competes with ours."""
+    return "" if value is None else f"{value:.{digits}f}"
+
+
+def beside(ours: Sequence[str], paper: Sequence[str]) -> list[str]:
+    """Each of our cells, followed by the paper's."""
+    return [cell for pair in zip(ours, paper, strict=True) for cell in pair]
+
+
+def with_papers(names: Sequence[str]) -> list[str]:
+    """The headings of such cells."""
+    return beside(names, [f"{name}, paper" for name in names])
 
 
 def line(record: Record, **labels: object) -> dict[str, object]:

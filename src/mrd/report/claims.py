@@ -1,16 +1,24 @@
 """From a claim's evidence, and the settings that its runs really had, to a verdict."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from mrd.report import cells, origins
+from mrd.report import cells, intervals, origins
 from mrd.report.cells import Grid
-from mrd.report.evidence import CONFIDENCE, Evidence, Finding, Missing
-from mrd.report.render.table import Table
+from mrd.report.evidence import Effect, Evidence, Missing, Outcome
 from mrd.store.records import Record
 
 REPRODUCED, WITH_CHANGES = "reproduced", "reproduced with changes"
-INCONCLUSIVE, NOT_REPRODUCED, NOT_TESTED = "inconclusive", "not reproduced", "not tested"
+SMALLER, NOT_REPRODUCED = "smaller than claimed", "not reproduced"
+INCONCLUSIVE, TOO_FEW, NOT_TESTED = "inconclusive", "too few runs", "not tested"
+OF_OUTCOME = {
+    Outcome.HOLDS: REPRODUCED,
+    Outcome.OPEN: INCONCLUSIVE,
+    Outcome.SMALLER: SMALLER,
+    Outcome.FAILS: NOT_REPRODUCED,
+}
 KINDS = ("budget", "data", "weights", "recipe")
 
 # Each option's value in the paper, or a function that gives it for a run.
@@ -31,16 +39,30 @@ class Protocol(NamedTuple):
 
 
 class Claim(NamedTuple):
+    paper: str
     text: str
-    measure: Callable[[Evidence], Finding]
+    measure: Callable[[Evidence], list[Effect]]
     protocol: Protocol
+    seeds: int  # With fewer there is no verdict, so nobody can stop at a result that they like.
+    # Ways to read the same runs, by name. The first that the runs allow gives the verdict.
+    views: Mapping[str, Callable[[Grid], Grid]] = MappingProxyType({"": lambda grid: grid})
 
 
 class Judgement(NamedTuple):
-    measurement: str
-    changes: str
-    tuned: str
     verdict: str
+    remark: str = ""  # why there is no verdict either way, and what would give one
+    effects: Sequence[Effect] = ()
+    changes: str = ""
+    tuned: str = ""
+    budget: str = ""
+
+    def outcomes(self) -> list[Outcome]:
+        return [effect.outcome(len(self.effects)) for effect in self.effects]
+
+    def deciding(self) -> Effect | None:
+        """The least favourable of the effects that have the claim's outcome."""
+        ranked = zip(self.outcomes(), self.effects, strict=True)
+        return min(ranked, key=lambda pair: (pair[0], pair[1].margin), default=(None, None))[1]
 
 
 def changes(runs: Sequence[Record], protocol: Protocol) -> str:
@@ -73,45 +95,40 @@ def _unlike(runs: Sequence[Record], protocol: Protocol) -> list[str]:
 
 
 def judge(claim: Claim, grid: Grid) -> Judgement:
-    evidence, verdict = Evidence(grid), None
+    evidence = Evidence(grid)
     try:
-        measurement, agrees = claim.measure(evidence)
+        effects = claim.measure(evidence)
     except Missing as missing:
-        measurement, agrees, verdict = str(missing) if grid.cells else "no runs", None, NOT_TESTED
+        return Judgement(NOT_TESTED, str(missing) if grid.cells else "no runs")
     runs = evidence.used
     if any(cells.is_generated(run) or run.config["budget"]["name"] == "smoke" for run in runs):
-        return Judgement("only smoke runs or generated data", "", "", NOT_TESTED)
+        return Judgement(NOT_TESTED, "only smoke runs or generated data")
     if revised := origins.revised_code(runs):
-        return Judgement(f"its runs are older than a fix to {revised[0]}", "", "", NOT_TESTED)
+        return Judgement(NOT_TESTED, f"its runs are older than a fix to {revised[0]}")
     if unlike := _unlike(runs, claim.protocol):
-        measurement, agrees = f"{measurement}; but its runs differ in {', '.join(unlike)}", None
+        evidence.doubts.append(f"its runs differ in {', '.join(unlike)}")
     changed = changes(runs, claim.protocol)
-    outcomes = {True: WITH_CHANGES if changed else REPRODUCED, False: NOT_REPRODUCED}
-    verdict = verdict or (INCONCLUSIVE if agrees is None else outcomes[agrees])
     tuned = origins.distinct(text for run in runs for text in claim.protocol.tuned(run))
-    return Judgement(measurement, changed, tuned, verdict)
+    found = Judgement(INCONCLUSIVE, "", effects, changed, tuned, runs[0].config["budget"]["name"])
+    if (fewest := min(effect.ours.runs for effect in effects)) < claim.seeds:
+        return found._replace(verdict=TOO_FEW, remark=f"{fewest} of the {claim.seeds} seeds")
+    if evidence.doubts:
+        return found._replace(remark=origins.distinct(evidence.doubts))
+    if (outcome := min(found.outcomes())) is Outcome.OPEN:
+        return found._replace(remark=_what_would_decide(effects))
+    holds_with_changes = outcome is Outcome.HOLDS and changed
+    return found._replace(verdict=WITH_CHANGES if holds_with_changes else OF_OUTCOME[outcome])
 
 
-def table(judged: Sequence[tuple[str, str, Judgement]]) -> Table:
-    """Each entry is a claim's text, its experiment and its judgement."""
-    header = ["Paper and claim", "Experiment", "Our measurement", "Changes from the paper"]
-    header += ["Chosen on the scored labels", "Verdict"]
-    lines = [[text, experiment, *judgement] for text, experiment, judgement in judged]
-    notes = [
-        f"Brackets hold a {CONFIDENCE:.0%} t interval over seeds, paired where runs share them. It "
-        "must clear the claim's bar for a verdict either way, and one run has none.",
-        "A claim over several data sets needs runs on all. Of several comparisons, the one shown "
-        "is the least favourable of those that decide the verdict.",
-    ]
-    data = [dict[str, object](zip(header, line, strict=True)) for line in lines]
-    return Table("The papers' claims", header, lines, notes, data, (0.2, 0, 0.25, 0.25, 0.15, 0.1))
-
-
-def brief(verdicts: Table) -> Table:
-    """The claims alone, gathered under their verdicts and papers."""
-    lines = []
-    for verdict in (REPRODUCED, WITH_CHANGES, NOT_REPRODUCED, INCONCLUSIVE, NOT_TESTED):
-        found = [row[0].partition(": ") for row in verdicts.rows if row[-1] == verdict]
-        for paper in dict.fromkeys(one[0] for one in found):
-            lines.append([verdict, paper, " · ".join(one[2] for one in found if one[0] == paper)])
-    return Table("The verdicts in brief", ["Verdict", "Paper", "Claims"], lines, [], [])
+def _what_would_decide(effects: Sequence[Effect]) -> str:
+    """One open effect that goes against the claim decides it, as do all if they go for it."""
+    still_open = [one for one in effects if one.outcome(len(effects)) is Outcome.OPEN]
+    needs = [(*one.repeats_needed(len(effects)), one.ours.over) for one in still_open]
+    count, over = min(
+        max((in_favour, over) for in_favour, _, over in needs),
+        min((against, over) for _, against, over in needs),
+    )
+    unit = "corpora of these sizes" if over == intervals.DOCUMENTS else over
+    if count == math.inf:
+        return f"even {intervals.MOST_REPEATS:,} {unit} might not decide it"
+    return f"about {count} {unit} would decide it"

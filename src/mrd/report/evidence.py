@@ -1,55 +1,116 @@
-"""What repeated runs can show. An outcome is True, False, or None where they cannot tell."""
+"""The effects that a claim rests on, ours beside the paper's, and what each of them shows."""
 
 import math
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from statistics import fmean, variance
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from enum import IntEnum
+from statistics import fmean
 from typing import NamedTuple
 
-from scipy import stats
-
-from mrd.report import cells
+from mrd.report import intervals
 from mrd.report.cells import Cell, Grid
+from mrd.report.intervals import Estimate, Interval, Scores
 from mrd.store.records import Record
-
-CONFIDENCE = 0.95
-
-Scores = Mapping[int, float]  # by seed
 
 
 class Missing(Exception):
     """The claim rests on runs that are not there. The message says which."""
 
 
-class Finding(NamedTuple):
-    measurement: str
-    agrees: bool | None
+class Outcome(IntEnum):
+    """A claim has the lowest outcome of its effects."""
+
+    FAILS = 0
+    SMALLER = 1
+    OPEN = 2
+    HOLDS = 3
 
 
-class Interval(NamedTuple):
-    low: float
-    mean: float
-    high: float
+class Scale(NamedTuple):
+    """How to show an effect. Those that are ratios are estimated as logarithms."""
 
-    def above(self, bar: float) -> bool | None:
-        return True if self.low > bar else False if self.high < bar else None
+    form: str
+    convert: Callable[[float], float] = float
 
-    def below(self, bar: float) -> bool | None:
-        return None if (above := self.above(bar)) is None else not above
+    def shown(self, interval: Interval) -> Interval:
+        if not math.isfinite(interval.high):
+            return interval._replace(mean=self.convert(interval.mean))
+        return Interval(*map(self.convert, interval))
 
-    def beyond(self, margin: float) -> bool | None:
-        """Whether it is further than that from 0, on either side."""
-        return any_of([self.above(margin), self.below(-margin)])
 
-    def __format__(self, form: str) -> str:
-        span = f"{self.low:{form}} to {self.high:{form}}" if math.isfinite(self.low) else "one run"
-        return f"{self.mean:{form}} ({span})"
+def _exp(logarithm: float) -> float:
+    return math.exp(min(logarithm, 100))  # Two runs that differ much give a vast interval.
+
+
+PLAIN, SHARE = Scale("z.3f"), Scale("z.1%")
+TIMES = Scale(".1f", _exp)
+HIGHER_BY = Scale("z.0%", lambda logarithm: _exp(logarithm) - 1)
+LOWER_BY = Scale("z.0%", lambda logarithm: 1 - _exp(-logarithm))
+
+
+def log(score: float) -> float:
+    return math.log(max(score, 1e-12))  # A collapsed network can score exactly 0.
+
+
+class Effect(NamedTuple):
+    label: str
+    ours: Estimate
+    paper: float | None = None  # None if the paper gives no number
+    scale: Scale = PLAIN
+    bar: float = 0  # The claim is that the effect lies above this,
+    is_limit: bool = False  # or, if this is set, below it.
+    is_score: bool = False  # The paper's number is itself the claim, so less fails it.
+    picked_among: int = 1  # If it is the clearest of several, its interval allows for that.
+
+    @property
+    def interval(self) -> Interval:
+        return self.ours.interval(self.picked_among)
+
+    @property
+    def margin(self) -> float:
+        """How far the mean lies on the claim's side of the bar."""
+        return (self.bar - self.ours.mean) if self.is_limit else (self.ours.mean - self.bar)
+
+    def outcome(self, effects: int = 1) -> Outcome:
+        """Any one of a claim's `effects` could sink it, so that takes a wider interval."""
+        own, wide = self.interval, self.ours.interval(self.picked_among * effects)
+        if self.is_limit:
+            fails, holds = wide.low > self.bar, own.high < self.bar
+        else:
+            fails, holds = wide.high < self.bar, own.low > self.bar
+            if not fails and self.paper is not None and wide.high < self.paper:
+                return Outcome.FAILS if self.is_score else Outcome.SMALLER
+        return Outcome.FAILS if fails else Outcome.HOLDS if holds else Outcome.OPEN
+
+    def repeats_needed(self, effects: int = 1) -> tuple[float, float]:
+        """The repeats that would probably decide it for the claim, and against it, or infinity."""
+        ours, wide = self.ours, self.picked_among * effects
+        refuted = self.bar if self.paper is None else self.paper
+        falls_short = ours.mean > refuted if self.is_limit else ours.mean < refuted
+        return (
+            ours.repeats_to_exclude(self.bar, self.picked_among) if self.margin > 0 else math.inf,
+            ours.repeats_to_exclude(refuted, wide) if falls_short else math.inf,
+        )
+
+    def ours_text(self) -> str:
+        if self.ours.error == 0:
+            return self._number(self.ours.mean)
+        return f"{self.scale.shown(self.interval):{self.scale.form}}"
+
+    def paper_text(self) -> str:
+        side = "under " if self.is_limit else "over "
+        if self.paper is not None:
+            return (side if self.is_limit else "") + self._number(self.paper)
+        return f"no number; our bar is {side}{self._number(self.bar)}" if self.bar else "no number"
+
+    def _number(self, value: float) -> str:
+        return f"{self.scale.convert(value):{self.scale.form}}"
 
 
 class Evidence:
-    """A grid that notes which of its runs a claim has used."""
+    """A grid that notes which of its runs a claim has used, and what keeps them from deciding."""
 
     def __init__(self, grid: Grid) -> None:
-        self.grid, self.used = grid, list[Record]()
+        self.grid, self.used, self.doubts = grid, list[Record](), list[str]()
 
     def cell(self, row: str, column: str) -> Cell:
         if not (cell := self.grid.cell(row, column)):
@@ -61,67 +122,41 @@ class Evidence:
         """Each row's mean over all the columns, seed by seed."""
         found: dict[str, Scores] = {}
         for row in rows:
-            found[row] = cells.by_seed([self.cell(row, column) for column in columns], metric)
-            if not found[row]:
+            found[row] = intervals.scores([self.cell(row, column) for column in columns], metric)
+            if not found[row].by_repeat:
                 raise Missing(f"no seed of {row} has {metric} on every data set")
         return found
 
 
-def mean(values: Collection[float], confidence: float = CONFIDENCE) -> Interval:
-    """Student's interval. One value has none, so it decides nothing."""
-    centre = fmean(values)
-    if len(values) < 2:
-        return Interval(-math.inf, centre, math.inf)
-    error = math.sqrt(variance(values) / len(values))
-    reach = float(stats.t.ppf((1 + confidence) / 2, len(values) - 1)) * error
-    return Interval(centre - reach, centre, centre + reach)
-
-
-def ratio(ratios: Collection[float]) -> Interval:
-    """The interval of the ratios' geometric mean."""
-    low, centre, high = map(math.exp, mean([*map(math.log, ratios)]))
-    return Interval(low if math.isfinite(high) else -math.inf, centre, high)
-
-
-def difference(a: Scores, b: Scores, confidence: float = CONFIDENCE) -> Interval:
-    """The interval of a − b. It is paired if they share two seeds or more, and else Welch's."""
-    if len(shared := sorted(a.keys() & b.keys())) > 1:
-        return mean([a[seed] - b[seed] for seed in shared], confidence)
-    gap = fmean(a.values()) - fmean(b.values())
-    if min(len(a), len(b)) < 2:
-        return mean([gap])
-    test = stats.ttest_ind([*a.values()], [*b.values()], equal_var=False)
-    low, high = map(float, test.confidence_interval(confidence))
-    return Interval(low, gap, high)
-
-
-def all_of(outcomes: Iterable[bool | None]) -> bool | None:
-    return min(outcomes, key=[False, None, True].index)
-
-
-def any_of(outcomes: Iterable[bool | None]) -> bool | None:
-    return max(outcomes, key=[False, None, True].index)
-
-
-def together(findings: Mapping[str, Finding]) -> Finding:
-    text = "; ".join(f"{name}: {finding.measurement}" for name, finding in findings.items())
-    return Finding(text, all_of(finding.agrees for finding in findings.values()))
-
-
 def leads(
-    leaders: Collection[str], scores: Mapping[str, Scores], *, lower: bool = False, digits: int = 3
-) -> Finding:
-    """Whether each leader beats each other row. The measurement is the pair that is least clear."""
-    gaps = {
-        (one, other): difference(scores[other], scores[one])
-        if lower
-        else difference(scores[one], scores[other])
-        for one in leaders
-        for other in scores
-        if other not in leaders
-    }
-    agrees = all_of(gap.above(0) for gap in gaps.values())
-    deciding = (pair for pair, gap in gaps.items() if gap.above(0) is agrees)
-    pair = min(deciding, key=lambda pair: gaps[pair].mean)
-    means = " against ".join(f"{row} {fmean(scores[row].values()):.{digits}f}" for row in pair)
-    return Finding(f"{means}, a lead of {gaps[pair]:.{digits}f}", agrees)
+    what: str,
+    leaders: Collection[str],
+    ours: Mapping[str, Scores],
+    paper: Mapping[str, float] | None = None,
+    *,
+    scale: Scale = PLAIN,
+    digits: int = 3,
+) -> list[Effect]:
+    """Each leader's lead over each other row.
+
+    The scales LOWER_BY and HIGHER_BY give relative leads, for where ours is not the paper's unit.
+    """
+    sign = -1 if scale is LOWER_BY else 1
+
+    def merit(score: float) -> float:
+        return score if scale is PLAIN else sign * log(score)
+
+    def lead(one: str, other: str) -> Effect:
+        pair = intervals.paired(ours[one], ours[other]) or (ours[one], ours[other])
+        means = " against ".join(
+            f"{row} {fmean(scores.by_repeat.values()):.{digits}f}"
+            for row, scores in zip((one, other), pair, strict=True)
+        )
+        return Effect(
+            f"{'Lead' if scale is PLAIN else 'Relative lead'} in {what}: {means}",
+            intervals.difference(ours[one].mapped(merit), ours[other].mapped(merit)),
+            merit(paper[one]) - merit(paper[other]) if paper else None,
+            scale,
+        )
+
+    return [lead(one, other) for one in leaders for other in ours if other not in leaders]

@@ -1,10 +1,10 @@
-"""An experiment's tables and verdicts, from the published records and a user's own."""
+"""An experiment's tables, from the published records and a user's own."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Sequence
 from pathlib import Path
 
-from mrd.report import cells, claims, origins, settings
+from mrd.report import cells, origins, settings, tuning
 from mrd.report.cells import Grid
 from mrd.report.experiments.catalogue import EXPERIMENTS
 from mrd.report.render.document import Section
@@ -13,6 +13,7 @@ from mrd.store import progress, records
 from mrd.store.records import Record
 
 YOURS = "yours"
+BEYOND_THE_PAPER = "†"  # in the name of a row
 # Runs that may be compared, under their mark. Published runs at their first budget have none, and
 # at another budget "budget=<name>". The marks of a user's runs start with YOURS.
 Series = dict[str, list[Record]]
@@ -53,8 +54,11 @@ def grid_of(name: str, runs: list[Record]) -> Grid:
     return cells.grid((one for one in runs if one.task == experiment.task), experiment.column)
 
 
-def build(name: str, series: Series) -> list[Section]:
-    """Each further budget of the published runs has tables of its own, such as table2-extended."""
+def build(name: str, series: Series, tried: Sequence[Record] = ()) -> list[Section]:
+    """Each further budget of the published runs has tables of its own, such as table2-extended.
+
+    `tried` has all of a user's runs, which show whether their rows were tuned.
+    """
     budgets = {mark: runs[0].config["budget"]["name"] for mark, runs in series.items() if runs}
     apart = {budget for mark, budget in budgets.items() if mark == f"budget={budget}"}
     tables: dict[str, list[Record]] = {}
@@ -63,13 +67,15 @@ def build(name: str, series: Series) -> list[Section]:
         shown = ", ".join(part for part in mark.split(", ") if part != said)
         runs = (run._replace(row=marked(run.row, shown)) for run in series[mark])
         tables.setdefault(ending, []).extend(runs)
-    return [section for ending, runs in tables.items() for section in _sections(name, ending, runs)]
+    return [one for ending, runs in tables.items() for one in _sections(name, ending, runs, tried)]
 
 
-def _sections(name: str, ending: str, runs: list[Record]) -> list[Section]:
+def _sections(name: str, ending: str, runs: list[Record], tried: Sequence[Record]) -> list[Section]:
     if not (grid := grid_of(name, runs)).cells:
         return []
-    notes = []
+    notes = tuning.of_table(grid, tried)
+    if any(BEYOND_THE_PAPER in row for row in grid.rows()):
+        notes.append(f"{BEYOND_THE_PAPER} Not in the paper: our debiased form of MRD.")
     if mixed := origins.mixed_files(grid.runs):
         notes.append(f"These rows read different versions of {', '.join(mixed)}.")
     if revised := origins.revised_code(grid.runs):
@@ -86,25 +92,10 @@ def _sections(name: str, ending: str, runs: list[Record]) -> list[Section]:
             continue
         table, figure = (made, None) if isinstance(made, Table) else made
         table = table._replace(notes=table.notes + notes)
-        sections.append(Section(name + suffix + ending, table, figure))
+        sections.append(Section(name + suffix + ending, table, figure, is_detail=bool(suffix)))
     if sections and experiment.lists_settings:
-        sections.append(Section(f"{name}-settings{ending}", settings.table(grid)))
+        sections.append(Section(f"{name}-settings{ending}", settings.table(grid), is_detail=True))
     return sections
-
-
-def verdicts(found: Mapping[str, Series]) -> Table:
-    """A line for each series that tests a claim, or one to say that no published series does."""
-    judged = []
-    for name, experiment in EXPERIMENTS.items():
-        series: Series = {"": [], **found.get(name, {})}
-        grids = {mark: grid_of(name, runs) for mark, runs in series.items()}
-        for claim in experiment.claims:
-            lines = {mark: claims.judge(claim, grid) for mark, grid in grids.items()}
-            shown = [mark for mark, line in lines.items() if line.verdict != claims.NOT_TESTED]
-            if all(mark.startswith(YOURS) for mark in shown):
-                shown.insert(0, "")
-            judged += [(marked(claim.text, mark), name, lines[mark]) for mark in shown]
-    return claims.table(judged)
 
 
 def explain_gaps(table: Table, outputs: Path, experiment: str | None) -> Table:

@@ -20,6 +20,7 @@ from mrd._core.errors import UserError, as_user_error, reason
 from mrd._core.inputs import check_count, check_positive
 from mrd.runner import configs, provenance, staleness, tracking, workers
 from mrd.runner.plan import Plan
+from mrd.runner.sweeps import Origin
 from mrd.store import files, identity, progress, records
 from mrd.store.records import Record
 from mrd.training.compute import choose_device
@@ -28,8 +29,8 @@ from mrd.training.job import Job, Task
 log = logging.getLogger(__name__)
 
 
-def execute(settings: DictConfig, plan: Plan, label: str) -> Record:
-    """Runs the job unless it is finished and up to date. `label` is how the user asked for it."""
+def execute(settings: DictConfig, plan: Plan, origin: Origin) -> Record:
+    """Runs the job unless it is finished and up to date."""
     if staleness.reason(plan) or (record := records.read(plan.folder)) is None:
         if progress.state(plan.folder) == progress.RUNNING:
             log.info("Waiting for another process to finish %s", plan.folder)
@@ -37,26 +38,26 @@ def execute(settings: DictConfig, plan: Plan, label: str) -> Record:
             if why := staleness.reason(plan):
                 staleness.set_aside(plan, why)
             if (record := records.read(plan.folder)) is None:
-                record = _attempt(settings, plan, label)
+                record = _attempt(settings, plan, origin)
                 log.info("%s in %.1f s: %s", _scores(record), record.seconds, plan.folder)
                 return record
     log.info("%s, finished earlier: %s", _scores(record), plan.folder)
     return record
 
 
-def _attempt(settings: DictConfig, plan: Plan, label: str) -> Record:
+def _attempt(settings: DictConfig, plan: Plan, origin: Origin) -> Record:
     files.remove_unfinished(plan.folder, "**/*")
     # If this process is killed, its lock on the run goes, and mrd-status then shows this note.
-    progress.note(plan.folder, label, progress.INTERRUPTED, basis=staleness.basis(plan))
+    progress.note(plan.folder, origin.label, progress.INTERRUPTED, basis=staleness.basis(plan))
     try:
         with _threads(settings.threads):
-            record = _run(settings, plan)
+            record = _run(settings, plan, origin)
     except BaseException as error:
         with suppress(OSError):  # the disk may be full
             if plan.snapshot.changed():
                 shutil.rmtree(plan.folder / records.CHECKPOINTS, ignore_errors=True)
             if isinstance(error, Exception):
-                progress.note(plan.folder, label, progress.FAILED, reason(error))
+                progress.note(plan.folder, origin.label, progress.FAILED, reason(error))
         if isinstance(error, Exception) and (
             hint := next(configs.words_for_numbers(plan.built), "")
         ):
@@ -80,7 +81,7 @@ def _threads(count: int | None) -> Iterator[None]:
         torch.set_num_threads(before)
 
 
-def _run(settings: DictConfig, plan: Plan) -> Record:
+def _run(settings: DictConfig, plan: Plan, origin: Origin) -> Record:
     config, folder = plan.config, plan.folder
     provenance.commit()  # It is noted now, as the checkout may change while the run goes on.
     task: Task = _build(plan.built, "task")
@@ -91,9 +92,9 @@ def _run(settings: DictConfig, plan: Plan) -> Record:
         check_positive(settings.checkpoint_seconds, "checkpoint_seconds", or_zero=True)
     defaults = {
         "project": "mrd",
-        "run_group": plan.experiment,
+        "run_group": plan.experiment or origin.group(config["names"]["task"]),
         "run_job_type": config["names"]["task"],
-        "run_name": folder.name,
+        "run_name": origin.run_name(folder.name),
     }
     chosen = {"project": settings.wandb.project, "entity": settings.wandb.entity, "config": config}
     with tracking.mirror(mode, plan.outputs, defaults, **chosen) as mirror:
@@ -107,9 +108,9 @@ def _run(settings: DictConfig, plan: Plan) -> Record:
         with plan.snapshot.watching():
             outcome = task.run(job)
         seconds = time.perf_counter() - start
-        origin = provenance.describe(outcome, plan)
+        sources = provenance.describe(outcome, plan)
         kind = _kind_of(task) or config["task"]["_target_"]
-        record = Record(folder, kind, config, plan.identity, outcome.metrics, seconds, origin)
+        record = Record(folder, kind, config, plan.identity, outcome.metrics, seconds, sources)
         records.write(record)
         mirror.summarise(record, outcome.images)
     return record

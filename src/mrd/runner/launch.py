@@ -9,6 +9,7 @@ from omegaconf import DictConfig
 from mrd._core import terminal
 from mrd._core.errors import UserError, reason
 from mrd.runner import advice, rows, workers
+from mrd.runner.sweeps import Origin
 from mrd.store import progress, records
 
 log = logging.getLogger("mrd")
@@ -18,10 +19,10 @@ def job(settings: DictConfig) -> None:
     terminal.prepare()
     workers.end_with_parent()
     hydra = HydraConfig.get()
-    label = " ".join(hydra.overrides.task)
+    origin = Origin.of(hydra)
     in_sweep = hydra.mode == RunMode.MULTIRUN
     try:
-        _carry_out(settings, dict(hydra.runtime.choices), label, in_sweep)
+        _carry_out(settings, dict(hydra.runtime.choices), origin, in_sweep)
     except Exception as error:
         if not in_sweep:
             raise
@@ -29,7 +30,10 @@ def job(settings: DictConfig) -> None:
         expected = isinstance(error, advice.EXPECTED)
         cause = advice.explain(error, [*hydra.overrides.task]) if expected else reason(error)
         log.error(
-            "Failed: %s\n  %s", label, cause, exc_info=not expected or advice.wants_tracebacks()
+            "Failed: %s\n  %s",
+            origin.label,
+            cause,
+            exc_info=not expected or advice.wants_tracebacks(),
         )
         raise UserError(
             f"{cause}\nThat was the sweep's first failure. Its other jobs went on, and mrd-status "
@@ -37,11 +41,13 @@ def job(settings: DictConfig) -> None:
         ) from error
 
 
-def _carry_out(settings: DictConfig, choices: dict[str, str], label: str, in_sweep: bool) -> None:
+def _carry_out(
+    settings: DictConfig, choices: dict[str, str], origin: Origin, in_sweep: bool
+) -> None:
     # These import torch, which `mrd --help` should not wait for.
     from mrd.runner import configs, execute, plan, staleness
 
-    hydra = HydraConfig.get()
+    hydra, label = HydraConfig.get(), origin.label
     if not in_sweep and choices.get("experiment") and hydra.sweeper.get("params"):
         raise UserError(f"experiment={choices['experiment']} is a sweep, so add -m.")
     configs.require_heeded_additions(settings, choices, hydra.overrides.task)
@@ -62,7 +68,7 @@ def _carry_out(settings: DictConfig, choices: dict[str, str], label: str, in_swe
         with progress.lock(planned.folder):
             progress.note(planned.folder, label, progress.SKIPPED, lack)
         return
-    record = execute.execute(settings, planned, label)
+    record = execute.execute(settings, planned, origin)
     if not in_sweep:
         if settings.budget.name == "smoke":
             log.info("budget=smoke only checks that a task runs, on generated data.")

@@ -3,10 +3,10 @@
 import logging
 import netrc
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import urlsplit
 
 from mrd._core.inputs import check_choice
@@ -31,27 +31,38 @@ WITHHELD = {
 }
 
 
-class Mirror(NamedTuple):
-    run: Any = None
+class Mirror:
+    def __init__(self, run: Any) -> None:
+        self.run, self._axes = run, set[str]()
 
     def log(self, values: Mapping[str, float | Path], step: int) -> None:
         if self.run:
             import wandb
 
             with _forgiving():
+                self._plot_by_own_steps(values)
                 entry = {
                     name: wandb.Image(str(value)) if isinstance(value, Path) else value
                     for name, value in values.items()
                 }
                 self.run.log(entry, step=step)
 
+    def _plot_by_own_steps(self, names: Iterable[str]) -> None:
+        """A curve such as weight_4/loss is drawn against weight_4/step, if that is logged."""
+        for name in names:
+            if name.endswith("/step") and name not in self._axes:
+                self._axes.add(name)
+                self.run.define_metric(name, hidden=True)
+                self.run.define_metric(name.removesuffix("step") + "*", step_metric=name)
+
     def summarise(self, record: Record, images: tuple[Path, ...]) -> None:
         if self.run:
             import wandb
 
             with _forgiving():
-                if images:
-                    self.run.log({path.stem: wandb.Image(str(path)) for path in images})
+                # W&B draws a panel for what is logged, and none for what only a summary has.
+                scores = {name: value for name, value in record.metrics.items() if "@" not in name}
+                self.run.log(scores | {path.stem: wandb.Image(str(path)) for path in images})
                 self.run.summary.update({**record.metrics, "seconds": record.seconds})
 
 

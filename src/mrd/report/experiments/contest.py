@@ -2,7 +2,9 @@
 
 from statistics import fmean
 
-from mrd.report import cells, origins
+from matplotlib.figure import Figure
+
+from mrd.report import cells, origins, pictures
 from mrd.report.cells import Grid
 from mrd.report.experiments import draws, table1
 from mrd.report.render.table import Table
@@ -22,7 +24,7 @@ COMPARISONS = (
 column = draws.column(CORPORA)
 
 
-def build(grid: Grid) -> Table:
+def build(grid: Grid) -> tuple[Table, Figure | None]:
     named, drawn = draws.split(grid)
     names = named.columns(CORPORA.values())
     lines = [
@@ -45,9 +47,9 @@ def build(grid: Grid) -> Table:
     ]
     data = [cells.line(run, method=run.row, corpus=column(run)) for run in grid.runs]
     header = ["Method", *marked, "Table 1's corpora", "Unseen draws"]
-    return Table(
-        origins.title("Text clustering today. AMI / ARI", grid.runs), header, lines, notes, data
-    )
+    title = origins.title("Text clustering today. AMI / ARI", grid.runs)
+    picture = pictures.of({"AMI on the unseen draws": draws.panel(drawn, grid.rows(ROWS))})
+    return Table(title, header, lines, notes, data), picture
 
 
 def differences(grid: Grid) -> Table | None:

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Mapping
 from statistics import fmean
 
-from mrd.report import cells, evidence
+from mrd import plots
+from mrd.report import cells, intervals
 from mrd.report.cells import Grid
-from mrd.report.evidence import Scores
 from mrd.report.render.table import Score
 from mrd.store.records import Record
 
@@ -29,7 +29,7 @@ def split(grid: Grid) -> tuple[Grid, Grid]:
     return Grid({k: cell for k, cell in grid.cells.items() if k not in drawn}), Grid(drawn)
 
 
-def scores(drawn: Grid, row: str, metric: str) -> Scores:
+def scores(drawn: Grid, row: str, metric: str) -> dict[int, float]:
     """A row's score on each draw, by the draw's number."""
     return {
         cell[0].config["dataset"]["draw"]: fmean(values)
@@ -38,11 +38,14 @@ def scores(drawn: Grid, row: str, metric: str) -> Scores:
     }
 
 
-def shared(drawn: Grid, rows: Iterable[str], metric: str) -> dict[str, Scores]:
+def shared(drawn: Grid, rows: Iterable[str], metric: str) -> dict[str, intervals.Scores]:
     """The rows' scores on the draws that they all have, since some draws are much the easier."""
     found = {row: scores(drawn, row, metric) for row in rows}
     common = set.intersection(*map(set, found.values()))
-    return {row: {draw: one[draw] for draw in sorted(common)} for row, one in found.items()}
+    return {
+        row: intervals.Scores({draw: one[draw] for draw in sorted(common)}, over=intervals.DRAWS)
+        for row, one in found.items()
+    }
 
 
 def both_means(drawn: Grid, row: str) -> str:
@@ -61,11 +64,22 @@ def both_means(drawn: Grid, row: str) -> str:
 def leads(drawn: Grid, one: str, other: str) -> list[str]:
     """The lead in AMI and in ARI, with intervals, and the draws that AMI gives to each side."""
     amis, aris = (shared(drawn, [one, other], metric) for metric in METRICS)
-    if not amis[one]:
+    ours, theirs = amis[one].by_repeat, amis[other].by_repeat
+    if not ours:
         return [cells.NOT_RUN] * 3
-    gaps = [round(score - amis[other][draw], 3) for draw, score in amis[one].items()]
-    intervals = (f"{evidence.difference(both[one], both[other]):+.3f}" for both in (amis, aris))
-    return [*intervals, f"{sum(gap > 0 for gap in gaps)} to {sum(gap < 0 for gap in gaps)}"]
+    gaps = [round(score - theirs[draw], 3) for draw, score in ours.items()]
+    found = (intervals.difference(both[one], both[other]).interval() for both in (amis, aris))
+    won_and_lost = f"{sum(gap > 0 for gap in gaps)} to {sum(gap < 0 for gap in gaps)}"
+    return [*(f"{interval:+.3f}" for interval in found), won_and_lost]
+
+
+def panel(drawn: Grid, rows: Iterable[str]) -> dict[str, plots.Measured]:
+    found = {row: scores(drawn, row, "ami").values() for row in rows}
+    return {
+        row: plots.Measured(*intervals.mean(values).interval())
+        for row, values in found.items()
+        if values
+    }
 
 
 def notes(drawn: Grid) -> list[str]:
@@ -79,6 +93,6 @@ def notes(drawn: Grid) -> list[str]:
 
 
 INTERVALS = (
-    f"Brackets hold a {evidence.CONFIDENCE:.0%} t interval of the differences, paired by draw, "
+    f"Brackets hold a {intervals.CONFIDENCE:.0%} t interval of the differences, paired by draw, "
     "with no correction for the number of comparisons."
 )

@@ -5,10 +5,10 @@ from statistics import median
 from matplotlib.figure import Figure
 
 from mrd import plots
-from mrd.report import cells, evidence, origins
+from mrd.report import cells, evidence, intervals, origins
 from mrd.report.cells import Grid
 from mrd.report.claims import Claim, Protocol
-from mrd.report.evidence import Evidence, Finding
+from mrd.report.evidence import Effect, Evidence
 from mrd.report.render.table import Table
 from mrd.store.records import Record
 
@@ -60,25 +60,22 @@ def build(grid: Grid) -> tuple[Table, Figure]:
     return Table(title, header, lines, notes, data), figure
 
 
-def search_is_accurate(found: Evidence) -> Finding:
-    worst = evidence.mean(
-        [
-            max(run.metrics[f"search_error_{size}"] for size in _sizes(run))
-            for run in found.cell("", "")
-        ]
-    )
-    return Finding(f"a seed's largest error is {worst:.1%}", worst.below(plots.PAPER_SEARCH_ERROR))
+def search_is_accurate(found: Evidence) -> list[Effect]:
+    runs, limit = found.cell("", ""), plots.PAPER_SEARCH_ERROR
+    worst = [max(run.metrics[f"search_error_{size}"] for size in _sizes(run)) for run in runs]
+    label = "A seed's largest error"
+    return [Effect(label, intervals.mean(worst), limit, evidence.SHARE, limit, is_limit=True)]
 
 
-def search_is_fast(found: Evidence) -> Finding:
+def search_is_fast(found: Evidence) -> list[Effect]:
     def least_ratio(run: Record) -> float:
         return min(
             run.metrics[f"cvxpy_seconds_{size}"] / run.metrics[f"search_seconds_{size}"]
             for size in _sizes(run)
         )
 
-    ratio = evidence.ratio([*map(least_ratio, found.cell("", ""))])
-    return Finding(f"at its worst size, {ratio:.0f} times as fast as CVXPY", ratio.above(1))
+    ratio = intervals.mean([evidence.log(least_ratio(run)) for run in found.cell("", "")])
+    return [Effect("Times as fast as CVXPY, at its worst size", ratio, scale=evidence.TIMES)]
 
 
 PROTOCOL = Protocol(
@@ -86,7 +83,8 @@ PROTOCOL = Protocol(
     recipe={"task.kernel": "Linear"},
     substitutes=lambda run: {"CVXPY with Clarabel for CVX": "recipe"},
 )
+SEEDS = 3
 CLAIMS = (
-    Claim("MRD: Algorithm 1 is within 0.5% of the optimum", search_is_accurate, PROTOCOL),
-    Claim("MRD: Algorithm 1 is faster than a convex solver", search_is_fast, PROTOCOL),
+    Claim("MRD", "Algorithm 1 is within 0.5% of the optimum", search_is_accurate, PROTOCOL, SEEDS),
+    Claim("MRD", "Algorithm 1 is faster than a convex solver", search_is_fast, PROTOCOL, SEEDS),
 )

@@ -1,15 +1,17 @@
 """Figure 2 of the MRD paper: distribution transformation, drawn and scored."""
 
+from collections.abc import Sequence
+from functools import partial
 from statistics import fmean
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from mrd import plots
-from mrd.report import cells, evidence, origins
+from mrd.report import cells, evidence, intervals, origins
 from mrd.report.cells import Cell, Grid
 from mrd.report.claims import Claim, Protocol
-from mrd.report.evidence import Evidence, Finding
+from mrd.report.evidence import Effect, Evidence
 from mrd.report.render.table import Table
 from mrd.store.records import SAMPLES
 
@@ -59,31 +61,27 @@ def _panel(title: str, cell: Cell) -> plots.Panel:
     return plots.Panel(f"{title}\nits points were not kept", np.empty((0, 2)))
 
 
-def _scores(found: Evidence, rows: tuple[str, ...], target: str) -> dict[str, evidence.Scores]:
+def _scores(found: Evidence, rows: Sequence[str], target: str) -> dict[str, intervals.Scores]:
     return {
-        row: {
-            run.config["seed"]: fmean([run.metrics["precision"], run.metrics["recall"]])
-            for run in found.cell(row, target)
-        }
+        row: intervals.Scores(
+            {
+                run.config["seed"]: fmean([run.metrics["precision"], run.metrics["recall"]])
+                for run in found.cell(row, target)
+            }
+        )
         for row in rows
     }
 
 
-def mrd_leads_on_shapes(found: Evidence) -> Finding:
-    return evidence.leads(["MRD"], _scores(found, ROWS, "shapes"))
+def mrd_leads_on_shapes(found: Evidence) -> list[Effect]:
+    return evidence.leads("precision and recall", ["MRD"], _scores(found, ROWS, "shapes"))
 
 
-def mrd_learns_the_spiral(found: Evidence) -> Finding:
-    score = evidence.mean(_scores(found, ("MRD",), "spiral")["MRD"].values())
-    return Finding(f"{score:.3f}, where {LEARNT} counts as learnt", score.above(LEARNT))
-
-
-def others_fail_on_the_spiral(found: Evidence) -> Finding:
-    scores = _scores(found, ROWS[:-1], "spiral")
-    means = {row: evidence.mean(one.values()) for row, one in scores.items()}
-    return evidence.together(
-        {row: Finding(f"{mean:.3f}", mean.below(LEARNT)) for row, mean in means.items()}
-    )
+def _on_the_spiral(rows: Sequence[str], found: Evidence, *, fails: bool) -> list[Effect]:
+    return [
+        Effect(f"{row}'s precision and recall", intervals.level(one), bar=LEARNT, is_limit=fails)
+        for row, one in _scores(found, rows, "spiral").items()
+    ]
 
 
 PROTOCOL = Protocol(
@@ -92,12 +90,19 @@ PROTOCOL = Protocol(
     data={"task.points": 1024},
     recipe={"task.input_gain": 1, "task.frequency": 0, "task.averaging": 0}
     | {"distance.weights": [0.5, 0.5], "distance.reduction": "sum"},
+    substitutes=lambda run: {
+        "Adam with a cosine decay, for Algorithm 2's plain gradient steps": "recipe",
+        "the target scaled to unit variance": "recipe",
+    },
     tuned=lambda run: [
         "all options, by these scores on the spiral at another seed, mostly with MRD"
     ],
 )
-CLAIMS = (
-    Claim("MRD: it learns the squares and circles best", mrd_leads_on_shapes, PROTOCOL),
-    Claim("MRD: it learns the spiral", mrd_learns_the_spiral, PROTOCOL),
-    Claim("MRD: the other distances fail on the spiral", others_fail_on_the_spiral, PROTOCOL),
+CLAIMS = tuple(
+    Claim("MRD", text, measure, PROTOCOL, seeds=10)
+    for text, measure in (
+        ("MRD learns the squares and circles best", mrd_leads_on_shapes),
+        ("MRD learns the spiral", partial(_on_the_spiral, ["MRD"], fails=False)),
+        ("The other distances fail on the spiral", partial(_on_the_spiral, ROWS[:-1], fails=True)),
+    )
 )

@@ -3,10 +3,12 @@
 from collections.abc import Mapping, Sequence
 from statistics import fmean, stdev
 
+from matplotlib.figure import Figure
 from numpy import format_float_positional
 from scipy.stats import rankdata
 
-from mrd.report import cells, origins
+from mrd import plots
+from mrd.report import cells, origins, pictures
 from mrd.report.cells import Cell, Grid
 from mrd.report.render.table import Score, Table
 from mrd.store.records import Record
@@ -62,7 +64,7 @@ def _digits(number: float, count: int) -> str:
     return format_float_positional(number, count, fractional=False, trim="-")
 
 
-def _results(grid: Grid, metric: str, title: str, note: str) -> Table | None:
+def _results(grid: Grid, metric: str, title: str, note: str) -> tuple[Table, Figure | None] | None:
     if not cells.values(grid.runs, metric):
         return None
     columns = [one for one in grid.columns(PROBLEMS.values()) if one in grid.columns()]
@@ -83,19 +85,21 @@ def _results(grid: Grid, metric: str, title: str, note: str) -> Table | None:
     if metric == "score":
         notes += [SCORES, f"Problems: {origins.materials(grid.runs)}."]
     data = [cells.line(run, loss=run.row, problem=column(run)) for run in grid.runs]
-    return Table(origins.title(title, grid.runs), header, lines, notes, data)
+    panel = {row: plots.Measured(*[ranks[row]] * 3) for row in sorted(ranks, key=ranks.__getitem__)}
+    table = Table(origins.title(title, grid.runs), header, lines, notes, data)
+    return table, pictures.of({"Mean rank, where 1 is the best": panel})
 
 
 def _seeds(grid: Grid) -> str:
     return origins.seed_lists(grid.cells.values())
 
 
-def at_equal_steps(grid: Grid) -> Table | None:
+def at_equal_steps(grid: Grid) -> tuple[Table, Figure | None] | None:
     note = f"Runs have {origins.task_settings(grid.firsts, ['steps', 'batch_size'])}."
     return _results(grid, "score", "Losses at equal steps", note)
 
 
-def at_equal_time(grid: Grid) -> Table | None:
+def at_equal_time(grid: Grid) -> tuple[Table, Figure | None] | None:
     note = (
         "Each loss trains for as long as those steps take with MMD. A step's cost, with the "
         f"network's, is measured against that in the same run, on {origins.hardware(grid.runs)}."

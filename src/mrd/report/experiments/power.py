@@ -4,11 +4,13 @@ import math
 from collections.abc import Sequence
 from statistics import fmean
 
+from matplotlib.figure import Figure
 from scipy import stats
 
-from mrd.report import cells, origins
+from mrd import plots
+from mrd.report import cells, origins, pictures
 from mrd.report.cells import Cell, Grid, Row
-from mrd.report.evidence import CONFIDENCE, Interval
+from mrd.report.intervals import CONFIDENCE, Interval
 from mrd.report.render.table import Table
 from mrd.store.records import Record
 
@@ -114,7 +116,7 @@ def _table(title: str, header: list[str], lines: list[list[str]], note: str, gri
     return Table(origins.title(title, grid.runs), header, lines, notes, data)
 
 
-def build(grid: Grid) -> Table | None:
+def build(grid: Grid) -> tuple[Table, Figure | None] | None:
     tests, lines = _tests(grid), []
     others = [case for case in grid.columns() if case not in (*DEVELOPMENT, *HELD_OUT)]
     for label in grid.rows():
@@ -131,7 +133,17 @@ def build(grid: Grid) -> Table | None:
         "The defaults were chosen on the development cases. A peer is ahead where its paired "
         "lead over compare has an interval above 0."
     )
-    return _table("Power of two-sample tests", header, lines, note, grid)
+    panels = {f"Mean power, {stage} cases": _panel(grid, cases) for stage, cases in STAGES.items()}
+    return _table("Power of two-sample tests", header, lines, note, grid), pictures.of(panels)
+
+
+def _panel(grid: Grid, cases: Sequence[str]) -> pictures.Panel:
+    return {
+        _name(TESTS[test], label): plots.Measured(*mean_rate(row, test))
+        for label in grid.rows()
+        for test in TESTS
+        if _has(row := grid.line(label, cases), test)
+    }
 
 
 def false_alarms(grid: Grid) -> Table | None:

@@ -1,20 +1,27 @@
 """The MRD paper's noise bounds, against measured changes."""
 
-from mrd.report import cells, origins
+import math
+
+from matplotlib.figure import Figure
+
+from mrd import plots
+from mrd.report import cells, evidence, intervals, origins
 from mrd.report.cells import Grid
 from mrd.report.claims import Claim, Protocol
-from mrd.report.evidence import Evidence, Finding
+from mrd.report.evidence import Effect, Evidence
 from mrd.report.render.table import Table
 
 BOUNDS = {"linear": "Theorem 4.1", "kernel_entry": "Lemma 4.2", "kernel": "Theorem 4.3"}
 
 
-def build(grid: Grid) -> Table:
-    lines, notes = [], []
+def build(grid: Grid) -> tuple[Table, Figure]:
+    lines, notes, shares = [], [], {}
     for (row, _), runs in grid.cells.items():
         for key, name in BOUNDS.items():
             worst = (cells.values(runs, f"{key}_{one}") for one in ("share_of_bound", "violations"))
             lines.append([f"{name} {row}".strip(), *(f"{max(one):.1%}" for one in worst)])
+            largest = max(cells.values(runs, f"{key}_share_of_bound"))
+            shares[lines[-1][0]] = plots.Measured(largest, largest, largest, paper=1)
         settings = f"{origins.describe(runs[0].config['task'])} {row}".strip()
         notes.append(f"{settings}, with seeds {origins.seed_lists([runs])}.")
         if changes := cells.values(runs, "distance_largest_change"):
@@ -22,10 +29,11 @@ def build(grid: Grid) -> Table:
             notes.append(f"{distance} has no bound. Its largest change is {max(changes):.3g}.")
     header = ["Bound", "Largest change, as a share of it", "Trials above it"]
     data = [cells.line(run, row=run.row) for run in grid.runs]
-    return Table(origins.title("Noise bounds", grid.runs), header, lines, notes, data)
+    table = Table(origins.title("Noise bounds", grid.runs), header, lines, notes, data)
+    return table, plots.side_by_side({"The largest change, as a share of the bound": shares})
 
 
-def bounds_hold(found: Evidence) -> Finding:
+def bounds_hold(found: Evidence) -> list[Effect]:
     """No comparison of noisy means: each trial tests the bound, which may fail now and then."""
     runs = found.cell("", "")
     worst, broken = (
@@ -34,10 +42,16 @@ def bounds_hold(found: Evidence) -> Finding:
     )
     task = runs[0].config["task"]
     trials = len(runs) * task["trials"] * len(task["sigmas"])
-    agrees = True if not broken else False if broken > 1 - task["probability"] else None
-    return Finding(f"in {trials} trials, the largest change is {worst:.0%} of its bound", agrees)
+    if broken:
+        label, share, limit = "The share above a bound", broken, 1 - task["probability"]
+        error = math.sqrt(share * (1 - share) / trials)
+    else:
+        label, share, limit, error = "The largest change, as a share of its bound", worst, 1, 0
+    ours = intervals.Estimate(share, error, trials, trials, "trials")
+    label += f", in {trials} trials"
+    return [Effect(label, ours, limit, evidence.SHARE, limit, is_limit=True)]
 
 
 # The paper proves its bounds and runs no trial, so this floor is our own.
 PROTOCOL = Protocol(budget={"task.trials": lambda run: max(100, run.config["task"]["trials"])})
-CLAIMS = (Claim("MRD: noise changes it by no more than the bounds", bounds_hold, PROTOCOL),)
+CLAIMS = (Claim("MRD", "Noise changes MRD by no more than its bounds", bounds_hold, PROTOCOL, 1),)

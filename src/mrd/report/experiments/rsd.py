@@ -1,14 +1,15 @@
 """The appendix of the RSD paper (Chen et al. 2021): its two tables, and the study of A.2."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from itertools import permutations
 from statistics import fmean
 
+import numpy as np
 from matplotlib.figure import Figure
 
 from mrd import plots
-from mrd.report import cells, origins
+from mrd.report import cells, origins, pictures
 from mrd.report.cells import Grid
 from mrd.report.render.table import Table
 from mrd.store.records import Record
@@ -33,6 +34,8 @@ PAPER_TABLE1 = {
     "DANN": (0.47, 0.46, 0.16, 0.65, 0.05, 0.10, 0.315),
     "DANN with BN": (0.68, 0.71, 0.18, 0.63, 0.06, 0.11, 0.393),
 }
+AVERAGES = {method: errors[-1] for method, errors in PAPER_TABLE1.items()}
+STAND_INS = ("C→N", "C→S", "N→S")  # for Table 2, where MPI3D is not at hand
 # GEOMETRY for each of COMPARED, on MPI3D.
 COMPARED = ("Source only", "Geodesic", "RSD")
 PAPER_TABLE2 = {
@@ -64,24 +67,25 @@ def under(statistics: str, grid: Grid) -> Grid:
     return Grid({key: [*map(viewed, cell)] for key, cell in grid.cells.items()})
 
 
-def table1(grid: Grid) -> Table:
+def table1(grid: Grid) -> tuple[Table, Figure | None]:
     lines, others = [], grid.columns(DSPRITES)[len(DSPRITES) :]
     for statistics in STATISTICS:
         view = under(statistics, grid)
         for method in grid.rows([*PAPER_TABLE1, "RSD", "MRD"]):
             row, more = view.line(method, DSPRITES), view.line(method, others)
-            ours, beside = ([cells.score(one, "mae", 2) for one in two] for two in (row, more))
-            averages = (cells.average(row, metric) for metric in ("mae", "source_mae"))
-            lines.append([statistics, method, "ours", *ours, *averages, *beside])
+            ours, further = ([cells.score(one, "mae", 2) for one in two] for two in (row, more))
+            quoted = [""] * (len(row) + 1)
             if statistics == STATISTICS[0] and (paper := PAPER_TABLE1.get(method)):
-                quoted = [*(f"{value:.2f}" for value in paper[:-1]), f"{paper[-1]:.3f}", ""]
-                lines.append([statistics, "", "paper", *quoted, *[""] * len(others)])
-    header = ["Statistics", "Method", "Source", *DSPRITES, "Average", "On the source", *others]
-    note = "BN: batch norm before the regressor."
-    return _table("RSD Table 1. Summed MAE on dSprites", header, lines, grid, note)
+                quoted = [*(cells.quoted(value, 2) for value in paper[:-1]), f"{paper[-1]:.3f}"]
+            scores = cells.beside([*ours, cells.average(row, "mae")], quoted)
+            lines.append([statistics, method, *scores, cells.average(row, "source_mae"), *further])
+    columns = [*cells.with_papers([*DSPRITES, "Average"]), "On the source", *others]
+    header, note = ["Statistics", "Method", *columns], "BN: batch norm before the regressor."
+    table = _table("RSD Table 1. Summed MAE on dSprites", header, lines, grid, note)
+    return table, _picture(grid, DSPRITES, AVERAGES)
 
 
-def table2(grid: Grid) -> Table:
+def table2(grid: Grid) -> tuple[Table, Figure | None]:
     lines, views = [], [under(statistics, grid) for statistics in STATISTICS]
     for transfer in grid.columns(PAPER_TABLE2):
         quoted = dict(zip(COMPARED, PAPER_TABLE2.get(transfer, ()), strict=False))
@@ -103,7 +107,36 @@ def table2(grid: Grid) -> Table:
         "Cosines are means over batches of test images. The paper has only MPI3D, whose cells "
         "experiment=rsd-table2-mpi3d fills."
     )
-    return _table("RSD Table 2. Summed MAE and principal angles", header, lines, grid, note)
+    table = _table("RSD Table 2. Summed MAE and principal angles", header, lines, grid, note)
+    transfers = table2_transfers(grid)
+    errors = {row: values["mae"] for row, values in table2_averages().items()}
+    return table, _picture(grid, transfers, errors if transfers != STAND_INS else {})
+
+
+def table2_transfers(grid: Grid) -> Sequence[str]:
+    paper = [*PAPER_TABLE2]
+    return paper if all(all(grid.line(row, paper)) for row in COMPARED) else STAND_INS
+
+
+def table2_averages() -> dict[str, dict[str, float]]:
+    """The paper's, over its three transfers, by row and metric."""
+    means = np.mean([*PAPER_TABLE2.values()], axis=0).tolist()
+    return {
+        row: dict(zip(GEOMETRY, values, strict=True))
+        for row, values in zip(COMPARED, means, strict=True)
+    }
+
+
+def _picture(grid: Grid, transfers: Sequence[str], paper: dict[str, float]) -> Figure | None:
+    """The paper's numbers belong with the statistics of its code."""
+    return pictures.of(
+        {
+            f"Average MAE, with {kind} statistics": pictures.panel(
+                under(kind, grid), transfers, "mae", paper if kind == STATISTICS[0] else None
+            )
+            for kind in STATISTICS
+        }
+    )
 
 
 def norms(grid: Grid) -> tuple[Table, Figure]:

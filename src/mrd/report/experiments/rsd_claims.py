@@ -4,70 +4,60 @@ import math
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import combinations
+from statistics import fmean
 
-from mrd.report import evidence
+from mrd.report import evidence, intervals
 from mrd.report.claims import Claim, Protocol
-from mrd.report.evidence import Evidence, Finding, Missing
+from mrd.report.evidence import HIGHER_BY, LOWER_BY, Effect, Evidence, Missing
 from mrd.report.experiments import rsd
+from mrd.report.intervals import Scores
 from mrd.store.records import Record
 
 CHANGED = 0.1  # the share by which a norm or an error must move
-STAND_INS = ("C→N", "C→S", "N→S")  # for Table 2, where MPI3D is not at hand
+# The verdict is under the statistics of the authors' code. The other kind stands beneath it.
+VIEWS = {f"{kind} statistics": partial(rsd.under, kind) for kind in rsd.STATISTICS}
 
 
-def _both_ways(measure: Callable[[Evidence], Finding], found: Evidence) -> Finding:
-    """The verdict is under the statistics of the authors' code. The other kind stands beside it."""
-    findings: dict[str, Finding] = {}
-    for statistics in rsd.STATISTICS:
-        view = Evidence(rsd.under(statistics, found.grid))
-        try:
-            findings[statistics] = measure(view)
-        except Missing:  # These runs have the metric under the other kind of statistics alone.
-            if statistics == rsd.STATISTICS[-1] and not findings:
-                raise
-        else:
-            found.used = found.used or view.used
-    (first, (text, agrees)), *others = findings.items()
-    for statistics, other in others:
-        outcome = {True: "holds", False: "fails", None: "is open"}[other.agrees]
-        text += f". With {statistics} statistics it {outcome}: {other.measurement}"
-    return Finding(f"with {first} statistics, {text}", agrees)
+def _claim(text: str, measure: Callable[[Evidence], list[Effect]], protocol: Protocol) -> Claim:
+    return Claim("RSD", text, measure, protocol, seeds=6, views=VIEWS)
 
 
-def _claim(text: str, measure: Callable[[Evidence], Finding], protocol: Protocol) -> Claim:
-    return Claim(f"RSD: {text}", partial(_both_ways, measure), protocol)
+def batch_norm_harms(found: Evidence) -> list[Effect]:
+    """Smaller images and another data set give other errors, so all leads here are relative."""
+    effects = []
+    for row in ("Source only", "DANN"):
+        errors = found.scores([row, f"{row} with BN"], rsd.DSPRITES, "mae")
+        effects += evidence.leads("error", [row], errors, rsd.AVERAGES, scale=LOWER_BY)
+    return effects
 
 
-def batch_norm_harms(found: Evidence) -> Finding:
-    errors = found.scores(rsd.PAPER_TABLE1, rsd.DSPRITES, "mae")
-    return evidence.together(
-        {
-            name: evidence.leads(
-                ["without"], {"without": errors[row], "with": errors[f"{row} with BN"]}, lower=True
-            )
-            for name, row in (("source only", "Source only"), ("DANN", "DANN"))
-        }
+def _in_table2(
+    found: Evidence, rows: Sequence[str], metric: str, convert: Callable[[float], float] = float
+) -> tuple[dict[str, Scores], dict[str, float]]:
+    """Our scores and the paper's, as averages over three transfers."""
+    ours, paper = (
+        found.scores(rows, rsd.table2_transfers(found.grid), metric),
+        rsd.table2_averages(),
+    )
+    return (
+        {row: scores.mapped(convert) for row, scores in ours.items()},
+        {row: convert(paper[row][metric]) for row in rows},
     )
 
 
-def _table2_transfers(found: Evidence) -> Sequence[str]:
-    paper = [*rsd.PAPER_TABLE2]
-    return paper if all(all(found.grid.line(row, paper)) for row in rsd.COMPARED) else STAND_INS
+def rsd_leads(found: Evidence) -> list[Effect]:
+    return evidence.leads("error", ["RSD"], *_in_table2(found, rsd.COMPARED, "mae"), scale=LOWER_BY)
 
 
-def rsd_leads(found: Evidence) -> Finding:
-    errors = found.scores(rsd.COMPARED, _table2_transfers(found), "mae")
-    return evidence.leads(["RSD"], errors, lower=True)
-
-
-def angles_differ(found: Evidence) -> Finding:
-    def closes(end: str, row: str) -> Finding:
-        cosines = found.scores(("Geodesic", "RSD"), _table2_transfers(found), f"{end}_cosine")
-        return evidence.leads([row], cosines, digits=4)
-
-    return evidence.together(
-        {"first cosine": closes("first", "RSD"), "last": closes("last", "Geodesic")}
-    )
+def angles_differ(found: Evidence) -> list[Effect]:
+    """Ratios mean something near zero, which the first angle is, and the last one's cosine."""
+    rows = "Geodesic", "RSD"
+    first = _in_table2(found, rows, "first_cosine", lambda cosine: math.acos(min(cosine, 1)))
+    last = _in_table2(found, rows, "last_cosine")
+    return [
+        *evidence.leads("the first angle", ["RSD"], *first, scale=LOWER_BY),
+        *evidence.leads("the last cosine", ["Geodesic"], *last, scale=HIGHER_BY, digits=4),
+    ]
 
 
 def _shared_transfers(found: Evidence, rows: Sequence[str]) -> list[str]:
@@ -76,33 +66,33 @@ def _shared_transfers(found: Evidence, rows: Sequence[str]) -> list[str]:
     return [*ran] or ["C→N"]
 
 
-def _moves(
-    scores: dict[str, evidence.Scores], one: str, other: str, confidence: float
-) -> bool | None:
-    a, b = ({seed: math.log(x) for seed, x in scores[row].items()} for row in (one, other))
-    return evidence.difference(a, b, confidence).beyond(math.log(1 + CHANGED))
+def _gap(what: str, scores: dict[str, Scores], pair: Sequence[str], digits: int) -> Effect:
+    """By what share the higher of two rows lies above the lower."""
+    logarithms = {row: scores[row].mapped(evidence.log) for row in pair}
+    if (gap := intervals.difference(*logarithms.values())).mean < 0:
+        pair, gap = pair[::-1], gap._replace(mean=-gap.mean)
+    means = (f"{fmean(scores[row].by_repeat.values()):.{digits}f} for {row}" for row in pair)
+    label = f"Relative gap in {what}: {' against '.join(means)}"
+    return Effect(label, gap, scale=HIGHER_BY, bar=math.log(1 + CHANGED))
 
 
-def norm_matters(found: Evidence) -> Finding:
+def norm_matters(found: Evidence) -> list[Effect]:
+    """Any one pair of norms could show it, and only all of them together could refute it."""
     rows = [row for row in found.grid.rows() if row.startswith("Equation 8")]
     if len(rows) < 2:
         raise Missing("fewer than two norms were run")
-    errors = found.scores(rows, _shared_transfers(found, rows), "mae")
-    pairs = [*combinations(rows, 2)]
-    confidence = 1 - (1 - evidence.CONFIDENCE) / len(pairs)  # Any one pair could decide the claim.
-    means = sorted((evidence.mean(one.values()) for one in errors.values()), key=lambda x: x.mean)
-    return Finding(
-        f"the error goes from {means[0]:.2f} to {means[-1]:.2f}",
-        evidence.any_of(_moves(errors, one, other, confidence) for one, other in pairs),
+    errors, pairs = (
+        found.scores(rows, _shared_transfers(found, rows), "mae"),
+        [*combinations(rows, 2)],
     )
+    gaps = [_gap("error", errors, pair, 2)._replace(picked_among=len(pairs)) for pair in pairs]
+    return [max(gaps, key=lambda gap: (gap.outcome(), gap.interval.low, gap.margin))]
 
 
-def adaptation_moves_the_norm(found: Evidence) -> Finding:
+def adaptation_moves_the_norm(found: Evidence) -> list[Effect]:
     rows = ("Source only", "DANN", "AFN")
     norms = found.scores(rows, _shared_transfers(found, rows), "feature_norm")
-    text = ", ".join(f"{row} {evidence.mean(one.values()):.0f}" for row, one in norms.items())
-    moved = (_moves(norms, row, rows[0], evidence.CONFIDENCE) for row in rows[1:])
-    return Finding(text, evidence.all_of(moved))
+    return [_gap("the features' norm", norms, [row, rows[0]], 0) for row in rows[1:]]
 
 
 def _on_dsprites(run: Record) -> bool:
@@ -110,12 +100,14 @@ def _on_dsprites(run: Record) -> bool:
 
 
 def _substitutes(run: Record) -> dict[str, str]:
-    subset = "dsprites_subset.npz" in run.provenance["data"]
-    return ({"a sample of dSprites": "data"} if subset else {}) | (
-        {"equation 8 on the norm, not its square": "recipe"}
-        if rsd.wanted_norm(run) and run.config["task"]["feature_norm_power"] == 1
-        else {}
+    task, is_sample = run.config["task"], "dsprites_subset.npz" in run.provenance["data"]
+    is_unsquared = rsd.wanted_norm(run) is not None and task["feature_norm_power"] == 1
+    changes = (
+        ("a sample of dSprites", "data", is_sample),
+        ("equation 8 on the norm, not its square", "recipe", is_unsquared),
+        ("no search for AFN's weight, which the paper tunes", "recipe", task["method"] == "afn"),
     )
+    return {text: kind for text, kind, applies in changes if applies}
 
 
 def _weight(run: Record) -> float:
@@ -123,6 +115,10 @@ def _weight(run: Record) -> float:
     stated = {"RSD": 0.003 if rsd.column(run) in ("RC→T", "T→RC", "T→RL") else 0.001}
     stated |= {"DANN": 1, "DANN with BN": 1, "AFN": 0.05}
     return stated.get(run.row, run.config["task"]["weight"])
+
+
+def _norm_weight(run: Record) -> float:
+    return 0.05 if rsd.wanted_norm(run) else run.config["task"]["feature_norm_weight"]
 
 
 PROTOCOL = Protocol(
@@ -148,14 +144,14 @@ _ON_MPI3D = PROTOCOL._replace(
 )
 _OF_NORMS = PROTOCOL._replace(
     budget={**PROTOCOL.budget, "task.steps": 10000},
-    recipe={**PROTOCOL.recipe, "task.feature_norm_weight": 0.05},
+    recipe={**PROTOCOL.recipe, "task.feature_norm_weight": _norm_weight},
 )
-TABLE1 = (_claim("batch norm before the regressor raises the error", batch_norm_harms, PROTOCOL),)
+TABLE1 = (_claim("Batch norm before the regressor raises the error", batch_norm_harms, PROTOCOL),)
 TABLE2 = (
-    _claim("its error is below geodesic's and source only's", rsd_leads, _ON_MPI3D),
-    _claim("it closes the first angle, geodesic the last", angles_differ, _ON_MPI3D),
+    _claim("RSD's error is below geodesic's and source only's", rsd_leads, _ON_MPI3D),
+    _claim("RSD closes the first angle, and geodesic the last", angles_differ, _ON_MPI3D),
 )
 NORMS = (
-    _claim("the error depends on the features' norm", norm_matters, _OF_NORMS),
-    _claim("DANN and AFN change that norm", adaptation_moves_the_norm, PROTOCOL),
+    _claim("The error depends on the features' norm", norm_matters, _OF_NORMS),
+    _claim("DANN and AFN change that norm", adaptation_moves_the_norm, _OF_NORMS),
 )

@@ -1,23 +1,19 @@
 """Table 1 of the MRD paper: text clustering."""
 
-from collections.abc import Callable, Iterable
+from itertools import product
 from statistics import fmean, stdev
 from typing import Any
 
-from mrd.report import cells, evidence, origins
+from matplotlib.figure import Figure
+
+from mrd.report import cells, intervals, origins, pictures
 from mrd.report.cells import Cell, Grid, Row
-from mrd.report.claims import Claim, Protocol
-from mrd.report.evidence import Evidence, Finding, Missing
 from mrd.report.experiments import draws
 from mrd.report.render.table import Score, Table
-from mrd.store.records import Record
+from mrd.store.records import ON_HALF, Record
 
 CORPORA = {"bbcsport": "BBCSport", "bbc": "BBC News", "reuters": "Reuters"}
 METRICS = ("ami", "ari")
-AS_PRINTED = "DDSC-MRD as printed"
-TOLERANCE = 0.01  # A published score counts as reached if ours is within this of it.
-# How the SHA-256 of each of the authors' archives starts.
-ARCHIVES = {"bbc-fulltext.zip": "a351031a62325b3d", "bbcsport-fulltext.zip": "3c9a8cec47cc153a"}
 
 # Qiao and Fan 2025, Table 1: (AMI, ARI) on each corpus, then their average.
 PAPER = {
@@ -38,6 +34,8 @@ STARRED = {
     "PD2": (0.6892, 0.6557, 0.4713, 0.6054),
 }
 
+_DEVIATIONS = " Where the runs have no halves, ± is the deviation over seeds."
+
 column = draws.column(CORPORA)
 
 
@@ -49,36 +47,60 @@ def _quoted(method: str) -> dict[str, list[Any]]:
     return {source: [*pairs] for source, pairs in quoted.items() if pairs}
 
 
-def _seconds(row: Row) -> list[float]:
+def seconds(row: Row) -> list[float]:
     """Seeds share one matrix of distances, so a cell has one time."""
     return [time for cell in row for time in cells.values(cell[:1], "distance_seconds")]
 
 
-def build(grid: Grid) -> Table | None:
+def paper_averages(metric: str) -> dict[str, float]:
+    return {method: pairs[-1][METRICS.index(metric)] for method, pairs in PAPER.items()}
+
+
+def _over_documents(row: Row, metric: str) -> str:
+    usual = cells.average(row, metric)
+    if not isinstance(usual, Score) or not (scores := intervals.scores(row, metric)).on_halves:
+        return usual
+    low, mean, high = intervals.level(scores).interval()
+    return Score(f"{mean:.3f} ({low:z.2f} to {high:z.2f})", usual.merit, usual.contest)
+
+
+def _papers_cells(method: str, metric: str) -> list[str]:
+    """For each corpus, and then the average."""
+    found = [cells.quoted(pair[METRICS.index(metric)]) for pair in PAPER.get(method, ())]
+    if metric == "ami" and method in STARRED:
+        return [f"{one}, {other:.3f}*" for one, other in zip(found, STARRED[method], strict=True)]
+    return found or [""] * (len(CORPORA) + 1)
+
+
+def build(grid: Grid) -> tuple[Table, Figure | None] | None:
     if not (grid := draws.split(grid)[0]).cells:
         return None
     lines, data, names = [], [], [*CORPORA.values()]
     others = grid.columns(names)[len(names) :]
-    for method in grid.rows(PAPER):
+    for metric, method in product(METRICS, grid.rows(PAPER)):
         row = grid.line(method, names)
-        parts = [*([cell] for cell in row), row, *([cell] for cell in grid.line(method, others))]
-        scores = [cells.average(part, metric) for part in parts for metric in METRICS]
-        time = f"{sum(times):.1f}" if len(times := _seconds(row)) == len(row) else ""
-        lines.append([method, "ours", *scores, time])
+        ours = [_over_documents(part, metric) for part in (*([cell] for cell in row), row)]
+        scores = cells.beside(ours, _papers_cells(method, metric))
+        scores += [_over_documents([cell], metric) for cell in grid.line(method, others)]
+        is_timed = len(times := seconds(row)) == len(row) and metric == METRICS[0]
+        lines.append([metric.upper(), method, *scores, f"{sum(times):.1f}" if is_timed else ""])
+    for method in grid.rows(PAPER):
         data += _our_data(method, grid)
-        for source, pairs in _quoted(method).items():
-            quoted = ["" if value is None else f"{value:.3f}" for pair in pairs for value in pair]
-            lines.append(["", source, *quoted, *[""] * (2 * len(others) + 1)])
-            data += [
-                {"method": method, "source": source, "corpus": name, "metric": metric, "mean": mean}
-                for name, pair in zip(names, pairs, strict=False)
-                for metric, mean in zip(METRICS, pair, strict=True)
-                if mean is not None
-            ]
-    columns = [f"{name} {one.upper()}" for name in [*names, "Average", *others] for one in METRICS]
-    header = ["Method", "Source", *columns, "Distance time (s)"]
+        data += [
+            {"method": method, "source": source, "corpus": name, "metric": metric, "mean": mean}
+            for source, pairs in _quoted(method).items()
+            for name, pair in zip(names, pairs, strict=False)
+            for metric, mean in zip(METRICS, pair, strict=True)
+            if mean is not None
+        ]
+    columns = [*cells.with_papers([*names, "Average"]), *others]
+    header = ["Score", "Method", *columns, "Distance time (s)"]
     title = origins.title("Table 1. Text clustering", grid.runs)
-    return Table(title, header, lines, _notes(grid), data)
+    panels = {
+        f"Average {metric.upper()}": pictures.panel(grid, names, metric, paper_averages(metric))
+        for metric in METRICS
+    }
+    return Table(title, header, lines, _notes(grid), data), pictures.of(panels)
 
 
 def on_draws(grid: Grid) -> Table | None:
@@ -141,6 +163,7 @@ def _our_data(method: str, grid: Grid) -> list[dict[str, object]]:
             "metric": metric,
             "mean": fmean(scores),
             "deviation": stdev(scores) if len(scores) > 1 else None,
+            **_ends(cell, metric),
             "seeds": origins.seed_lists([cell]).replace(",", ""),
             "distance_seconds": cell[0].metrics.get("distance_seconds"),
             "budget": cell[0].config["budget"]["name"],
@@ -153,25 +176,41 @@ def _our_data(method: str, grid: Grid) -> list[dict[str, object]]:
     ]
 
 
+def _ends(cell: Cell, metric: str) -> dict[str, float | None]:
+    """The ends of the interval over documents."""
+    if not (scores := intervals.scores([cell], metric)).on_halves:
+        return {"low": None, "high": None}
+    low, _, high = intervals.level(scores).interval()
+    return {"low": low, "high": high}
+
+
+def _lacks_halves(run: Record) -> bool:
+    return "ami" in run.metrics and f"ami{ON_HALF}1" not in run.metrics
+
+
 def _notes(grid: Grid) -> list[str]:
     real = [run for run in grid.firsts if not cells.is_generated(run)]
     sizes = origins.distinct(f"{column(run)} {run.metrics['documents']:,}" for run in real)
     topics = origins.distinct(
         ", ".join(run.config["dataset"]["topics"]) for run in real if column(run) == "Reuters"
     )
+    whole = any(origins.options(run).get("dataset.abstracts") is False for run in real)
     notes = [
-        f"Ours: mean ± standard deviation over seeds {origins.seed_lists(grid.cells.values())}. "
+        f"Ours: the mean over seeds {origins.seed_lists(grid.cells.values())}. Brackets hold a "
+        f"{intervals.CONFIDENCE:.0%} interval over documents, from clustering random halves of "
+        f"them.{_DEVIATIONS if any(map(_lacks_halves, grid.runs)) else ''}",
         f"Times are processor seconds for the three corpora, on {origins.hardware(grid.runs)}.",
-        "Paper: Qiao and Fan 2025, who quote every row but MRD from Wang et al. 2024. Starred rows "
-        "are quotations there too.",
+        "Paper: Qiao and Fan 2025, who quote every row but MRD from Wang et al. 2024. Starred "
+        "numbers are quotations there too.",
         f"Substitutes: {origins.materials(grid.firsts) or 'none'}"
         + (f"; our own Reuters subset ({topics})" if topics else "")
+        + ("; whole Reuters stories, for the paper's abstracts" if whole else "")
         + (f". Documents: {sizes}" if sizes else "")
         + ".",
     ]
-    rows = "; ".join(dict.fromkeys(run.row for run in real if _has_tuned_distance(run)))
+    rows = "; ".join(dict.fromkeys(run.row for run in real if has_tuned_distance(run)))
     tuned = [f"The distance's options were chosen on these labels for {rows}."] if rows else []
-    if any(map(_has_tuned_recipe, real)):
+    if any(map(has_tuned_recipe, real)):
         tuned.append("The recipe and τ were developed on BBCSport.")
     if tuned:
         notes.append(" ".join(tuned))
@@ -182,115 +221,11 @@ def _notes(grid: Grid) -> list[str]:
     return notes
 
 
-def _has_tuned_distance(run: Record) -> bool:
+def has_tuned_distance(run: Record) -> bool:
     names = run.config["names"]
-    searched = names["distance"] in ("mrd", "mmd", "sinkhorn", "wasserstein")
+    searched = names["distance"] in ("mrd", "debiased", "mmd", "sinkhorn", "wasserstein")
     return searched and names["dataset"] in CORPORA and run.config["task"]["tau"] is not None
 
 
-def _has_tuned_recipe(run: Record) -> bool:
+def has_tuned_recipe(run: Record) -> bool:
     return run.config["names"]["dataset"] == "bbcsport" and run.config["task"]["tau"] is not None
-
-
-def _averages(found: Evidence, rows: Iterable[str], metric: str) -> dict[str, evidence.Scores]:
-    return found.scores(rows, [*CORPORA.values()], metric)
-
-
-def _leads(leaders: list[str], rows: Iterable[str]) -> Callable[[Evidence], Finding]:
-    return lambda found: evidence.together(
-        {name.upper(): evidence.leads(leaders, _averages(found, rows, name)) for name in METRICS}
-    )
-
-
-def _is_the_best_distance(found: Evidence) -> Finding:
-    """MRD's options were chosen on the paper's corpora, so it must lead on unseen topics too."""
-    findings = {"On the three corpora": _leads(["DDSC-MRD"], _DDSC)(found)}
-    drawn = draws.split(found.grid)[1]
-    by_metric = {metric.upper(): draws.shared(drawn, _DDSC, metric) for metric in METRICS}
-    if count := len(by_metric["AMI"]["DDSC-MRD"]):
-        found.used += [run for run in drawn.runs if run.row in _DDSC]
-        leads = {name: evidence.leads(["DDSC-MRD"], one) for name, one in by_metric.items()}
-        findings[f"On {count} unseen draws of Reuters topics"] = evidence.together(leads)
-    text = ". ".join(f"{name}, {one.measurement}" for name, one in findings.items())
-    text += "" if count else ". It has no runs on unseen topics"
-    return Finding(text, evidence.all_of(one.agrees for one in findings.values()))
-
-
-def _reaches_the_paper(found: Evidence, row: str) -> Finding:
-    findings = {}
-    for metric, quoted in zip(METRICS, PAPER["DDSC-MRD"][-1], strict=True):
-        score = evidence.mean(_averages(found, [row], metric)[row].values())
-        findings[metric.upper()] = Finding(f"{score:.3f}", score.above(quoted - TOLERANCE))
-    return evidence.together(findings)
-
-
-def _main_row_is_as_printed(found: Evidence) -> bool:
-    """Whether DDSC-MRD has the printed algorithm's dense graph, as it does at budget=paper."""
-    taus = {run.config["task"]["tau"] for run in found.grid.firsts if run.row == "DDSC-MRD"}
-    return taus == {None}
-
-
-def _as_printed(found: Evidence) -> Finding:
-    return _reaches_the_paper(found, "DDSC-MRD" if _main_row_is_as_printed(found) else AS_PRINTED)
-
-
-def _with_our_recipe(found: Evidence) -> Finding:
-    if _main_row_is_as_printed(found):
-        raise Missing("no run has our recipe")
-    return _reaches_the_paper(found, "DDSC-MRD")
-
-
-def mrd_is_cheaper(found: Evidence) -> Finding:
-    """The corpora are the repeats here, since seeds share their distances."""
-    ours, theirs = (
-        _seconds([found.cell(row, corpus) for corpus in CORPORA.values()])
-        for row in ("DDSC-MRD", "DDSC-Wasserstein")
-    )
-    ratio = evidence.ratio([slow / fast for slow, fast in zip(theirs, ours, strict=True)])
-    text = f"all pairs are {ratio:.1f} times as fast, over the corpora, with compiled code for MRD"
-    one_machine = len({run.provenance["hardware"]["processor"] for run in found.used}) == 1
-    return (
-        Finding(text, ratio.above(1))
-        if one_machine
-        else Finding(f"{text}; on unlike processors", None)
-    )
-
-
-def _substitutes(run: Record) -> dict[str, str]:
-    read = run.provenance["data"].items()
-    return (
-        dict.fromkeys(run.provenance["materials"], "weights")
-        | {"our own Reuters subset": "data"}
-        | {
-            f"another {name}": "data"
-            for name, sha in read
-            if not sha.startswith(ARCHIVES.get(name, ""))
-        }
-    )
-
-
-PROTOCOL = Protocol(
-    data={"dataset.per_topic": None},
-    recipe={"task.words": 16, "task.weights": "none", "task.tau": None, "task.gamma": None}
-    | {"task.embedding": "eigenvectors", "task.pairs": "all", "task.n_clusters": None}
-    | {"task.summary": None}
-    | {"distance.reduction": "sum", "distance.solver": "search", "distance.weights": [0.5, 0.5]}
-    | {"distance.kernel": "Gaussian", "distance.kernel.bandwidth": "mean"}
-    | {"distance.kernel.scale": 1},
-    substitutes=_substitutes,
-    tuned=lambda run: (
-        (["the shared recipe, on BBCSport"] if _has_tuned_recipe(run) else [])
-        + (["each distance's options"] if _has_tuned_distance(run) else [])
-    ),
-)
-_DDSC = [row for row in PAPER if row.startswith("DDSC")]
-CLAIMS = tuple(
-    Claim(f"MRD: {text}", measure, PROTOCOL)
-    for text, measure in {
-        "DDSC beats the other clustering methods": _leads(_DDSC, PAPER),
-        "it is DDSC's best distance": _is_the_best_distance,
-        "Algorithm 3 scores 0.728 / 0.740, as printed": _as_printed,
-        "DDSC can score that, with our recipe": _with_our_recipe,
-        "it costs less than Wasserstein": mrd_is_cheaper,
-    }.items()
-)

@@ -11,7 +11,7 @@ from mrd import plots
 from mrd.report import cells, evidence, origins
 from mrd.report.cells import Cell, Grid
 from mrd.report.claims import Claim, Protocol
-from mrd.report.evidence import Evidence, Finding, Missing
+from mrd.report.evidence import Effect, Evidence, Missing
 from mrd.report.render.table import Score, Table
 from mrd.store.records import GRID, Record
 
@@ -21,7 +21,9 @@ DATASETS = {
     "cifar10": "CIFAR-10",
     "celeba": "CelebA",
 }
-NORMALISATIONS = {"WGAN-GP": "none", "SMMDGAN": "spectral", "SMRDGAN": "batch"}  # of the critic
+SAME_CRITIC = "SMMDGAN, normalisation=batch"  # MMD on SMRDGAN's critic
+# Each method's critic in the paper.
+NORMALISATIONS = {"WGAN-GP": "none", "SMMDGAN": "spectral", "SMRDGAN": "batch"}
 
 # Qiao and Fan 2025, Table 2: (IS, FID) on each data set.
 PAPER = {
@@ -49,14 +51,14 @@ def build(grid: Grid) -> tuple[Table, Figure]:
             if method in PAPER or cell:
                 quoted = dict(zip(DATASETS.values(), PAPER.get(method, ()), strict=False))
                 ours = [*(_score(cell, name) for name in scores), cells.score(cell, "step_seconds")]
-                theirs = map(str, quoted.get(dataset, ("", ""))[::-1])
-                lines.append([dataset, method + _collapses(cell), *ours, *theirs])
+                inception, fid = map(str, quoted.get(dataset, ("", "")))
+                lines.append([dataset, method + _collapses(cell), fid, *ours, inception])
                 data += [cells.line(run, dataset=dataset, method=method) for run in cell]
         if floor := _floor([cell[0] for cell in ran.values() if cell], scores):
-            lines.append([dataset, FLOOR, *floor, "", "", ""])
+            lines.append([dataset, FLOOR, "", *floor, "", ""])
         grids = {f"{dataset}: {row}": picture for row in ran if (picture := _grid(ran[row]))}
         panels += [grids] if grids else []
-    header = ["Data", "Method", *map(heading, scores), "Step (s)", "Paper's FID", "Paper's IS"]
+    header = ["Data", "Method", "Paper's FID", *map(heading, scores), "Step (s)", "Paper's IS"]
     title = origins.title("Table 2. Image generation", grid.runs)
     return Table(title, header, lines, _notes(grid), data), plots.grids(panels)
 
@@ -139,20 +141,38 @@ def _notes(grid: Grid) -> list[str]:
     ]
 
 
-def smrdgan_leads(datasets: Sequence[str], found: Evidence) -> Finding:
-    if absent := [one for one in datasets if not all(found.grid.cell(row, one) for row in PAPER)]:
+def _leads(rivals: Sequence[str], datasets: Sequence[str], found: Evidence) -> list[Effect]:
+    """Our scorer is not the paper's, so the leads are relative."""
+    rows = ["SMRDGAN", *rivals]
+    if absent := [one for one in datasets if not all(found.grid.cell(row, one) for row in rows)]:
         raise Missing(f"runs are missing on {', '.join(absent)}")
-    findings = {}
+    effects = []
     for dataset in datasets:
         metric = score_names(found.cell("SMRDGAN", dataset)[0])[0]
-        scores = found.scores(PAPER, [dataset], metric)
-        findings[dataset] = evidence.leads(["SMRDGAN"], scores, lower=True, digits=1)
-    return evidence.together(findings)
+        place = [*DATASETS.values()].index(dataset)
+        effects += evidence.leads(
+            f"Fréchet distance on {dataset}",
+            ["SMRDGAN"],
+            found.scores(rows, [dataset], metric),
+            {row: PAPER[row.partition(",")[0]][place][1] for row in rows},
+            scale=evidence.LOWER_BY,
+            digits=1,
+        )
+    return effects
+
+
+def _substitutes(run: Record) -> dict[str, str]:
+    found = {text: "data" for text in run.provenance["materials"] if "JPEG" in text}
+    if column(run) == "CelebA":
+        found["the central 178 pixels, where SMMD's code takes a random 160 with flips"] = "data"
+    if run.config["distance"]:
+        found["no clipping of gradients, which SMMD's code has"] = "recipe"
+    return found
 
 
 def _tuned(run: Record) -> list[str]:
     """The rates were chosen on held-out training images, but the square goes back further."""
-    is_squared = run.config["task"]["power"] == 2 and run.row == "SMRDGAN"
+    is_squared = run.config["task"]["power"] == 2 and run.config["names"]["distance"] == "mrd"
     return ["MRD's power, by FD on MNIST's test set"] if is_squared else []
 
 
@@ -163,16 +183,22 @@ PROTOCOL = Protocol(
     weights={"task.scorer.name": "inception", "task.scorer.path": None},
     recipe={"task.learning_rate": 0.0001, "task.generator_share": 1, "task.power": 1}
     | {"task.averaging": 0, "task.cooldown": 0, "task.penalty": 10, "task.critic_outputs": 1}
-    | {"task.normalisation": lambda run: NORMALISATIONS[run.row], "task.precision": "float32"}
+    | {
+        "task.normalisation": lambda run: NORMALISATIONS[run.row.partition(",")[0]],
+        "task.precision": "float32",
+    }
     | {"distance.kernel": "Gaussian", "distance.kernel.bandwidth": 1, "distance.kernel.scale": 1}
     | {"distance.solver": "search", "distance.reduction": "sum", "distance.weights": [0.5, 0.5]},
-    substitutes=lambda run: {
-        text: "data" for text in run.provenance["materials"] if "JPEG" in text
-    },
+    substitutes=_substitutes,
     tuned=_tuned,
 )
 *_PUBLIC, _FACES = DATASETS.values()
-CLAIMS = (
-    Claim("MRD: SMRDGAN has the best FID at 32 pixels", partial(smrdgan_leads, _PUBLIC), PROTOCOL),
-    Claim("MRD: SMRDGAN has the best FID on CelebA", partial(smrdgan_leads, [_FACES]), PROTOCOL),
+_RIVALS = "WGAN-GP", "SMMDGAN"
+CLAIMS = tuple(
+    Claim("MRD", text, partial(_leads, rivals, datasets), PROTOCOL, seeds=5)
+    for text, rivals, datasets in (
+        ("SMRDGAN has the best FID at 32 pixels", _RIVALS, _PUBLIC),
+        ("SMRDGAN's lead on CIFAR-10 is due to MRD, not its critic", [SAME_CRITIC], ["CIFAR-10"]),
+        ("SMRDGAN has the best FID on CelebA", _RIVALS, [_FACES]),
+    )
 )

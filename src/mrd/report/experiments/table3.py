@@ -1,11 +1,15 @@
 """Table 3 of the MRD paper: domain adaptation on Office-31."""
 
+from collections.abc import Iterable
+from functools import partial
 from statistics import fmean
 
-from mrd.report import cells, evidence, origins
+from matplotlib.figure import Figure
+
+from mrd.report import cells, evidence, origins, pictures
 from mrd.report.cells import Grid
 from mrd.report.claims import Claim, Protocol
-from mrd.report.evidence import Evidence, Finding, Missing
+from mrd.report.evidence import Effect, Evidence, Missing
 from mrd.report.render.table import Table
 from mrd.store.records import Record
 
@@ -27,6 +31,7 @@ PAPER = {
     "MMD": (0.8765, 0.7042, 0.8588, 0.6960, 0.9800, 0.9974, 0.8521),
     "MRD": (0.9187, 0.7395, 0.9102, 0.7498, 0.9870, 1.0000, 0.8842),
 }
+AVERAGES = {method: scores[-1] for method, scores in PAPER.items()}
 RULES = {"classes": "started from the source's class means", "clusters": "by AMI"}
 FINE_TUNED = ("Source only", "MMD", "MRD")
 FROZEN = "frozen_accuracy"
@@ -35,29 +40,34 @@ BASELINE_GAP = 0.02  # the most by which our source only may miss the paper's
 column = cells.data_column(TRANSFERS)
 
 
-def build(grid: Grid) -> Table:
+def build(grid: Grid) -> tuple[Table, Figure | None]:
     lines, data, names = [], [], [*TRANSFERS.values()]
     others = grid.columns(names)[len(names) :]
     is_fine_tuned = all(map(_tunes_last_stage, grid.runs))
     grid = cells.grid(map(_with_frozen_accuracy, grid.runs), column)
+    further = {"Oracle": "oracle_accuracy"}
+    further |= {"Frozen": FROZEN} if cells.values(grid.runs, FROZEN) else {}
     for method in grid.rows(FINE_TUNED if is_fine_tuned else PAPER):
-        row = grid.line(method, names)
-        parts = [*([cell] for cell in row), row, *([cell] for cell in grid.line(method, others))]
-        runs = [run for run in grid.runs if run.row == method]
-        shown = {"accuracy": "ours", "oracle_accuracy": "ours, oracle"}
-        shown |= {FROZEN: "ours, frozen"} if cells.values(runs, FROZEN) else {}
-        for metric, label in shown.items():
-            scores = [cells.average(part, metric) for part in parts]
-            lines.append([method * (label == "ours"), label, *scores])
-        data += [cells.line(run, method=method, transfer=column(run)) for run in runs]
-        if quoted := PAPER.get(method):
-            lines.append(["", "paper", *(f"{value:.3f}" for value in quoted), *[""] * len(others)])
-            data += [
-                {"method": method, "transfer": name, "source": "paper", "accuracy": value}
-                for name, value in zip(names, quoted, strict=False)
+        row, paper = grid.line(method, names), PAPER.get(method, ())
+        ours = [cells.average(part, "accuracy") for part in (*([cell] for cell in row), row)]
+        lines.append(
+            [
+                method,
+                *cells.beside(ours, [*map(cells.quoted, paper)] or [""] * len(ours)),
+                *(cells.average(row, metric) for metric in further.values()),
+                *(cells.score(cell, "accuracy") for cell in grid.line(method, others)),
             ]
+        )
+        runs = (run for run in grid.runs if run.row == method)
+        data += [cells.line(run, method=method, transfer=column(run)) for run in runs]
+        data += [
+            {"method": method, "transfer": name, "source": "paper", "accuracy": value}
+            for name, value in zip(names, paper, strict=False)
+        ]
+    header = ["Method", *cells.with_papers([*names, "Average"]), *further, *others]
     title = origins.title("Table 3. Accuracy on Office-31", grid.runs)
-    return Table(title, ["Method", "Source", *names, "Average", *others], lines, _notes(grid), data)
+    picture = pictures.of({"Average accuracy": pictures.panel(grid, names, "accuracy", AVERAGES)})
+    return Table(title, header, lines, _notes(grid), data), picture
 
 
 def _with_frozen_accuracy(run: Record) -> Record:
@@ -77,7 +87,8 @@ def _notes(grid: Grid) -> list[str]:
     return [
         f"Ours: the last step; mean ± standard deviation over seeds {seeds}. The weight is chosen "
         f"by k-means ({rules}), with no target label.",
-        "Oracle: that weight's best evaluation by target accuracy, as in the paper's framework.",
+        "Oracle: the average at that weight's best evaluation by target accuracy, as in the "
+        "paper's framework.",
         f"Materials: {origins.materials(firsts)}. "
         + ("Features are standardised within each domain. " if frozen else "")
         + "The paper fine-tunes all of resnet50.tv_in1k.",
@@ -94,9 +105,9 @@ def _last_stage_notes(runs: list[Record]) -> list[str]:
     precisions = origins.distinct(run.provenance["hardware"]["precision"] for run in runs)
     moves = cells.values(runs, "last_stage_change")
     return [
-        f"Frozen: the same network before its last stage was trained, for {steps} steps in "
-        f"{precisions}. That moved the stage's weights by {min(moves):.2%} to {max(moves):.2%} of "
-        "their norm."
+        f"Frozen: the average of the same networks before their last stage was trained, for "
+        f"{steps} steps in {precisions}. That moved the stage's weights by {min(moves):.2%} to "
+        f"{max(moves):.2%} of their norm."
     ]
 
 
@@ -148,23 +159,28 @@ def by_weight(grid: Grid) -> Table:
     return Table(origins.title("Table 3 by weight", grid.runs), header, lines, notes, data)
 
 
-def mrd_leads(found: Evidence) -> Finding:
-    return evidence.leads(["MRD"], found.scores(PAPER, [*TRANSFERS.values()], "accuracy"))
+def _leads(rows: Iterable[str], found: Evidence) -> list[Effect]:
+    scores = found.scores(rows, [*TRANSFERS.values()], "accuracy")
+    return evidence.leads("accuracy", ["MRD"], scores, AVERAGES)
 
 
-def mrd_leads_when_fine_tuned(found: Evidence) -> Finding:
-    scores = found.scores(FINE_TUNED, [*TRANSFERS.values()], "accuracy")
+def mrd_leads_when_fine_tuned(found: Evidence) -> list[Effect]:
+    effects = _leads(FINE_TUNED, found)
     if any(run.config["task"]["frozen"] and not _tunes_last_stage(run) for run in found.used):
         raise Missing("these runs train no part of the backbone")
-    text, agrees = evidence.leads(["MRD"], scores)
-    ours, theirs = fmean(scores["Source only"].values()), PAPER["Source only"][-1]
-    text += f"; source only has {ours:.3f}, and {theirs:.3f} in the paper"
-    return Finding(text, agrees if abs(ours - theirs) <= BASELINE_GAP else None)
+    baselines = (run for run in found.used if run.row == "Source only")
+    ours, theirs = fmean(cells.values(baselines, "accuracy")), AVERAGES["Source only"]
+    if abs(ours - theirs) > BASELINE_GAP:
+        found.doubts.append(f"source only has {ours:.3f}, and {theirs:.3f} in the paper")
+    return effects
 
 
 def _substitutes(run: Record) -> dict[str, str]:
     target, count = run.config["dataset"]["target"], run.metrics["target_images"]
     found = {} if count == IMAGES[target] else {f"{count} images of {target}": "data"}
+    found["the last step's score, where the paper's framework takes the best epoch's"] = "recipe"
+    if run.config["distance"]:
+        found["a weight chosen without target labels, where the paper tunes it"] = "recipe"
     if run.config["task"]["frozen"]:
         found["features standardised within each domain"] = "recipe"
     if _tunes_last_stage(run):
@@ -187,7 +203,10 @@ PROTOCOL = Protocol(
     substitutes=_substitutes,
     tuned=_tuned,
 )
-CLAIMS = (
-    Claim("MRD: it adapts best on Office-31", mrd_leads, PROTOCOL),
-    Claim("MRD: it beats MMD and source only when fine-tuned", mrd_leads_when_fine_tuned, PROTOCOL),
+CLAIMS = tuple(
+    Claim("MRD", text, measure, PROTOCOL, seeds=3)
+    for text, measure in (
+        ("MRD adapts best on Office-31", partial(_leads, PAPER)),
+        ("MRD beats MMD and source only when fine-tuned", mrd_leads_when_fine_tuned),
+    )
 )

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mrd import plots
 from mrd.report.render import document, table
-from mrd.report.render.document import TITLE, Section
+from mrd.report.render.document import TITLE, Report, Section
 from mrd.store import files
 from mrd.store.destinations import Destination, Recogniser, beginning
 
@@ -20,10 +20,10 @@ def write_sections(sections: Sequence[Section], outputs: Path) -> list[list[Path
     return [[place.path for place in part] for part in contents]
 
 
-def write_report(sections: Sequence[Section], outputs: Path) -> list[Path]:
+def write_report(report: Report, outputs: Path) -> list[Path]:
     """Writes the sections' files too, and returns those of the whole report."""
     contents: Contents = {}
-    for section in sections:
+    for section in report.sections:
         contents |= _of_section(section, outputs)
     pictures = {
         place.path.stem: content
@@ -31,9 +31,9 @@ def write_report(sections: Sequence[Section], outputs: Path) -> list[Path]:
         if place.path.suffix == ".png"
     }
     whole = {
-        _place(outputs / "report.html", _is_report_page): document.html(sections, pictures),
-        _place(outputs / "report.md", _is_report_text): document.markdown(sections),
-        _place(outputs / "report.tex", _is_report_latex): document.latex(sections),
+        _place(outputs / "report.html", _is_report_page): document.html(report, pictures),
+        _place(outputs / "report.md", _is_report_text): document.markdown(report),
+        _place(outputs / "report.tex", _is_report_latex): document.latex(report),
     }
     _write(contents | {place: text.encode() for place, text in whole.items()}, outputs)
     return [place.path for place in whole]
@@ -87,9 +87,10 @@ def _is_report_text(path: Path) -> bool:
 
 
 def _is_report_latex(path: Path) -> bool:
-    """A paper that began as our report has lines besides the frame and the sections' files."""
-    of_sections = r"(?m)^\\(input\{tables/|noindent\\includegraphics|clearpage$).*\n"
-    return re.sub(of_sections, "", beginning(path, 10**6)) == document.latex([])
+    """A paper that began as our report has lines besides the frame, its text and its files."""
+    ours = r"\\(input\{tables/|noindent\\includegraphics|subsection\*|clearpage$)|.*\\par\\medskip$"
+    others = [line for line in beginning(path, 10**6).split("\n") if not re.match(ours, line)]
+    return others == [*document.LATEX_OPENING, *document.LATEX_ENDING]
 
 
 def _is_table_text(path: Path) -> bool:

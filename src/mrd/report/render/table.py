@@ -31,6 +31,10 @@ class Table(NamedTuple):
     def with_note(self, note: str) -> "Table":
         return self._replace(notes=[*self.notes, note])
 
+    def is_quoted(self, column: int) -> bool:
+        """Whether the column has a paper's numbers."""
+        return bool(re.search("^Paper's |, paper$", self.header[column]))
+
     def is_best(self, cell: str, column: int) -> bool:
         if not isinstance(cell, Score):
             return False
@@ -45,14 +49,15 @@ def mean_and_deviation(values: Sequence[float], digits: int = 3) -> str:
     return f"{mean} ± {stdev(values):.{digits}f}" if len(values) > 1 else mean
 
 
-def markdown(table: Table) -> str:
-    def escape(text: str) -> str:
-        return re.sub(r"([\\`*\[\]<>|&]|\b_|_\b)", r"\\\1", plain(" ".join(text.split())))
+def as_markdown_text(text: str) -> str:
+    return re.sub(r"([\\`*\[\]<>|&]|\b_|_\b)", r"\\\1", plain(" ".join(text.split())))
 
+
+def markdown(table: Table) -> str:
     lines = [table.header, ["---"] * len(table.header), *table.rows]
-    grid = [f"| {' | '.join(map(escape, line))} |" for line in lines]
-    notes = [f"- {escape(note)}" for note in table.notes]
-    return "\n".join([f"**{escape(table.title)}**", "", *grid, "", *notes, ""])
+    grid = [f"| {' | '.join(map(as_markdown_text, line))} |" for line in lines]
+    notes = [f"- {as_markdown_text(note)}" for note in table.notes]
+    return "\n".join([f"**{as_markdown_text(table.title)}**", "", *grid, "", *notes, ""])
 
 
 _LATEX = str.maketrans(
@@ -64,12 +69,16 @@ _LATEX = str.maketrans(
 )
 
 
+def as_latex_text(text: str) -> str:
+    return text.translate(_LATEX)
+
+
 def latex(table: Table, name: str = "table") -> str:
     def line(cells: list[str]) -> str:
         texts = (
-            rf"\textbf{{{cell.translate(_LATEX)}}}"
+            rf"\textbf{{{as_latex_text(cell)}}}"
             if table.is_best(cell, column)
-            else cell.translate(_LATEX)
+            else as_latex_text(cell)
             for column, cell in enumerate(cells)
         )
         return " & ".join(texts) + r" \\"
@@ -82,7 +91,7 @@ def latex(table: Table, name: str = "table") -> str:
         [
             f"% Needs the packages {'array, ' * bool(table.widths)}booktabs and graphicx.",
             r"\begin{table}[!htbp]",
-            rf"\caption{{{table.title.translate(_LATEX)}}}",
+            rf"\caption{{{as_latex_text(table.title)}}}",
             rf"\label{{tab:{re.sub('[^A-Za-z0-9]+', '-', name)}}}",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{\footnotesize",
             rf"\begin{{tabular}}{{{columns}}}",
@@ -93,7 +102,7 @@ def latex(table: Table, name: str = "table") -> str:
             r"\bottomrule",
             r"\end{tabular}}",
             r"\par\smallskip\footnotesize\raggedright",
-            *(note.translate(_LATEX) + r"\par" for note in table.notes),
+            *(as_latex_text(note) + r"\par" for note in table.notes),
             r"\end{table}",
             "",
         ]

@@ -1,9 +1,10 @@
 """Unsupervised domain adaptation for classification: equation 12 of the MRD paper."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Any, Literal
 
 import torch
@@ -91,7 +92,7 @@ class Adaptation:
         final = chosen = weight_search.choose(trials)
         use, moved = "frozen features" if self.frozen else "fine-tuned", dict[str, float]()
         if stage is not None:
-            later = _later(job, len(self.weights) * self.steps)
+            later = _apart(job, "last_stage", len(self.weights) * self.steps)
             given = self._on_activations(given, data, extractor)
             final, moved = _tune(new_network(stage), given, chosen, later, score)
             use = "with its last stage fine-tuned"
@@ -103,6 +104,7 @@ class Adaptation:
             weight_search.metrics(final, trials, data) | moved,
             sources=(*data.files, *self.backbone.sources()),
             materials=(*data.materials, f"{self.backbone.describe()}, {use}"),
+            images=(weight_search.draw(job.folder, trials, data),),
             compute=compute,
         )
 
@@ -144,7 +146,8 @@ class Adaptation:
         for index, weight in enumerate(self.weights if job.distance is not None else [0.0]):
             torch.manual_seed(job.seed)  # every weight starts from the same network
             backbone = nn.Identity() if self.frozen else self.backbone.build(self.image_size)[0]
-            network, later = new_network(backbone), _later(job, index * self.steps)
+            network = new_network(backbone)
+            later = _apart(job, f"weight_{weight:g}", index * self.steps)
             try:
                 trials.append(train(network, given, weight, later, f"weight {weight:g}", score))
             except Diverged as error:
@@ -208,6 +211,11 @@ def _by_class(job: Job, classes: int) -> Job:
     )
 
 
-def _later(job: Job, offset: int) -> Job:
-    """W&B's steps must rise, so each network's curve follows the one before."""
-    return replace(job, log=lambda values, step: job.log(values, offset + step))
+def _apart(job: Job, name: str, offset: int) -> Job:
+    """Gives one training's curves their own names and steps. The run's own steps must rise."""
+
+    def log_apart(values: Mapping[str, float | Path], step: int) -> None:
+        named = {f"{name}/{key}": value for key, value in {**values, "step": step}.items()}
+        job.log(named, offset + step)
+
+    return replace(job, log=log_apart)

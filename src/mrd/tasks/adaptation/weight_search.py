@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 from torchmetrics.functional.classification import multiclass_accuracy
 
+from mrd import plots
 from mrd.readers.domains import UNLABELLED, Transfer
 from mrd.store import files
 from mrd.tasks.adaptation import model
@@ -80,6 +81,18 @@ def metrics(chosen: Trial, trials: Sequence[Trial], data: Transfer) -> dict[str,
             if name != "weight"
         }
     )
+
+
+def draw(folder: Path, trials: Sequence[Trial], data: Transfer) -> Path:
+    """What each weight did. The agreement is what chooses among them."""
+    shares = {"Agreement with k-means": [trial.agreement for trial in trials]}
+    if (data.target.labels != UNLABELLED).any():
+        shares["Accuracy"] = [accuracy(trial.predicted[-1], data) or 0.0 for trial in trials]
+    ranks = {"Effective rank": [trial.rank for trial in trials]}
+    weights = [f"{trial.weight:g}" for trial in trials]
+    panels = {"On the target": shares, "The target's features": ranks}
+    plots.save(plots.by_setting("Weight", weights, panels), path := folder / "weights.png")
+    return path
 
 
 def write_predictions(path: Path, trial: Trial, data: Transfer) -> None:

@@ -2,10 +2,14 @@
 
 import time
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import median
 
 import torch
+from sklearn.decomposition import PCA
+from torch import Tensor
 
+from mrd import plots
 from mrd._core.errors import UserError
 from mrd._core.options import Count, Positive, TwoOrMore
 from mrd.distances.base import Distance
@@ -18,6 +22,7 @@ from mrd.training.losses import measured
 # Time is counted in steps with this loss, so that it means the same on any machine.
 CLOCK = MMD(unbiased=True, squared=True, precision="float32")
 TIMED_STEPS = 100
+DRAWN_POINTS = 256
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,8 @@ class LossTrial:
         problem: Problem = job.dataset(job.data)
         distance, has_own_loss = job.distance, problem.make().has_own_loss
 
+        batches = {}
+
         def score_after(steps: int, weight: float) -> float:
             torch.manual_seed(job.seed)
             training = _Training(self, problem.make(), distance, weight)
@@ -45,16 +52,19 @@ class LossTrial:
                 schedule.step()
             torch.manual_seed(job.seed + 1)
             with torch.no_grad():
-                return training.model.score()
+                score = training.model.score()
+                batches[steps, weight] = training.model.batch(DRAWN_POINTS)[:2]
+            return score
 
         tried = self.weights if has_own_loss else [1.0]
         score, weight = min((score_after(self.steps, weight), weight) for weight in tried)
         metrics = {"score": score, "weight": weight} if has_own_loss else {"score": score}
+        picture = _draw(job.folder, *batches[self.steps, weight])
         if self.equal_time:
             cost = self._cost(problem, distance, weight)
             in_time = score_after(max(1, round(self.steps / cost)), weight)
             metrics |= {"step_cost": cost, "score_in_time": in_time}
-        return Outcome(metrics, problem.files, (problem.description,))
+        return Outcome(metrics, problem.files, (problem.description,), (picture,))
 
     def _cost(self, problem: Problem, distance: Distance, weight: float) -> float:
         """A step's time over the clock's. They take turns, so a busy machine slows both alike."""
@@ -63,6 +73,15 @@ class LossTrial:
         times = [[training.step(step) for training in trainings] for step in steps]
         own, clock = map(median, zip(*times, strict=True))
         return own / clock
+
+
+def _draw(folder: Path, x: Tensor, y: Tensor) -> Path:
+    """The two batches that the loss compares, along their joint first two principal axes."""
+    both = torch.cat([x, y]).nan_to_num().numpy()
+    plane = PCA(2, random_state=0).fit_transform(both)
+    panel = plots.Panel("The loss's two batches, after training", plane[: len(x)], plane[len(x) :])
+    plots.save(plots.samples([[panel]]), path := folder / "batches.png")
+    return path
 
 
 class _Training:

@@ -50,15 +50,19 @@ class Evaluation(NamedTuple):
         return backbone
 
     @torch.no_grad()
-    def errors(self, domain: FactorDomain, statistics: str) -> tuple[Tensor, Tensor]:
-        """Each factor's mean absolute error on the test images, and their features."""
+    def predict(self, domain: FactorDomain, statistics: str) -> tuple[Tensor, Tensor]:
+        """The test images' predicted factors, and their features."""
         self.network.eval()
         backbone = self.backbone(domain, statistics)
         batches = self._inputs(domain.test).in_order(EVALUATION_BATCH)
         features = torch.cat([self.compute.apply(backbone, batch) for batch in batches])
-        predicted = self.network["head"](features).cpu()
+        return self.network["head"](features).cpu(), features.cpu()
+
+    def errors(self, domain: FactorDomain, statistics: str) -> tuple[Tensor, Tensor]:
+        """Each factor's mean absolute error on the test images, and their features."""
+        predicted, features = self.predict(domain, statistics)
         labels = torch.from_numpy(domain.test.labels)
-        return mean_absolute_error(predicted, labels, labels.shape[1]).view(-1), features.cpu()
+        return mean_absolute_error(predicted, labels, labels.shape[1]).view(-1), features
 
     def metrics(
         self, data: FactorTransfer, statistics: str, curve: dict[int, float]

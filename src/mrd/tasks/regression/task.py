@@ -7,6 +7,7 @@ from typing import Literal
 import torch
 from torch import Tensor, nn
 
+from mrd import plots
 from mrd._core.errors import UserError
 from mrd._core.options import (
     Count,
@@ -71,12 +72,16 @@ class FactorRegression:
         target = inputs(data.target.train, self.image_size, compute)
         curve = self._train(network, data.source.train, target, target_errors, compute, job)
         metrics = evaluation.metrics(data, self.statistics, curve)
+        predicted = evaluation.predict(data.target, self.statistics)[0].numpy()
+        figure = plots.predictions(data.factors, data.target.test.labels, predicted)
+        plots.save(figure, picture := job.folder / "predictions.png")
         network["backbone"] = evaluation.backbone(data.target, self.statistics)
         checkpoints.save(job.folder / checkpoints.MODEL, {"network": network.state_dict()})
         return Outcome(
             metrics,
             sources=(*data.files, *self.backbone.sources()),
             materials=(*data.materials, self.backbone.describe()),
+            images=(picture,),
             compute=compute,
         )
 

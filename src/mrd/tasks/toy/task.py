@@ -1,6 +1,7 @@
 """Distribution transformation (MRD paper, Algorithm 2): a network turns noise into a target."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,6 +32,7 @@ from mrd.training.losses import measured
 log = logging.getLogger(__name__)
 
 SCORED_POINTS = 2048
+LOOKS = 12  # how often the scores are logged during training
 
 
 @dataclass(frozen=True)
@@ -56,12 +58,21 @@ class Transformation:
         # The network works at unit scale. One factor for both axes keeps the target's shape.
         centre, scale = training.mean(0), training.var(0).mean() ** 0.5
         network = perceptron(self.width, self.input_gain, self.frequency)
-        trained, noise = self._train(
-            network, torch.tensor((training - centre) / scale).float(), job
-        )
 
-        with torch.no_grad():
-            generated = trained(noise).numpy() * scale + centre
+        @torch.no_grad()
+        def generate(network: nn.Module, noise: Tensor) -> np.ndarray:
+            return network(noise).numpy() * scale + centre
+
+        # The curves have points of their own, so that watching changes no result.
+        watched = target.draw(SCORED_POINTS, np.random.default_rng([job.seed, 1]))
+        fixed_noise = torch.randn(SCORED_POINTS, 2, generator=torch.Generator().manual_seed(0))
+
+        def look_at(network: nn.Module) -> dict[str, float]:
+            found = score(generate(network, fixed_noise), watched, target.reach)
+            return {f"monitor/{name}": value for name, value in found.items()}
+
+        scaled = torch.tensor((training - centre) / scale).float()
+        generated = generate(*self._train(network, scaled, look_at, job))
         real = target.draw(SCORED_POINTS, random)
         metrics = score(generated, real, target.reach)
         # What a perfect generator and a shapeless one would score gives the numbers their meaning.
@@ -83,7 +94,13 @@ class Transformation:
         )
         return Outcome(metrics, images=(picture,))
 
-    def _train(self, network: nn.Module, training: Tensor, job: Job) -> tuple[nn.Module, Tensor]:
+    def _train(
+        self,
+        network: nn.Module,
+        training: Tensor,
+        look_at: Callable[[nn.Module], dict[str, float]],
+        job: Job,
+    ) -> tuple[nn.Module, Tensor]:
         """Returns the network to score, and fresh noise for it."""
         if job.distance is None:
             raise UserError("task=toy needs a distance as its loss, such as distance=mrd.")
@@ -110,6 +127,8 @@ class Transformation:
                 average.update_parameters(network)
             if step % LOG_EVERY == 1:
                 job.log({"loss": loss.item()}, step - 1)
+            if step % max(LOG_EVERY, self.steps // LOOKS) == 0:
+                job.log(look_at(average if self.averaging else network), step)
             if step == 1 and loss == 0:
                 log.warning("The loss is 0 from the start: this distance cannot see the target.")
         noise = torch.randn(SCORED_POINTS, 2, generator=stream.generator)

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 from tqdm.auto import trange
 
+from mrd import plots
 from mrd._core.inputs import check_choice
 from mrd._core.options import (
     Count,
@@ -47,4 +48,8 @@ class Power:
         # All tests see the same draws, so the error of a difference follows from these shares.
         for name, disagrees in [*zip(tests, rejected != rejected[0], strict=True)][1:]:
             metrics[f"{name}_disagrees"] = float(disagrees.mean())
-        return Outcome(metrics, case.files, (f"{case.description}; {len(x)} and {len(y)} rows",))
+        shares = {name: plots.Measured(*[metrics[name]] * 3) for name in tests}
+        figure = plots.side_by_side({"The share of trials that report a difference": shares})
+        plots.save(figure, picture := job.folder / "rejections.png")
+        materials = (f"{case.description}; {len(x)} and {len(y)} rows",)
+        return Outcome(metrics, case.files, materials, (picture,))

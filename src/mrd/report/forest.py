@@ -1,0 +1,70 @@
+"""The verdicts as the rows of a forest plot, each scaled so that its effects can be seen."""
+
+import math
+from collections.abc import Sequence
+
+from mrd.plots import ForestRow, Marks
+from mrd.report import claims
+from mrd.report.evidence import Effect
+from mrd.report.verdicts import Line, Verdict
+
+COLOURS = {
+    claims.REPRODUCED: "#116329",
+    claims.WITH_CHANGES: "#116329",
+    claims.SMALLER: "#9a5b00",
+    claims.NOT_REPRODUCED: "#a40e26",
+    claims.INCONCLUSIVE: "#0b5394",
+    claims.TOO_FEW: "#5f6368",
+    claims.NOT_TESTED: "#5f6368",
+}
+# The axis, in units of the paper's effect. A row whose interval would pass an end is shrunk.
+LEFT, RIGHT = -1.5, 2.5
+
+
+def rows(verdicts: Sequence[Verdict]) -> list[ForestRow]:
+    return [
+        ForestRow(
+            group=f"The {verdict.claim.paper} paper",
+            claim=verdict.claim.text,
+            link=verdict.experiment,
+            verdict=judgement.verdict,
+            colour=COLOURS[judgement.verdict],
+            basis="; ".join(filter(None, [verdict.best.basis, judgement.remark])),
+            comparison=effect.label if effect else "",
+            numbers=_numbers(effect) if effect else "",
+            marks=_marks(effect) if effect else None,
+            beneath=[*map(_in_brief, verdict.others)],
+        )
+        for verdict in verdicts
+        for judgement in [verdict.best.judgement]
+        for effect in [judgement.deciding()]
+    ]
+
+
+def _numbers(effect: Effect) -> str:
+    return f"Ours: {effect.ours_text()}. Paper: {effect.paper_text()}."
+
+
+def _in_brief(line: Line) -> str:
+    effect = line.judgement.deciding()
+    return f"{line.basis}: {line.judgement.verdict}" + (f", {effect.ours_text()}" if effect else "")
+
+
+def _marks(effect: Effect) -> Marks:
+    low, mean, high = effect.interval
+    if not math.isfinite(high):
+        low = high = mean
+    yardstick = effect.bar if effect.paper is None else effect.paper
+    unit = max(abs(yardstick), low / (0.95 * LEFT), high / (0.95 * RIGHT)) or 1
+
+    def place(value: float) -> float:
+        return (value / unit - LEFT) / (RIGHT - LEFT)
+
+    return Marks(
+        zero=place(0),
+        low=place(low),
+        mean=place(mean),
+        high=place(high),
+        paper=None if effect.paper is None else place(effect.paper),
+        bar=place(effect.bar) if effect.paper is None and effect.bar else None,
+    )

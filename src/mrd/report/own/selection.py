@@ -1,0 +1,110 @@
+"""Taking each row at its best settings on one data set or split, to score it on the others."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from statistics import fmean
+from typing import Any, NamedTuple
+
+from mrd._core.errors import UserError
+from mrd.report import tuning
+from mrd.report.own.runs import ABSENT, Place, Run, in_order, is_about_data
+
+
+class Choice(NamedTuple):
+    settings: str  # the chosen values of the options that were varied
+    tried: int
+    saw_scored_labels: bool  # as when the choice is made at another seed of the same data
+    runs: list[Run]  # those to score
+
+
+class Selection(NamedTuple):
+    """Which runs decide, and by what."""
+
+    on: dict[str, Any]
+    metric: str
+    direction: int
+
+    def __str__(self) -> str:
+        return " and ".join(f"{key}={value}" for key, value in self.on.items())
+
+    def rule(self) -> str:
+        best = "highest" if self.direction > 0 else "lowest"
+        return (
+            f"Selection: each row has the settings with the {best} mean {self.metric} on {self}, "
+            "over the seeds that all its settings have there. Those runs are not in the table."
+        )
+
+    def choose(
+        self, runs: Sequence[Run], rows: Sequence[str], columns: Sequence[str]
+    ) -> dict[Place, Choice]:
+        if overlap := self.on.keys() & rows:
+            raise UserError(f"{min(overlap)} cannot be in both --rows and --choose-on.")
+        if not any(run.has(self.on) for run in runs):
+            ran = "; ".join(
+                ", ".join(map(str, one)) for one in in_order(r.place(self.on) for r in runs)
+            )
+            raise UserError(f"No finished run has {self} to choose on. These exist: {ran}.")
+        if all(run.has(self.on) for run in runs):
+            raise UserError(f"Every finished run has {self}, so none is left to score.")
+        fixed = {*rows, *columns, *self.on, "seed", "row"}
+        return {
+            row: self._for_row([run for run in runs if run.place(rows) == row], columns, fixed)
+            for row in in_order(run.place(rows) for run in runs)
+        }
+
+    def _for_row(self, runs: list[Run], columns: Sequence[str], fixed: set[str]) -> Choice:
+        options = {key for run in runs for key in run.options} - fixed
+        keys = sorted(key for key in options if not is_about_data(key))
+        trials = [run for run in runs if run.has(self.on) and self.metric in run.record.metrics]
+        others = [run for run in runs if not run.has(self.on)]
+        groups = _by_place(trials, columns) + _by_place(others, columns)
+        # An option that has one value on each data set was not searched, even if those differ.
+        searched = [
+            key for key in keys if any(len({run.place([key]) for run in one}) > 1 for one in groups)
+        ]
+        if not searched:
+            return Choice("one setting", 1, False, others)
+        if not (means := self._means(trials, searched, columns)):
+            return Choice(f"none ran on all of {self}", 0, False, [])
+        best = max(in_order(means), key=lambda settings: self.direction * means[settings])
+        scored = [run for run in others if run.place(searched) == best]
+        seen = {tuning.scored_on(run.record) for run in trials}
+        chosen = (
+            f"{key}={value}" for key, value in zip(searched, best, strict=True) if value != ABSENT
+        )
+        saw_labels = len(means) > 1 and any(tuning.scored_on(run.record) in seen for run in scored)
+        return Choice(", ".join(chosen), len(means), saw_labels, scored)
+
+    def _means(
+        self, trials: list[Run], searched: Sequence[str], columns: Sequence[str]
+    ) -> dict[Place, float]:
+        """Each setting's mean. All have the same columns and, where they can, the same seeds."""
+        scores = defaultdict[Place, dict[tuple[Place, int], float]](dict)
+        for run in trials:
+            repeat = run.place(columns), run.options["seed"]
+            scores[run.place(searched)][repeat] = run.record.metrics[self.metric]
+        places = {run.place(columns) for run in trials}
+        complete = {
+            settings: found
+            for settings, found in scores.items()
+            if {place for place, _ in found} == places
+        }
+        shared = {key for found in complete.values() for key in found}
+        shared = shared.intersection(*complete.values())
+        is_paired = {place for place, _ in shared} == places
+        return {
+            settings: fmean(
+                fmean(
+                    score
+                    for key, score in found.items()
+                    if key[0] == place and (key in shared or not is_paired)
+                )
+                for place in places
+            )
+            for settings, found in complete.items()
+        }
+
+
+def _by_place(runs: Sequence[Run], keys: Sequence[str]) -> list[list[Run]]:
+    places = {run.place(keys) for run in runs}
+    return [[run for run in runs if run.place(keys) == place] for place in places]

@@ -1,0 +1,34 @@
+"""The whole report: the verdicts first, and then a chapter for each experiment."""
+
+from collections.abc import Mapping, Sequence
+
+from mrd import plots
+from mrd.report import forest, verdicts
+from mrd.report.experiments.catalogue import EXPERIMENTS
+from mrd.report.render.document import Chapter, Report, Section
+from mrd.report.verdicts import Verdict
+
+
+def assemble(judged: Sequence[Verdict], built: Mapping[str, Sequence[Section]]) -> Report:
+    """`built` has each experiment's tables. One that has none gets no chapter."""
+    rows, table = forest.rows(judged), verdicts.table(judged)
+    if absent := [name for name in EXPERIMENTS if not built.get(name)]:
+        table = table.with_note(f"No finished runs, so no table: {', '.join(absent)}.")
+    chapters = [
+        _chapter(name, sections, [one for one in judged if one.experiment == name])
+        for name, sections in built.items()
+        if sections
+    ]
+    claims = Section("claims", table, plots.forest(rows))
+    return Report(verdicts.summary(judged), rows, claims, chapters)
+
+
+def _chapter(name: str, sections: Sequence[Section], judged: Sequence[Verdict]) -> Chapter:
+    tables = {"comparisons": verdicts.comparisons(judged), "changes": verdicts.changes(judged)}
+    grounds = [
+        Section(f"{name}-{suffix}", table, is_detail=True)
+        for suffix, table in tables.items()
+        if table.rows
+    ]
+    source = f"From the {judged[0].claim.paper} paper." if judged else "Our own, beyond the papers."
+    return Chapter(name, EXPERIMENTS[name].title, source, [*sections, *grounds])
