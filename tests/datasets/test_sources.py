@@ -71,6 +71,24 @@ def test_bbc_articles_become_abstracts(tmp_path):
     assert corpus.texts[2].endswith("£1.5bn, said one")
 
 
+@pytest.mark.parametrize(
+    ("body", "sentence"),
+    [
+        ("Oil rose 1.5\npct, dealers said. It fell later.", "Oil rose 1.5\npct, dealers said"),
+        (
+            "U.S. Treasury Secretary Baker spoke.\n    He left.",
+            "U.S. Treasury Secretary Baker spoke",
+        ),
+        ("Sen. Byrd met Acme Inc. in St. Louis. They ate.", "Sen. Byrd met Acme Inc. in St. Louis"),
+        ("Grain went to the U.S.\n    More will follow.", "Grain went to the U.S."),
+        ('He said "no." Then he left.', 'He said "no'),
+    ],
+)
+def test_a_reuters_abstract_is_the_title_and_the_first_sentence(tmp_path, body, sentence):
+    write_reuters(tmp_path / reuters.ARCHIVE.name, [(["ship"], "A TITLE", body)])
+    assert reuters.subset(tmp_path, ["ship"], abstracts=True).texts == (f"A TITLE\n{sentence}",)
+
+
 def test_the_reuters_subset(tmp_path):
     stories = [
         (["ship"], "A &lt;B> SAILS", "Müller said so"),

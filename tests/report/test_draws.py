@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from mrd.datasets import reuters
-from mrd.report import sections
+from mrd.report import sections, verdicts
 from mrd.report.experiments import draws
 from mrd.store import records
 
@@ -50,7 +50,7 @@ def test_the_best_distance_must_lead_on_unseen_topics_too(on_unseen, expected):
     for run in (run for run in runs if run.row == "DDSC-MRD"):
         for metric in draws.METRICS:
             run.metrics[metric] += on_unseen if draws.is_one(run) else 0.2
-    lines = sections.verdicts({"table1": {"": runs}}).data
+    lines = verdicts.table(verdicts.judge_all({"table1": {"": runs}})).data
     (line,) = (one for one in lines if "best distance" in one["Paper and claim"])
     assert line["Verdict"] == expected
 
@@ -64,7 +64,7 @@ def test_the_draws_stay_out_of_table1():
 
 
 def test_draws_differ_and_avoid_the_topics_used_in_tuning(monkeypatch):
-    monkeypatch.setattr(reuters, "subset", lambda data, topics: frozenset(topics))
+    monkeypatch.setattr(reuters, "subset", lambda data, topics, abstracts: frozenset(topics))
     drawn = {reuters.drawn(Path(), draw) for draw in range(20)}
     assert (len(drawn), {*map(len, drawn)}) == (20, {5})
     for name in ("reuters", "reuters_dev"):

@@ -12,8 +12,8 @@ from scipy import stats
 from stored_runs import restated
 
 from mrd.datasets import bbc
-from mrd.report import evidence, sections
-from mrd.report.experiments import table1
+from mrd.report import sections, verdicts
+from mrd.report.experiments import table1_claims
 from mrd.store import identity, records
 
 RESULTS = Path(__file__).parents[2] / "results"
@@ -24,18 +24,21 @@ def published(name):
     return sections.arrange(records.read_bundle(RESULTS / f"{name}.jsonl"), [])[""]
 
 
+def lines_of(name, series):
+    judged = verdicts.judge_all({name: series})
+    return [line for line in verdicts.table(judged).data if line["Experiment"] == name]
+
+
 def judged(name, runs, claim=""):
-    lines = sections.verdicts({name: {"": [*map(restated, runs)]}}).data
-    return next(
-        one for one in lines if one["Experiment"] == name and claim in one["Paper and claim"]
-    )
+    lines = lines_of(name, {"": [*map(restated, runs)]})
+    return next(one for one in lines if claim in one["Paper and claim"])
 
 
 def verdict(name, runs, claim=""):
     return judged(name, runs, claim)["Verdict"]
 
 
-def rescored(runs, metric, scores, seeds=3):
+def rescored(runs, metric, scores, seeds=10):
     """Seed 0's runs at several seeds, with each row's given score, or else the first given."""
     made = []
     for run in (run for run in runs if run.config["seed"] == 0):
@@ -45,50 +48,87 @@ def rescored(runs, metric, scores, seeds=3):
             made[-1].config["seed"] = seed
             if "draw" in run.config["dataset"]:
                 made[-1].config["dataset"]["draw"] = seed
-            made[-1].metrics[metric] = score + NOISE[(seed + len(run.row)) % 3]
+            names = (name for name in run.metrics if name.startswith(f"{metric}@half"))
+            for place, name in enumerate([metric, *names]):
+                made[-1].metrics[name] = score + NOISE[(seed + place + len(run.row)) % 3]
     return made
 
 
-def test_intervals_equal_scipys():
-    a, b = np.random.default_rng(0).normal(size=(2, 5))
-    paired = evidence.difference(dict(enumerate(a)), dict(enumerate(b)))
-    assert paired[::2] == approx(tuple(stats.ttest_rel(a, b).confidence_interval()))
-    apart = evidence.difference(dict(enumerate(a)), dict(enumerate(b, 10)))
-    assert apart[::2] == approx(tuple(stats.ttest_ind(a, b, equal_var=False).confidence_interval()))
-
-
-def test_equal_methods_are_seldom_told_apart():
-    draws = np.random.default_rng(0).normal(size=(1000, 2, 3))
-    found = [
-        evidence.leads("a", {"a": dict(enumerate(a)), "b": dict(enumerate(b))}) for a, b in draws
-    ]
-    assert 10 < sum(one.agrees is True for one in found) < 45  # 25 are expected
-
-
-def test_an_exact_tie_is_no_win():
-    assert evidence.leads("a", {"a": {0: 1.0, 1: 1.0}, "b": {0: 1.0, 1: 1.0}}).agrees is None
-
-
-def test_the_published_near_tie_is_inconclusive():
-    line = judged("table1", published("table1"), "DDSC beats")
-    assert "DDSC-MMD 0.612 against SC 0.610" in line["Our measurement"]
-    assert line["Verdict"] == "inconclusive"
-    assert "each distance's options" in line["Chosen on the scored labels"]
+def test_office31s_published_lead_is_smaller_than_claimed():
+    runs = published("table3")
+    line = judged("table3", runs)
+    ours, theirs = (
+        [
+            np.mean(
+                [r.metrics["accuracy"] for r in runs if (r.row, r.config["seed"]) == (row, seed)]
+            )
+            for seed in range(3)
+        ]
+        for row in ("MRD", "MMD")
+    )
+    assert (line["low"], line["high"]) == approx(
+        stats.ttest_rel(ours, theirs).confidence_interval()
+    )
+    assert line["paper"] == approx(0.8842 - 0.8521)
+    assert (line["Verdict"], line["Runs"]) == ("smaller than claimed", "budget=cpu")
 
 
 @pytest.mark.parametrize(
     ("mrd", "seeds", "expected"),
     [
         (0.9, 3, "reproduced with changes"),
-        (0.801, 3, "inconclusive"),
+        (0.82, 6, "smaller than claimed"),
+        (0.801, 3, "smaller than claimed"),
         (0.7, 3, "not reproduced"),
-        (0.9, 1, "inconclusive"),
-        (0.7, 1, "inconclusive"),
+        (0.9, 2, "too few runs"),
+        (0.7, 1, "too few runs"),
     ],
 )
-def test_a_lead_must_clear_the_spread(mrd, seeds, expected):
+def test_a_lead_must_clear_the_spread_and_reach_the_papers(mrd, seeds, expected):
     runs = rescored(published("table3"), "accuracy", {"MMD": 0.8, "MRD": mrd}, seeds)
     assert verdict("table3", runs) == expected
+
+
+def test_an_interval_that_holds_zero_and_the_papers_effect_says_what_would_decide():
+    runs = rescored(published("table3"), "accuracy", {"MMD": 0.8, "MRD": 0.85}, seeds=3)
+    for run in (run for run in runs if run.row == "MRD"):
+        run.metrics["accuracy"] += 0.05 * (run.config["seed"] - 1)
+    line = judged("table3", runs)
+    assert line["low"] < 0 < line["paper"] < line["high"]
+    # An effect of one deviation needs ten runs.
+    assert (line["Verdict"], line["Remark"]) == ("inconclusive", "about 10 seeds would decide it")
+
+
+@pytest.mark.parametrize(("seeds", "best"), [(3, "budget=extended"), (2, "budget=cpu")])
+def test_a_claim_has_one_line_at_the_largest_budget_with_enough_seeds(seeds, best):
+    short = rescored(published("table3"), "accuracy", {"MMD": 0.8, "MRD": 0.9}, 3)
+    longer = rescored(short, "accuracy", {"MMD": 0.8, "MRD": 0.7}, seeds)
+    for run in longer:
+        run.config["budget"]["name"] = "extended"
+    series = sections.arrange([*map(restated, short + longer)], [*map(restated, short)])
+    (found,) = (one for one in verdicts.judge_all({"table3": series}) if "adapts" in one.name)
+    assert found.best.basis == best
+    assert [line.basis for line in found.lines][-1] == "yours, budget=cpu"
+    assert [row[0] for row in verdicts.table([found]).rows] == [found.name, "", ""]
+
+
+def test_clusterings_are_judged_over_documents():
+    runs = published("table1")
+    assert judged("table1", runs, "DDSC beats")["interval_over"] == "documents"
+    assert "each distance's options" in judged("table1", runs)["Chosen on the scored labels"]
+    for run in runs:
+        for name in [name for name in run.metrics if "@half" in name]:
+            del run.metrics[name]
+    line = judged("table1", runs, "DDSC beats")
+    assert line["Verdict"] == "inconclusive" and "no halves" in line["Remark"]
+
+
+def test_whole_reuters_stories_are_a_change_of_data():
+    runs = published("table1")
+    assert "abstracts" not in judged("table1", runs)["Changes from the paper"]
+    for run in runs:
+        run.config["dataset"].pop("abstracts", None)  # as in the records of 0.2.0
+    assert "dataset.abstracts=False" in judged("table1", runs)["Changes from the paper"]
 
 
 def test_a_budgets_name_is_not_its_protocol():
@@ -108,7 +148,7 @@ def test_a_budgets_name_is_not_its_protocol():
 
 @pytest.fixture(scope="module")
 def at_the_papers_protocol():
-    runs = rescored(published("table3"), "accuracy", {"MMD": 0.8, "MRD": 0.9})
+    runs = rescored(published("table3"), "accuracy", {"MMD": 0.8, "MRD": 0.9}, 3)
     with initialize_config_module("mrd.conf", version_base="1.3"):
         options = ["task=adaptation", "budget=paper", "task.weight_rule=clusters"]
         paper = OmegaConf.to_container(compose("config", options), resolve=True)
@@ -118,19 +158,41 @@ def at_the_papers_protocol():
     return runs
 
 
-def test_only_the_papers_protocol_is_reproduced(at_the_papers_protocol):
+# No option of ours lets a run choose its weight or its epoch by the target's labels.
+WITHOUT_LABELS = (
+    "the last step's score, where the paper's framework takes the best epoch's, "
+    "a weight chosen without target labels, where the paper tunes it."
+)
+
+
+def test_the_papers_budget_departs_only_in_choosing_without_labels(at_the_papers_protocol):
     line = judged("table3", at_the_papers_protocol)
-    assert (line["Verdict"], line["Changes from the paper"]) == ("reproduced", "")
+    assert line["Changes from the paper"] == f"Recipe: {WITHOUT_LABELS}"
     assert not line["Chosen on the scored labels"]
+
+
+def test_only_a_claim_with_no_change_is_plainly_reproduced():
+    runs = published("robustness")
+    assert verdict("robustness", runs) == "reproduced"
+    runs[0].config["task"]["trials"] = 10
+    assert verdict("robustness", runs) == "reproduced with changes"
 
 
 def test_one_change_is_named(at_the_papers_protocol):
     runs = copy.deepcopy(at_the_papers_protocol)
     for run in runs:
         run.config["task"]["optimiser"]["learning_rate"] = 0.01
-    assert (
-        judged("table3", runs)["Changes from the paper"] == "Recipe: optimiser.learning_rate=0.01."
-    )
+    changes = judged("table3", runs)["Changes from the paper"]
+    assert changes == f"Recipe: optimiser.learning_rate=0.01, {WITHOUT_LABELS}"
+
+
+def test_the_study_of_norms_has_the_appendixs_steps_at_the_papers_budget():
+    with initialize_config_module("mrd.conf", version_base="1.3"):
+        steps = [
+            compose("config", [f"experiment={name}", "budget=paper"]).task.steps
+            for name in ("rsd-norms", "rsd-table1")
+        ]
+    assert steps == [10000, 20000]
 
 
 @pytest.mark.parametrize("spoil", ["steps", "data", "generated", "revised", "transfer"])
@@ -159,7 +221,22 @@ def test_table2_needs_every_data_set_and_a_lead_on_each():
     for run in cifar:
         run.metrics["fd_resnet18"] += 11 * (run.row == "SMRDGAN")
     assert verdict("table2", runs + faces) == "not reproduced"
-    assert verdict("table2", runs + faces, "CelebA") == "reproduced with changes"
+    line = judged("table2", runs + faces, "CelebA")
+    assert line["Verdict"] == "reproduced with changes"
+    assert "the central 178 pixels" in line["Changes from the paper"]
+
+
+@pytest.mark.parametrize(
+    ("same_critic", "expected"), [(20, "reproduced with changes"), (10, "smaller than claimed")]
+)
+def test_the_gans_lead_is_tested_on_one_critic(same_critic, expected):
+    scores = {"WGAN-GP": 20, "SMRDGAN": 10, "SMMDGAN, normalisation=batch": same_critic}
+    runs = rescored(published("table2"), "fd_resnet18", scores)
+    cifar = next(run for run in runs if run.config["names"]["dataset"] == "cifar10")
+    for run in (run for run in runs if run.row == "SMMDGAN, normalisation=batch"):
+        run.config["names"]["dataset"], run.config["dataset"] = "cifar10", cifar.config["dataset"]
+    line = judged("table2", runs, "critic")
+    assert (line["Verdict"], line["paper"]) == (expected, approx(1 - 46.5 / 57.6))
 
 
 WITH_BN = {"Source only with BN": 0.6, "DANN with BN": 0.6}
@@ -174,7 +251,7 @@ WITH_BN = {"Source only with BN": 0.6, "DANN with BN": 0.6}
         ("figure2", "circles", "recall", {"MMD": 0.7, "MRD": 0.99}, {"MMD": 0.9, "MRD": 0.5}),
         ("figure2", "learns the spiral", "recall", {"MRD": 0.9}, {"MRD": 0.4}),
         ("figure2", "fail", "recall", {"MMD": 0.4}, {"MMD": 0.4, "Sinkhorn": 0.9}),
-        ("table1", "our recipe", "ami", {"DDSC-MRD": 0.8}, {"DDSC-MRD": 0.6}),
+        ("table1", "our recipe", "ami ari", {"DDSC-MRD": 0.8}, {"DDSC-MRD": 0.6}),
         ("table1", "best", "ami ari", {"SC": 0.6, "DDSC-MRD": 0.8}, {"SC": 0.6, "DDSC-LOT": 0.8}),
         ("table1", "costs", "distance_seconds", {"SC": 9, "DDSC-MRD": 1}, {"SC": 1, "DDSC-MRD": 9}),
         (
@@ -195,7 +272,7 @@ WITH_BN = {"Source only with BN": 0.6, "DANN with BN": 0.6}
             "rsd-table2",
             "angle",
             "running_statistics_last_cosine",
-            {"": 0.1, "Geodesic": 0.2},
+            {"": 0.1, "Geodesic": 0.3},
             {"": 0.2, "Geodesic": 0.1},
         ),
         (
@@ -217,12 +294,8 @@ WITH_BN = {"Source only with BN": 0.6, "DANN with BN": 0.6}
 def test_each_claim_points_the_right_way(name, claim, metric, agreeing, disagreeing):
     def scored(scores):
         runs = published(name)
-        for key in {
-            key
-            for run in runs
-            for key in run.metrics
-            if key.rstrip("_0123456789") in metric.split()
-        }:
+        names = {key for run in runs for key in run.metrics}
+        for key in (key for key in names if key.rstrip("_0123456789") in metric.split()):
             runs = rescored(runs, key, scores) if scores else runs
         for run in runs:
             if name == "figure1":
@@ -235,7 +308,10 @@ def test_each_claim_points_the_right_way(name, claim, metric, agreeing, disagree
 
 @pytest.mark.parametrize(
     ("running", "domain", "expected", "beside"),
-    [(0.4, 0.6, "reproduced with changes", "fails"), (0.6, 0.4, "not reproduced", "holds")],
+    [
+        (0.3, 0.6, "reproduced with changes", "not reproduced"),
+        (0.6, 0.3, "not reproduced", "reproduced with changes"),
+    ],
 )
 def test_regression_methods_are_compared_under_one_kind_of_statistics(
     running, domain, expected, beside
@@ -243,9 +319,9 @@ def test_regression_methods_are_compared_under_one_kind_of_statistics(
     runs = rescored(published("rsd-table2"), "mae", {"Source only": 0.9, "RSD": 0.1})
     runs = rescored(runs, "running_statistics_mae", {"Source only": 0.5, "RSD": running})
     runs = rescored(runs, "domain_statistics_mae", {"Source only": 0.5, "RSD": domain})
-    line = judged("rsd-table2", runs)
-    assert line["Verdict"] == expected
-    assert f"With domain statistics it {beside}" in line["Our measurement"]
+    first, second, *_ = lines_of("rsd-table2", {"": runs})
+    assert (first["Verdict"], first["Runs"]) == (expected, "budget=cpu, running statistics")
+    assert (second["Verdict"], second["Runs"]) == (beside, "budget=cpu, domain statistics")
 
 
 def test_records_with_angles_under_domain_statistics_alone_are_judged_under_those():
@@ -255,7 +331,7 @@ def test_records_with_angles_under_domain_statistics_alone_are_judged_under_thos
     for run in runs:
         del run.metrics["running_statistics_last_cosine"]
     line = judged("rsd-table2", runs, "angle")
-    assert line["Our measurement"].startswith("with domain statistics")
+    assert line["Runs"] == "budget=cpu, domain statistics"
     assert line["Verdict"] == "not reproduced"
 
 
@@ -265,32 +341,30 @@ def test_records_with_angles_under_domain_statistics_alone_are_judged_under_thos
 def test_fine_tuning_is_judged_at_its_own_budget_and_needs_the_papers_baseline(baseline, expected):
     frozen = published("table3")
     assert verdict("table3", frozen, "fine-tuned") == "not tested"
-    tuned = rescored(frozen, "accuracy", {"Source only": baseline, "MRD": 0.9})
+    tuned = rescored(frozen, "accuracy", {"Source only": baseline, "MRD": 0.9}, 3)
     for run in tuned:
         run.config["budget"]["name"] = "extended"
         run.config["task"]["last_stage"]["steps"] = 9
         run.metrics["last_stage_change"] = 0.01
     series = sections.arrange(frozen + tuned, [])
-    lines = sections.verdicts({"table3": series}).data
-    (line,) = (one for one in lines if "fine-tuned" in one["Paper and claim"])
-    assert (line["Verdict"], line["Paper and claim"][-17:]) == (expected, "(budget=extended)")
+    (line,) = (one for one in lines_of("table3", series) if "fine-tuned" in one["Paper and claim"])
+    assert (line["Verdict"], line["Runs"]) == (expected, "budget=extended")
     assert "last_stage.steps=9" in line["Changes from the paper"]
     tables = {section.name: section.table for section in sections.build("table3", series)}
     assert tables["table3"] == sections.build("table3", {"": frozen})[0].table
-    assert tables["table3-extended"].rows[0][:3] == [
-        "Source only",
-        "ours",
-        f"{baseline:.3f} ± 0.003",
-    ]
+    extended = tables["table3-extended"]
+    first = dict(zip(extended.header, extended.rows[0], strict=True))
+    assert (first["Method"], first["A→W"]) == ("Source only", f"{baseline:.3f} ± 0.003")
     # The copies keep seed 0's score for each weight, which is what they had before the last stage.
-    start = next(run for run in frozen if (run.row, run.config["seed"]) == ("Source only", 0))
-    before = f"{start.metrics['accuracy']:.3f} ± 0.000"
-    assert tables["table3-extended"].rows[2][1:3] == ["ours, frozen", before]
+    starts = [
+        r.metrics["accuracy"] for r in frozen if (r.row, r.config["seed"]) == ("Source only", 0)
+    ]
+    assert first["Frozen"] == f"{np.mean(starts):.3f} ± 0.000"
 
 
 def test_another_archive_is_a_change_of_data():
     for source in (bbc.NEWS, bbc.SPORT):
-        assert source.checksum.startswith(table1.ARCHIVES[Path(source.name).name])
+        assert source.checksum.startswith(table1_claims.ARCHIVES[Path(source.name).name])
     runs = published("table1")
     for run in runs:
         run.provenance["data"] = dict.fromkeys(run.provenance["data"], "0")
@@ -298,7 +372,7 @@ def test_another_archive_is_a_change_of_data():
 
 
 def test_the_printed_algorithm_in_the_main_row_does_not_test_our_recipe():
-    printed = (run for run in published("table1") if run.row == table1.AS_PRINTED)
+    printed = (run for run in published("table1") if run.row == table1_claims.AS_PRINTED)
     runs = [run._replace(row="DDSC-MRD") for run in printed]
     assert verdict("table1", runs, "as printed") == "not reproduced"
     assert verdict("table1", runs, "our recipe") == "not tested"

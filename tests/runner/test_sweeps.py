@@ -11,7 +11,7 @@ import processes
 import pytest
 
 from mrd.commands import status
-from mrd.report import custom
+from mrd.report.own import table as own_table
 from mrd.report.render import table
 from mrd.store import progress, records
 
@@ -26,7 +26,7 @@ def outcome(folder):
     """The sweep's tables, and every number in its records but the times."""
     runs = records.finished(folder / "outputs", "mine")
     tables = [
-        custom.build("mine", runs, ["task"], ["seed"], one, [])
+        own_table.build("mine", own_table.Request(["task"], ["seed"], [one]), runs)
         for one in ("agreement", "fd_test_resnet")
     ]
     return [*map(table.markdown, tables)], {
@@ -179,3 +179,27 @@ def test_a_note_has_a_format(tmp_path):
     progress.note(tmp_path, "seed=1", progress.FAILED, "why")
     assert json.loads((tmp_path / progress.NOTE).read_text())["format"] == 2
     assert progress.state(tmp_path) == progress.FAILED
+
+
+@pytest.mark.parametrize(
+    ("options", "stated"),
+    [
+        (
+            "experiment=table3 budget=paper",
+            "144 runs at budget=paper, with up to 720 trainings of 10,000 steps, meant for a GPU",
+        ),
+        ("experiment=table2 +row/table2=mrd seed=0,1", "6 runs at budget=cpu, with 6 trainings of"),
+        ("-m task=text distance=mrd,mmd seed=range(3)", "6 runs at budget=cpu. "),
+        ("-m task=toy task.steps=1,2", "2 runs. "),
+    ],
+)
+def test_a_sweep_states_its_size_before_it_starts(
+    mrd_command, monkeypatch, caplog, options, stated
+):
+    def stop(*arguments):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("mrd.runner.execute.execute", stop)
+    with pytest.raises(SystemExit):
+        mrd_command(*options.split())
+    assert f"This sweep has {stated}" in caplog.text

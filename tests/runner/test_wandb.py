@@ -10,6 +10,7 @@ import wandb
 from wandb.proto.wandb_internal_pb2 import Record
 
 from mrd.runner import tracking
+from mrd.runner.sweeps import Origin
 
 
 def read_back(path):
@@ -58,6 +59,61 @@ def test_an_offline_run_mirrors_its_record(tmp_path):
         assert picture.read_bytes() == (folder / "samples.png").read_bytes()
         seeds.append(record["config"]["seed"])
     assert sorted(seeds) == [0, 1]
+
+
+def offline_runs(tmp_path, *arguments):
+    """Each W&B run of the command, as its stream of records."""
+    command = [Path(sys.executable).with_name("mrd"), *arguments]
+    environment = os.environ | {"HOME": str(tmp_path)}
+    subprocess.run(command, cwd=tmp_path, env=environment, check=True, capture_output=True)
+    return [[*read_back(path)] for path in tmp_path.glob("outputs/wandb/offline-run-*/*.wandb")]
+
+
+def history_of(stream):
+    return [entries(one.history.item) for one in stream if one.HasField("history")]
+
+
+@pytest.mark.slow
+def test_a_sweep_is_a_group_and_its_runs_are_named_by_what_it_varied(tmp_path):
+    options = "task=toy", "budget=smoke", "distance=mmd", "task.learning_rate=0.01,0.02"
+    streams = offline_runs(tmp_path, "-m", *options)
+    runs = [next(one.run for one in stream if one.HasField("run")) for stream in streams]
+    names = sorted(run.display_name.split()[0] for run in runs)
+    assert names == ["task.learning_rate=0.01", "task.learning_rate=0.02"]
+    (group,) = {run.run_group for run in runs}
+    assert group.startswith("toy by task.learning_rate ")
+    assert [one["_step"] for one in history_of(streams[0]) if "monitor/recall" in one] == [50, 100]
+
+
+@pytest.mark.slow
+def test_every_task_logs_its_scores_and_a_picture_and_trainings_stay_apart(tmp_path):
+    tasks = "toy,text,gan,adaptation,regression,solvers,robustness,two_sample,losses"
+    streams = offline_runs(tmp_path, "-m", f"task={tasks}", "budget=smoke", "distance=mmd")
+    by_task = {next(one.run for one in s if one.HasField("run")).job_type: s for s in streams}
+    assert by_task.keys() == {*tasks.split(",")}
+    for task, stream in by_task.items():
+        (path,) = tmp_path.glob(f"outputs/runs/{task}/*/result.json")
+        name, score = next(iter(json.loads(path.read_text())["metrics"].items()))
+        assert history_of(stream)[-1][name] == score, task
+        assert "image-file" in str(history_of(stream)[-1]), task
+    adaptation = by_task["adaptation"]
+    axes = {one.metric.glob_name: one.metric.step_metric for one in adaptation}
+    for name in ("weight_0.01", "weight_0.1"):
+        curve = (one for one in history_of(adaptation) if f"{name}/target_accuracy" in one)
+        assert [point[f"{name}/step"] for point in curve] == [10, 20, 30]
+        assert axes[f"{name}/*"] == f"{name}/step"
+
+
+def test_names_and_groups():
+    swept = ["distance", "dataset", "row/table3", "seed"]
+    job = ["task=adaptation", "distance=mmd", "dataset={source:a}", "+row/table3=mmd", "seed=1"]
+    origin = Origin(job, swept)
+    name = origin.run_name("office31-mmd-seed1-abc")
+    assert name == "dataset={source:a} row/table3=mmd office31-mmd-seed1-abc"
+    resumed = Origin([*job[:-1], "seed=2", "threads=1", "paths.outputs=elsewhere"], swept)
+    another = Origin([*job, "task.steps=5"], swept)
+    assert origin.group("adaptation") == resumed.group("adaptation") != another.group("adaptation")
+    assert Origin(job, []).group("adaptation") is None
 
 
 def test_it_goes_online_only_with_a_key(monkeypatch, tmp_path):

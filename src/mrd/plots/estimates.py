@@ -1,7 +1,6 @@
 """Scores and effects with their intervals: the forest plot, and methods side by side."""
 
 import math
-import textwrap
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -10,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+LEFT_EDGE = -2.1  # of the forest plot's text. Its marks lie between 0 and 1.
 PAPER_STYLE: dict[str, Any] = {"marker": "D", "color": "black", "markersize": 6, "linestyle": ""}
 BAR_STYLE: dict[str, Any] = PAPER_STYLE | {"markerfacecolor": "white"}
 
@@ -31,7 +31,8 @@ class ForestRow(NamedTuple):
     link: str  # the name of the section that has its table
     verdict: str
     colour: str
-    basis: str
+    budget: str
+    basis: str  # the budget and any other condition, and then what keeps it from a verdict
     comparison: str
     numbers: str
     marks: Marks | None
@@ -48,14 +49,14 @@ class Measured(NamedTuple):
 def forest(rows: Sequence[ForestRow]) -> Figure:
     groups = [(name, [*members]) for name, members in groupby(rows, lambda row: row.group)]
     height = len(rows) + 0.8 * len(groups)
-    figure = Figure(figsize=(10.5, 0.47 * height + 0.45))
+    figure = Figure(figsize=(11.5, 0.47 * height + 0.45))
     legend_share = 0.45 / figure.get_figheight()
     axes = figure.add_axes((0.005, legend_share, 0.99, 1 - legend_share))
-    axes.set(xlim=(-1.25, 2.35), ylim=(height, 0))
+    axes.set(xlim=(LEFT_EDGE, 2.5), ylim=(height, 0))
     axes.set_axis_off()
     top = 0.0
     for name, members in groups:
-        axes.text(-1.25, top + 0.5, name, weight="bold", fontsize=11, va="center")
+        axes.text(LEFT_EDGE, top + 0.5, name, weight="bold", fontsize=11, va="center")
         top += 0.8
         for row in members:
             _draw_row(axes, row, top)
@@ -74,10 +75,12 @@ def forest(rows: Sequence[ForestRow]) -> Figure:
 def _draw_row(axes: Axes, row: ForestRow, top: float) -> None:
     middle = top + 0.5
     axes.axhline(top, color="0.88", linewidth=0.8)
-    axes.text(-1.25, middle, textwrap.fill(row.claim, 46), fontsize=10, va="center")
+    axes.text(LEFT_EDGE, top + 0.3, row.claim, fontsize=10.5, va="center")
+    axes.text(LEFT_EDGE, top + 0.73, row.comparison, fontsize=7.5, color="0.35", va="center")
     verdict = axes.text(1.05, top + 0.3, row.verdict, color=row.colour, weight="bold", va="center")
-    budget = row.basis.partition(";")[0].partition(",")[0] if row.marks else ""
-    axes.annotate(f"  {budget}", (1, 0), xycoords=verdict, fontsize=8.5, color="0.35", va="bottom")
+    axes.annotate(
+        f"  {row.budget}", (1, 0), xycoords=verdict, fontsize=8.5, color="0.35", va="bottom"
+    )
     axes.text(1.05, top + 0.73, row.numbers or row.basis, fontsize=8.5, va="center")
     if marks := row.marks:
         axes.plot([marks.zero] * 2, [top, top + 1], color="0.3", linewidth=1)

@@ -30,6 +30,7 @@ class Scale(NamedTuple):
 
     form: str
     convert: Callable[[float], float] = float
+    unit: str = ""
 
     def shown(self, interval: Interval) -> Interval:
         if not math.isfinite(interval.high):
@@ -42,9 +43,9 @@ def _exp(logarithm: float) -> float:
 
 
 PLAIN, SHARE = Scale("z.3f"), Scale("z.1%")
-TIMES = Scale(".1f", _exp)
-HIGHER_BY = Scale("z.0%", lambda logarithm: _exp(logarithm) - 1)
-LOWER_BY = Scale("z.0%", lambda logarithm: 1 - _exp(-logarithm))
+TIMES = Scale(".1f", _exp, "×")
+HIGHER_BY = Scale("z.1%", lambda logarithm: _exp(logarithm) - 1)
+LOWER_BY = Scale("z.1%", lambda logarithm: 1 - _exp(-logarithm))
 
 
 def log(score: float) -> float:
@@ -94,16 +95,21 @@ class Effect(NamedTuple):
     def ours_text(self) -> str:
         if self.ours.error == 0:
             return self._number(self.ours.mean)
-        return f"{self.scale.shown(self.interval):{self.scale.form}}"
+        low, mean, high = map(self._number, self.interval)
+        return (
+            f"{mean} ({low} to {high})" if math.isfinite(self.ours.error) else f"{mean} (one run)"
+        )
+
+    def bar_text(self) -> str:
+        return f"{'under' if self.is_limit else 'over'} {self._number(self.bar)}"
 
     def paper_text(self) -> str:
-        side = "under " if self.is_limit else "over "
-        if self.paper is not None:
-            return (side if self.is_limit else "") + self._number(self.paper)
-        return f"no number; our bar is {side}{self._number(self.bar)}" if self.bar else "no number"
+        if self.paper is None:
+            return f"no number; our bar is {self.bar_text()}" if self.bar else "no number"
+        return self.bar_text() if self.is_limit else self._number(self.paper)
 
     def _number(self, value: float) -> str:
-        return f"{self.scale.convert(value):{self.scale.form}}"
+        return f"{self.scale.convert(value):{self.scale.form}}{self.scale.unit}"
 
 
 class Evidence:

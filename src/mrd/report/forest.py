@@ -29,6 +29,7 @@ def rows(verdicts: Sequence[Verdict]) -> list[ForestRow]:
             link=verdict.experiment,
             verdict=judgement.verdict,
             colour=COLOURS[judgement.verdict],
+            budget=f"budget={judgement.budget}" if judgement.budget else "",
             basis="; ".join(filter(None, [verdict.best.basis, judgement.remark])),
             comparison=effect.label if effect else "",
             numbers=_numbers(effect) if effect else "",
@@ -42,7 +43,9 @@ def rows(verdicts: Sequence[Verdict]) -> list[ForestRow]:
 
 
 def _numbers(effect: Effect) -> str:
-    return f"Ours: {effect.ours_text()}. Paper: {effect.paper_text()}."
+    has_our_bar = effect.paper is None and effect.bar
+    stated = f"Our bar: {effect.bar_text()}" if has_our_bar else f"Paper: {effect.paper_text()}"
+    return f"Ours: {effect.ours_text()}. {stated}."
 
 
 def _in_brief(line: Line) -> str:

@@ -4,8 +4,9 @@ import math
 from collections.abc import Callable, Collection, Mapping
 from statistics import fmean, stdev, variance
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
 from scipy import stats
 
 from mrd.report import cells
@@ -39,7 +40,7 @@ class Estimate(NamedTuple):
 
     def interval(self, comparisons: int = 1) -> Interval:
         """With several comparisons, Bonferroni's wider interval, which holds for all at once."""
-        reach = _quantile(self.freedom, comparisons) * self.error
+        reach = float(_quantile(self.freedom, comparisons)) * self.error
         return Interval(self.mean - reach, self.mean, self.mean + reach)
 
     def repeats_to_exclude(self, value: float, comparisons: int = 1) -> float:
@@ -48,12 +49,10 @@ class Estimate(NamedTuple):
         More seeds do not narrow an interval over documents, so that one counts data sets.
         """
         had = self.data_sets if self.over == DOCUMENTS else self.runs
-        for repeats in range(had + 1, MOST_REPEATS + 1):
-            freedom = self.freedom + repeats - had
-            reach = _quantile(freedom, comparisons) + stats.norm.ppf(POWER)
-            if reach * self.error * math.sqrt(had / repeats) < abs(self.mean - value):
-                return repeats
-        return math.inf
+        repeats = np.arange(had + 1, MOST_REPEATS + 1)
+        reach = _quantile(self.freedom + repeats - had, comparisons) + stats.norm.ppf(POWER)
+        enough = repeats[reach * self.error * np.sqrt(had / repeats) < abs(self.mean - value)]
+        return int(enough[0]) if len(enough) else math.inf
 
 
 class Scores(NamedTuple):
@@ -141,5 +140,5 @@ def difference(a: Scores, b: Scores) -> Estimate:
     return Estimate(first.mean - second.mean, error, freedom, runs, over, first.data_sets)
 
 
-def _quantile(freedom: float, comparisons: int) -> float:
-    return float(stats.t.ppf(1 - (1 - CONFIDENCE) / 2 / comparisons, freedom))
+def _quantile(freedom: float | np.ndarray, comparisons: int) -> Any:
+    return stats.t.ppf(1 - (1 - CONFIDENCE) / 2 / comparisons, freedom)

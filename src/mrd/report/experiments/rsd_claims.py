@@ -8,7 +8,7 @@ from statistics import fmean
 
 from mrd.report import evidence, intervals
 from mrd.report.claims import Claim, Protocol
-from mrd.report.evidence import HIGHER_BY, LOWER_BY, Effect, Evidence, Missing
+from mrd.report.evidence import HIGHER_BY, LOWER_BY, Effect, Evidence, Missing, Outcome
 from mrd.report.experiments import rsd
 from mrd.report.intervals import Scores
 from mrd.store.records import Record
@@ -86,7 +86,19 @@ def norm_matters(found: Evidence) -> list[Effect]:
         [*combinations(rows, 2)],
     )
     gaps = [_gap("error", errors, pair, 2)._replace(picked_among=len(pairs)) for pair in pairs]
-    return [max(gaps, key=lambda gap: (gap.outcome(), gap.interval.low, gap.margin))]
+    if holding := [gap for gap in gaps if gap.outcome() is Outcome.HOLDS]:
+        return [max(holding, key=lambda gap: gap.interval.low)]
+    # The pair that is nearest to showing it, or else the one that is furthest from refuting it.
+    return [
+        min(
+            gaps,
+            key=lambda gap: (
+                gap.outcome() is Outcome.FAILS,
+                gap.repeats_needed()[0],
+                -gap.interval.high,
+            ),
+        )
+    ]
 
 
 def adaptation_moves_the_norm(found: Evidence) -> list[Effect]:

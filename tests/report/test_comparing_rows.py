@@ -1,0 +1,203 @@
+"""mrd-report's --against and --choose-on, on records whose right answers are known."""
+
+import csv
+
+import numpy as np
+import pytest
+from pytest import approx
+from scipy import stats
+from stored_runs import made_up
+
+from mrd.store import records
+
+HARDWARE = {"processor": "a processor", "threads": 1}
+
+
+@pytest.fixture
+def add(tmp_path):
+    """Adds a run of a user's own task for each score, with seeds from 0 or from `first`."""
+
+    def add_runs(
+        distance, dataset, scores, rate=1, metric="accuracy", first=0, name="mine", **more
+    ):
+        for seed, score in enumerate(scores, first):
+            config = {
+                "task": {"_target_": "lab.Task", "rate": rate, **more},
+                "dataset": {"_target_": f"lab.{dataset}"},
+                "distance": {"_target_": f"lab.{distance}"},
+                "budget": {"name": "cpu"},
+                "seed": seed,
+                "names": {"task": "lab", "dataset": dataset, "distance": distance},
+            }
+            folder = tmp_path / "runs/lab" / f"{distance}-{dataset}-{rate}-{seed}-{more}"
+            metrics = score if isinstance(score, dict) else {metric: score}
+            records.write(made_up(folder, "lab.Task", config, metrics, hardware=HARDWARE))
+            records.enrol(tmp_path, name, folder, distance)
+
+    return add_runs
+
+
+@pytest.fixture
+def report(tmp_path, report_command):
+    """The table's rows by their first cell, its notes, its CSV's lines and its LaTeX."""
+
+    def build(options, metric="accuracy"):
+        report_command("mine", "--outputs", str(tmp_path), "--metric", metric, *options.split())
+        stem = tmp_path / "tables" / f"mine-{metric}"
+        lines = stem.with_suffix(".md").read_text(encoding="utf-8").splitlines()
+        header, _, *rows = (line[2:-2].split(" | ") for line in lines if line.startswith("|"))
+        with stem.with_suffix(".csv").open(encoding="utf-8") as file:
+            data = [*csv.DictReader(file)]
+        notes = " ".join(line for line in lines if line.startswith("- "))
+        latex = stem.with_suffix(".tex").read_text(encoding="utf-8")
+        return {row[0]: dict(zip(header, row, strict=True)) for row in rows}, notes, data, latex
+
+    return build
+
+
+def test_a_lead_is_paired_on_each_data_set_and_on_average(add, report):
+    scores = np.random.default_rng(0).uniform(size=(2, 2, 4))
+    for distance, row in zip(("new", "mrd"), scores, strict=True):
+        for dataset, values in zip("ab", row, strict=True):
+            add(distance, dataset, values.tolist())
+    add("new", "a", [9.0], first=4)  # It has no partner, so it moves no lead.
+    rows, notes, data, latex = report("--against mrd")
+    line = next(line for line in data if (line["distance"], line["dataset"]) == ("new", "a"))
+    for heading, name, (new, old) in [
+        ("dataset=a", "accuracy_lead", scores[:, 0]),
+        ("Average", "accuracy_average_lead", scores.mean(1)),
+    ]:
+        low, high = stats.ttest_rel(new, old).confidence_interval()
+        text = f"{np.mean(new - old):+.3f} ({low:+.3f} to {high:+.3f})"
+        assert rows["new"][f"{heading}, lead over mrd"] == text and text in latex
+        assert (float(line[f"{name}_low"]), float(line[f"{name}_high"])) == approx((low, high))
+    assert "Selection: none" in notes and "Selection: none" in line["selection"]
+    assert "No row was tuned" in notes
+
+
+@pytest.mark.parametrize(
+    ("metric", "options", "lead"),
+    [("mae", "", "+0.100"), ("cost", "", "-0.100"), ("cost", "--best lowest", "+0.100")],
+)
+def test_a_lead_above_zero_is_better_where_the_direction_is_known(
+    add, report, metric, options, lead
+):
+    add("new", "a", [0.1, 0.3], metric=metric)
+    add("mrd", "a", [0.2, 0.4], metric=metric)
+    rows, notes, *_ = report(f"--against mrd {options}", metric)
+    assert rows["new"][f"{metric}, lead over mrd"].startswith(lead)
+    assert ("above 0 is better" in notes) == (lead == "+0.100")
+
+
+def test_one_run_has_no_interval_and_unshared_seeds_are_said_to_be_unpaired(add, report):
+    add("mrd", "a", [0.2, 0.4])
+    add("once", "a", [0.5])
+    add("apart", "a", [0.5, 0.6], first=7)
+    rows, notes, data, _ = report("--against mrd")
+    assert rows["once"]["accuracy, lead over mrd"] == "+0.200 (one run)"
+    assert "over seeds, unpaired" in notes
+    assert next(line for line in data if line["distance"] == "once")["accuracy_lead_low"] == ""
+
+
+def test_runs_with_halves_get_an_interval_over_documents(add, report):
+    def on_halves(score, halves):
+        return {"ami": score} | {f"ami@half{k}": one for k, one in enumerate(halves, 1)}
+
+    add("new", "a", [on_halves(0.8, [0.9, 0.5, 0.8, 0.6])] * 2)
+    add("mrd", "a", [on_halves(0.7, [0.6] * 4)] * 2)
+    rows, notes, *_ = report("--against mrd", "ami")
+    reach = stats.t.ppf(0.975, 4) * np.std([0.9, 0.5, 0.8, 0.6] * 2, ddof=1)
+    assert rows["new"]["ami, lead over mrd"] == f"+0.100 ({0.1 - reach:+.3f} to {0.1 + reach:+.3f})"
+    assert "over documents" in notes
+
+
+@pytest.fixture
+def searched(add):
+    """On `dev`, new is best at rate 1 and mrd at rate 2. On `test` it is the other way round."""
+    for rate, (good, bad) in {1: (0.9, 0.5), 2: (0.5, 0.9)}.items():
+        add("new", "dev", [good, good], rate)
+        add("new", "test", [bad, bad + 0.02], rate)
+        add("mrd", "dev", [bad, bad], rate)
+        add("mrd", "test", [good - 0.1, good - 0.1], rate)
+
+
+@pytest.mark.usefixtures("searched")
+def test_settings_are_chosen_on_one_data_set_and_scored_on_the_others(report):
+    rows, notes, data, latex = report("--choose-on dataset=dev --against mrd")
+    assert [*rows["new"].values()][:4] == ["new", "task.rate=1", "2", "0.510 ± 0.014"]
+    assert [*rows["mrd"].values()][:4] == ["mrd", "task.rate=2", "2", "0.400 ± 0.000"]
+    assert rows["new"]["dataset=test, lead over mrd"].startswith("+0.110 (")
+    rule = "the highest mean accuracy on dataset=dev"
+    assert rule in notes and rule in latex and all(rule in line["selection"] for line in data)
+    assert {(line["dataset"], line["chosen_settings"]) for line in data} == {
+        ("test", "task.rate=1"),
+        ("test", "task.rate=2"),
+    }
+    assert "No row was tuned" in notes
+    assert report("--choose-on dataset=dev --best lowest")[0]["new"]["dataset=test"][:5] == "0.910"
+
+
+@pytest.mark.usefixtures("searched")
+def test_a_lucky_extra_seed_does_not_win_the_choice(add, report):
+    add("new", "dev", [5.0], rate=2, first=2)
+    assert report("--choose-on dataset=dev")[0]["new"]["Chosen settings"] == "task.rate=1"
+
+
+@pytest.mark.usefixtures("searched")
+def test_a_row_that_cannot_be_chosen_or_scored_says_so(add, report):
+    add("plain", "test", [0.3])
+    add("untried", "test", [0.3], rate=1)
+    add("untried", "test", [0.6], rate=2)
+    add("unscored", "dev", [0.6], rate=1)
+    add("unscored", "dev", [0.3], rate=2)
+    add("unscored", "test", [0.9], rate=2)
+    rows = report("--choose-on dataset=dev")[0]
+    assert {name: rows[name]["dataset=test"] for name in ("plain", "untried", "unscored")} == {
+        "plain": "0.300",
+        "untried": "not run",
+        "unscored": "not run",
+    }
+
+
+def test_a_setting_that_follows_the_data_set_is_no_part_of_the_choice(add, report):
+    for rate in (1, 2):
+        add("new", "dev", [rate / 4], rate, gamma=0.1)
+        add("new", "test", [rate / 10], rate, gamma=0.01)
+    assert report("--choose-on dataset=dev")[0]["new"]["dataset=test"] == "0.200"
+
+
+@pytest.mark.usefixtures("searched")
+def test_tuning_on_the_scored_labels_is_named(add, report):
+    _, notes, data, latex = report("--where task.rate=2 --against mrd")
+    assert "best of the 2 settings that you ran on them: mrd; new" in notes
+    assert "Tuned on the scored labels" in latex
+    assert all("2 settings" in line["tuned_on_scored_labels"] for line in data)
+    assert "whose runs had the same data: mrd; new" in report("--choose-on seed=0")[1]
+    add("new", "test", [0.1], rate=3, name="an-earlier-search")
+    assert "the 2 settings that you ran on them: new." in report("--choose-on dataset=dev")[1]
+
+
+@pytest.mark.usefixtures("searched")
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--against mrd", "differ in task.rate.*--choose-on"),
+        ("--against mdr --where task.rate=1", "no row of this table. These are: mrd; new"),
+        ("--against mrd --rows distance,task.rate", "Name one of: mrd,1; mrd,2"),
+        ("--choose-on dataset=val", "These exist: dev; test"),
+        ("--choose-on dev", "--choose-on takes key=value"),
+        ("--choose-on rate=1", "Try task.rate"),
+        ("--choose-on dataset=dev --where dataset=dev", "none is left to score"),
+        ("--choose-on distance=mrd", "both --rows and --choose-on"),
+    ],
+)
+def test_mistakes_are_explained(report, options, message):
+    with pytest.raises(SystemExit, match=message):
+        report(options)
+
+
+def test_an_unknown_metric_is_not_maximised_by_guess(add, report):
+    add("new", "dev", [0.1], metric="cost")
+    add("new", "test", [0.1], metric="cost")
+    with pytest.raises(SystemExit, match="--best highest or --best lowest"):
+        report("--choose-on dataset=dev", "cost")
