@@ -15,6 +15,7 @@ from timing import peak_bytes, verdict
 from mrd.datasets import reuters
 from mrd.datasets.sources import fetch
 from mrd.runner import execute, plan
+from mrd.runner.sweeps import Origin
 
 
 def cluster(outputs, dataset, *options):
@@ -23,7 +24,7 @@ def cluster(outputs, dataset, *options):
     with initialize_config_module("mrd.conf", version_base="1.3"):
         settings = compose("config", [*common, *options])
     choices = {"task": "text", "dataset": dataset, "distance": "mrd"}
-    return execute.execute(settings, plan.make(settings, choices), ""), peak_bytes()
+    return execute.execute(settings, plan.make(settings, choices), Origin([], [])), peak_bytes()
 
 
 def cached(outputs):
@@ -33,8 +34,9 @@ def cached(outputs):
 
 def against_all_pairs(folder):
     for corpus in ("bbcsport", "bbc", "reuters"):
-        full, _ = cluster(folder / corpus / "all", corpus)
-        near, _ = cluster(folder / corpus / "near", corpus, "task.pairs=nearest")
+        whole = ["dataset.abstracts=false"] if corpus == "reuters" else []
+        full, _ = cluster(folder / corpus / "all", corpus, *whole)
+        near, _ = cluster(folder / corpus / "near", corpus, *whole, "task.pairs=nearest")
         matrix = cached(folder / corpus / "all")["/matrix"]
         indices = cached(folder / corpus / "near")["/arrays/0"]
         np.fill_diagonal(matrix, np.inf)

@@ -32,7 +32,7 @@ EARLIER_DEFAULTS = {
 def plans(monkeypatch):
     """Jobs are planned and enrolled, and not run."""
     planned = []
-    monkeypatch.setattr(execute, "execute", lambda settings, plan, label: planned.append(plan))
+    monkeypatch.setattr(execute, "execute", lambda settings, plan, origin: planned.append(plan))
     return planned
 
 
@@ -51,6 +51,8 @@ def test_commands_find_the_folders_that_they_had(mrd_command, plans, tmp_path):
             *options
         } and "budget=paper" not in options:
             options.append("distance.penalty=0.1")
+        if "dataset=reuters_dev" in options:  # So has this one.
+            options.append("dataset.abstracts=false")
         mrd_command("-m", *options)
         assert plans[-1].folder.name == name, command
 
@@ -76,6 +78,7 @@ def test_each_experiment_asks_for_its_published_runs_in_their_rows(
 ):
     extras = {"table2": ["table2-normalisation", "table2-extended"]}
     extras |= {"table3": ["table3-dinov2", "table3-extended"], "figure2": ["figure2-extended"]}
+    extras["figure2"].append("figure2-debiased")
     extras |= {name: [f"{name}-draws"] for name in ("table1", "contest")}
     for experiment in [path.stem, *extras.get(path.stem, [])]:
         mrd_command("-m", f"experiment={experiment}", "seed=0")

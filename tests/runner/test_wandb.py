@@ -98,7 +98,7 @@ def test_every_task_logs_its_scores_and_a_picture_and_trainings_stay_apart(tmp_p
         assert "image-file" in str(history_of(stream)[-1]), task
     adaptation = by_task["adaptation"]
     axes = {one.metric.glob_name: one.metric.step_metric for one in adaptation}
-    for name in ("weight_0.01", "weight_0.1"):
+    for name in ("weight_0_01", "weight_0_1"):
         curve = (one for one in history_of(adaptation) if f"{name}/target_accuracy" in one)
         assert [point[f"{name}/step"] for point in curve] == [10, 20, 30]
         assert axes[f"{name}/*"] == f"{name}/step"

@@ -115,5 +115,6 @@ def side_by_side(panels: Mapping[str, Mapping[str, Measured]]) -> Figure:
     handles = [Line2D([], [], marker="o", color="C0", label=label)]
     if any(one.paper is not None for one in scores):
         handles.append(Line2D([], [], **PAPER_STYLE, label="The paper"))
-    figure.legend(handles=handles, loc="outside upper right", ncols=2, frameon=False)
+    if has_intervals or len(handles) > 1:
+        figure.legend(handles=handles, loc="outside upper right", ncols=2, frameon=False)
     return figure

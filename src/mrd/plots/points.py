@@ -49,17 +49,17 @@ def predictions(factors: Sequence[str], true: np.ndarray, predicted: np.ndarray)
     for axes, factor, x, y in zip(row, factors, true.T, predicted.T, strict=True):
         axes.plot([0, 1], [0, 1], color="0.6", linewidth=1)
         axes.scatter(x, y, s=6, linewidths=0, alpha=0.5)
-        axes.set(title=factor, xlabel="True", aspect="equal")
+        axes.set(title=factor, xlabel="True")
     row[0].set(ylabel="Predicted, on the target")
     return figure
 
 
-def embedding(plane: np.ndarray, clusters: np.ndarray) -> Figure:
+def embedding(plane: np.ndarray, clusters: np.ndarray, title: str) -> Figure:
     figure = Figure(figsize=(6, 5))
     axes = figure.subplots()
     colours = [f"C{cluster}" for cluster in clusters]
     axes.scatter(plane[:, 0], plane[:, 1], s=8, c=colours, linewidths=0, alpha=0.6)
     for cluster in np.unique(clusters):
         axes.annotate(str(cluster), tuple(np.median(plane[clusters == cluster], 0)), weight="bold")
-    axes.set(title="The embedding's first two principal components", xticks=[], yticks=[])
+    axes.set(title=title, xticks=[], yticks=[])
     return figure

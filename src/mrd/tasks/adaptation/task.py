@@ -213,9 +213,10 @@ def _by_class(job: Job, classes: int) -> Job:
 
 def _apart(job: Job, name: str, offset: int) -> Job:
     """Gives one training's curves their own names and steps. The run's own steps must rise."""
+    prefix = name.replace(".", "_")  # W&B reads a dot as a step into a nested value.
 
     def log_apart(values: Mapping[str, float | Path], step: int) -> None:
-        named = {f"{name}/{key}": value for key, value in {**values, "step": step}.items()}
+        named = {f"{prefix}/{key}": value for key, value in {**values, "step": step}.items()}
         job.log(named, offset + step)
 
     return replace(job, log=log_apart)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
+import numpy as np
 import torch
 from sklearn.decomposition import PCA
 from torch import Tensor
@@ -79,8 +80,9 @@ def _draw(folder: Path, x: Tensor, y: Tensor) -> Path:
     """The two batches that the loss compares, along their joint first two principal axes."""
     both = torch.cat([x, y]).nan_to_num().numpy()
     plane = PCA(2, random_state=0).fit_transform(both)
-    panel = plots.Panel("The loss's two batches, after training", plane[: len(x)], plane[len(x) :])
-    plots.save(plots.samples([[panel]]), path := folder / "batches.png")
+    batch = np.repeat([0, 1], [len(x), len(y)])
+    title = "The loss's two batches, after training"
+    plots.save(plots.embedding(plane, batch, title), path := folder / "batches.png")
     return path
 
 

@@ -77,5 +77,6 @@ def draw_embedding(folder: Path, vectors: np.ndarray, clusters: np.ndarray) -> P
     )
     with np.errstate(invalid="ignore"):
         plane = PCA(2, random_state=0).fit_transform(padded)
-    plots.save(plots.embedding(plane, clusters), path := folder / "embedding.png")
+    title = "The embedding's first two principal components"
+    plots.save(plots.embedding(plane, clusters, title), path := folder / "embedding.png")
     return path

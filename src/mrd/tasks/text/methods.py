@@ -60,11 +60,13 @@ def cluster_some(
     """The labels that these items get without the others. Known distances are used again."""
     if len(members) < max(2, n_clusters or 2):
         raise ValueError("there are fewer items than clusters")
-    if task.method not in ON_A_GRAPH:
-        return cluster(task, encoded.take(members), n_clusters, job).labels
     if isinstance(whole.distances, np.ndarray):
-        return _cut(task, whole.distances[np.ix_(members, members)], n_clusters, job).labels_
-    return _cut(task, _distances(task, encoded.take(members), job)[0], n_clusters, job).labels_
+        distances: np.ndarray | Neighbours = whole.distances[np.ix_(members, members)]
+    elif job.distance:
+        distances = ddsc.measure(encoded.take(members).sets, job.distance, task.pairs, task.tau)
+    else:
+        return cluster(task, encoded.take(members), n_clusters, job).labels
+    return _cut(task, distances, n_clusters, job).labels_
 
 
 def _cut(
