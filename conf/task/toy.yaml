@@ -35,6 +35,7 @@ recipe:
     weights: [0.8, 0.2]
   DebiasedMRD:
     scale: 0.1
+    detach: true
   MMD:
     scale: 0.05
     detach: true
