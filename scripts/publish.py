@@ -60,5 +60,5 @@ if __name__ == "__main__":
     for page in PAGES:
         files.write_text(page, refreshed(page.read_text(encoding="utf-8"), built))
     for picture in (ROOT / "docs" / "images").glob("*.png"):
-        if figure := built[picture.stem].figure:
+        if picture.stem in built and (figure := built[picture.stem].figure):
             plots.save(figure, picture)

@@ -60,9 +60,13 @@ class Judgement(NamedTuple):
         return [effect.outcome(len(self.effects)) for effect in self.effects]
 
     def deciding(self) -> Effect | None:
-        """The least favourable of the effects that have the claim's outcome."""
-        ranked = zip(self.outcomes(), self.effects, strict=True)
-        return min(ranked, key=lambda pair: (pair[0], pair[1].margin), default=(None, None))[1]
+        """Of the effects that have the claim's outcome, the one with least of the paper's."""
+
+        def rank(effect: Effect) -> tuple[Outcome, bool, float]:
+            share = effect.margin / abs(effect.paper) if effect.paper else effect.margin
+            return effect.outcome(len(self.effects)), effect.paper is None, share
+
+        return min(self.effects, key=rank, default=None)
 
 
 def changes(runs: Sequence[Record], protocol: Protocol) -> str:

@@ -39,7 +39,7 @@ class Verdict(NamedTuple):
 
     @property
     def name(self) -> str:
-        return f"{self.claim.paper}: {self.claim.text}"
+        return f"{self.claim.paper} paper: {self.claim.text}"
 
 
 def judge_all(found: Mapping[str, Series]) -> list[Verdict]:

@@ -61,7 +61,7 @@ def _over_documents(row: Row, metric: str) -> str:
     if not isinstance(usual, Score) or not (scores := intervals.scores(row, metric)).on_halves:
         return usual
     low, mean, high = intervals.level(scores).interval()
-    return Score(f"{mean:.3f} ({low:z.2f} to {high:z.2f})", usual.merit, usual.contest)
+    return Score(f"{mean:.3f} ({low:z.2f} to {min(high, 1):z.2f})", usual.merit, usual.contest)
 
 
 def _papers_cells(method: str, metric: str) -> list[str]:
