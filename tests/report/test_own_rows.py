@@ -61,9 +61,10 @@ PUBLISHED = "--published", str(ROOT / "results")
 def test_one_run_is_a_marked_row_and_displaces_nothing(mrd_command, table, options, row):
     before, _ = table("table1", *PUBLISHED)
     mrd_command(*options)
-    (*after, added), _ = table("table1", *PUBLISHED)
-    assert after == before
-    assert added[:5] == [row, "ours", "1.000", "1.000", "not run"]
+    after, _ = table("table1", *PUBLISHED)
+    assert [line for line in after if line[1] != row] == before
+    added = [[line[0], line[2][:5], *line[3:5]] for line in after if line[1] == row]
+    assert added == [[score, "1.000", "", "not run"] for score in ("AMI", "ARI")]
 
 
 @pytest.mark.slow
@@ -76,16 +77,16 @@ def test_it_changes_no_published_verdict(mrd_command, table):
 def test_a_users_data_set_is_a_marked_column(mrd_command, table):
     mrd_command("experiment=table1", *TABLE, "+row/table1=kmeans,mrd", "seed=0")
     (header, _, *lines), _ = table("table1", *PUBLISHED)
-    rows = {line[0]: dict(zip(header, line, strict=True)) for line in lines}
-    assert rows["K-means (yours)"]["v.csv (your data) ARI"] == "1.000"
-    assert rows["DDSC-MRD"]["v.csv (your data) ARI"] == "not run"
-    assert rows["DDSC-MRD"]["Average AMI"] == "0.743 ± 0.006"
+    rows = {tuple(line[:2]): dict(zip(header, line, strict=True)) for line in lines}
+    assert rows["ARI", "K-means (yours)"]["v.csv (your data)"] == "1.000 (1.00 to 1.00)"
+    assert rows["ARI", "DDSC-MRD"]["v.csv (your data)"] == "not run"
+    assert rows["AMI", "DDSC-MRD"]["Average"] == "0.727 (0.69 to 0.77)"
+    assert rows["AMI", "DDSC-MRD"]["Average, paper"] == "0.728"
 
 
 def test_data_without_labels_has_no_score(mrd_command, table):
     mrd_command("task=text", *TABLE[:2], "experiment_name=table1")
-    (line,) = (line for line in table("table1")[0] if line[0] == "DDSC-MRD")
-    assert line[-3:-1] == ["no score", "no score"]
+    assert [line[-2] for line in table("table1")[0] if line[1] == "DDSC-MRD"] == ["no score"] * 2
 
 
 @pytest.mark.parametrize(
@@ -122,7 +123,7 @@ def test_at_the_papers_budget_the_printed_algorithm_is_the_main_row(mrd_command,
         len(mrd_command("experiment=table1", rows, "budget=paper", "dataset=bbcsport", "seed=0"))
         == 1
     )
-    assert ["DDSC-MRD", "ours", "1.000"] in [line[:3] for line in table("table1")[0]]
+    assert ["AMI", "DDSC-MRD", "1.000"] in [[*one[:2], one[2][:5]] for one in table("table1")[0]]
 
 
 def test_notes_are_true_of_the_rows(mrd_command, table):
@@ -132,6 +133,22 @@ def test_notes_are_true_of_the_rows(mrd_command, table):
     assert "chosen on these labels for DDSC-MMD." in table("table1")[1]
     mrd_command("task=toy", "budget=cpu", "task.steps=1", "experiment_name=table1")
     assert "Not shown: 1 of the runs" in table("table1")[1]
+
+
+@pytest.mark.parametrize(
+    ("search", "row"),
+    [
+        ("experiment_name=mine", "Ours (yours)"),
+        ("experiment_name=table1 row_name=Ours", "Ours (yours)"),
+        ("experiment_name=table1", "DDSC-mean_gap (yours)"),
+    ],
+)
+def test_a_users_tuning_is_named_as_ours_is(mrd_command, table, search, row):
+    final = "task.tau=7", "experiment_name=table1", *(["row_name=Ours"] if "Ours" in row else [])
+    mrd_command(*MEAN_GAP, *final)
+    assert "Tuned on the scored labels" not in table("table1", *PUBLISHED)[1]
+    mrd_command("-m", *MEAN_GAP, "task.tau=5,6,7", *search.split())
+    assert f"what you ran on them: {row}, with 3 settings." in table("table1", *PUBLISHED)[1]
 
 
 def test_versions_of_one_file_are_not_compared(mrd_command, report_command, table, tmp_path):

@@ -4,11 +4,14 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
+from markupsafe import escape
 from matplotlib.image import imread
 from stored_runs import made_up
 
 from mrd.report import sections
+from mrd.report.experiments.catalogue import EXPERIMENTS
 from mrd.store import records
 
 RESULTS = Path(__file__).parents[2] / "results"
@@ -33,13 +36,11 @@ def add_run(outputs, corpus, seed, ami, tau=10, budget="cpu"):
     records.enrol(outputs, "table1", folder)
 
 
-def our_mrd_row(outputs):
-    (line,) = (
-        line
-        for line in (outputs / "tables/table1.md").read_text().splitlines()
-        if line.startswith("| DDSC-MRD |")
-    )
-    return line.strip("| ").split(" | ")[2:]
+def our_mrd_row(outputs, score="AMI"):
+    """The three corpora, the average and the time, without the paper's cells between them."""
+    lines = (outputs / "tables/table1.md").read_text().splitlines()
+    (line,) = (line for line in lines if line.startswith(f"| {score} | DDSC-MRD |"))
+    return line[2:-2].split(" | ")[2::2]
 
 
 def test_table1_is_computed_from_the_records(tmp_path, report_command):
@@ -51,13 +52,9 @@ def test_table1_is_computed_from_the_records(tmp_path, report_command):
         for seed, ami in enumerate(scores):
             add_run(tmp_path, corpus, seed, ami)
     report_command("table1", "--outputs", str(tmp_path))
-    row = our_mrd_row(tmp_path)
-    assert (row[0], row[1], row[6], row[8]) == (
-        "0.300 ± 0.141",
-        "0.150 ± 0.071",
-        "0.550 ± 0.071",
-        "4.5",
-    )
+    ami, ari = our_mrd_row(tmp_path), our_mrd_row(tmp_path, "ARI")
+    assert (ami[0], ari[0]) == ("0.300 ± 0.141", "0.150 ± 0.071")
+    assert ami[3:] == ["0.550 ± 0.071", "4.5"]
     lines = list(csv.DictReader((tmp_path / "tables/table1.csv").read_text().splitlines()))
     means = {
         line["source"]: float(line["mean"])
@@ -75,7 +72,7 @@ def test_settings_and_budgets_never_share_a_cell(tmp_path, report_command):
     add_run(tmp_path, "bbcsport", 1, 0.6, tau=20)
     add_run(tmp_path, "reuters", 0, 1.0, budget="smoke")
     report_command("table1", "--outputs", str(tmp_path), "--budget", "cpu")
-    assert our_mrd_row(tmp_path)[:8:2] == ["0.600", "0.300", "not run", "not run"]
+    assert our_mrd_row(tmp_path)[:4] == ["0.600", "0.300", "not run", "not run"]
     assert (
         "on BBCSport: MRD(reduction=mean), words=16, weights=equal, tau=20"
         in (tmp_path / "tables/table1.md").read_text()
@@ -122,9 +119,19 @@ def test_the_whole_report_from_own_and_published_records(tmp_path, report_comman
     add_run(tmp_path, "bbc", 0, 0.123)
     report_command("--outputs", str(tmp_path), "--published", str(RESULTS))
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert re.findall(r'<h2 id="(.*?)"', page)[:2] == ["claims", "figure1"]
-    assert page.count("<table") == 37
-    assert page.count("From the published records") == 36
+    opening, *chapters = page.split("<h2 ")
+    in_view = re.sub(r"(?s)<details.*?</details>", "", opening)
+    assert in_view.count('class="claim"') == sum(len(one.claims) for one in EXPERIMENTS.values())
+    assert "<table" not in in_view and "<script" not in page
+    for chapter, (name, experiment) in zip(chapters, EXPERIMENTS.items(), strict=True):
+        in_view = chapter.partition("<details")[0]
+        assert in_view.startswith(f'id="{name}">{escape(experiment.title)}<')
+        assert "From the published records" in in_view and "Settings" not in in_view
+        if experiment.claims:
+            assert in_view.index("<img") < in_view.index("<table")
+            assert "<summary>Changes from the papers" in chapter
+    ids = re.findall(r' id="(.*?)"', page)
+    assert len({*ids}) == len(ids) and {*re.findall(r'href="#(.*?)"', page)} <= {*ids}
     assert ">0.123</td>" in page
     assert "my_50%|&lt;b&gt;.txt" in page
     assert all(re.match("data:|#", link) for link in re.findall(r'(?:src|href)="(.*?)"', page))
@@ -155,10 +162,10 @@ def test_no_runs(tmp_path, report_command):
 
 @pytest.mark.slow
 def test_the_table1_experiment(mrd_command, report_command, tmp_path, blank_pictures):
-    assert len(mrd_command("-m", "experiment=table1", "budget=smoke", "seed=0")) == 33
+    assert len(mrd_command("-m", "experiment=table1", "budget=smoke", "seed=0")) == 36
     report_command("table1")
     text = (tmp_path / "outputs/tables/table1.md").read_text()
-    assert text.count("| ours |") == 11
+    assert text.count("| AMI |") == 12
     assert "not run" not in text
     assert "budget=smoke" in text
     assert "generated documents" in text
@@ -184,7 +191,8 @@ def test_the_figure_experiments(
     found = mrd_command(f"experiment={figure}", "budget=smoke", "seed=0,1", *arguments)
     assert len(found) == runs
     report_command(figure)
-    assert f"Picture: outputs/figures/{figure}.png" in capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert printed.endswith(f"Picture: outputs/figures/{figure}.png\n") and "Unless" not in printed
     assert imread(tmp_path / f"outputs/figures/{figure}.png").std() > 0.05
     metric = "search_error_6" if figure == "figure1" else "recall"
     assert (
@@ -207,21 +215,29 @@ def test_several_metrics_and_published_records_in_a_table_of_ones_own(
     assert "| DDSC-MRD | yours | 0.200 | 0.100 |" in lines
 
 
+def published_precision(budget):
+    """MRD's on the spiral, as a cell."""
+    runs = sections.at_budget(records.read_bundle(RESULTS / "figure2.jsonl"), budget)
+    scores = [run.metrics["precision"] for run in runs if run.folder.name.startswith("spiral-mrd")]
+    return f"{np.mean(scores):.3f} ± {np.std(scores, ddof=1):.3f}"
+
+
 def test_rows_need_no_metric(tmp_path, report_command, capsys):
     common = "figure2", "--outputs", str(tmp_path), "--published", str(RESULTS)
     report_command(*common, "--rows", "dataset,distance")
-    assert "| spiral | mrd | 0.859 ± 0.023 |" in capsys.readouterr().out
+    assert f"| spiral | mrd | {published_precision('cpu')} |" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(
-    ("asked", "scores"),
+    ("asked", "budgets"),
     [
-        ("--budget extended", "0.907 ± 0.021"),
-        ("--where budget=extended", "0.907 ± 0.021"),
-        ("--columns budget", "0.859 ± 0.023 | 0.907 ± 0.021"),
+        ("--budget extended", ["extended"]),
+        ("--where budget=extended", ["extended"]),
+        ("--columns budget", ["cpu", "extended"]),
     ],
 )
-def test_a_second_published_budget_can_be_named(tmp_path, report_command, capsys, asked, scores):
+def test_a_second_published_budget_can_be_named(tmp_path, report_command, capsys, asked, budgets):
+    scores = " | ".join(map(published_precision, budgets))
     common = "figure2", "--outputs", str(tmp_path), "--published", str(RESULTS)
     report_command(*common, "--rows", "dataset,distance", *asked.split())
     assert f"| spiral | mrd | {scores} |" in capsys.readouterr().out
@@ -232,11 +248,12 @@ def test_latex_has_a_caption_a_label_and_our_best_in_bold(tmp_path, report_comma
         report_command(name, "--outputs", str(tmp_path), "--published", str(RESULTS))
     text = (tmp_path / "tables/table1.tex").read_text(encoding="utf-8")
     assert "\\caption{Table 1. Text clustering, at budget=cpu}\n\\label{tab:table1}" in text
-    # Wasserstein leads on Reuters. The paper's own values do not compete.
-    bold = {line.split(" &")[0]: line.count("textbf") for line in text.splitlines() if "bf" in line}
-    assert bold == {"DDSC-MRD": 6, "DDSC-Wasserstein": 2}
+    # Sinkhorn leads on Reuters. The paper's own values do not compete, nor does AMI with ARI.
+    bold = [(line.split(" & ")[1], line.count("bf")) for line in text.splitlines() if "bf" in line]
+    assert bold == [("DDSC-Sinkhorn", 1), ("DDSC-MRD", 3)] * 2
     text = (tmp_path / "tables/table2.tex").read_text(encoding="utf-8")
-    assert r"MNIST & WGAN-GP & \textbf{7.56} & \textbf{0.0221 {[}0.0011{]}} & 2.96" in text
+    assert r"MNIST & WGAN-GP & 9.9 & \textbf{7.56} & \textbf{0.0221 {[}0.0011{]}} & 2.96" in text
     assert (
-        r"SMRDGAN & \textbf{107.31} & \textbf{0.2327 {[}0.0063{]}} & \textbf{15.37} & 1.69" in text
+        r"SMRDGAN & 46.5 & \textbf{107.31} & \textbf{0.2327 {[}0.0063{]}} & \textbf{15.37} & 1.69"
+        in text
     )

@@ -91,8 +91,8 @@ def test_a_lead_must_clear_the_spread_and_reach_the_papers(mrd, seeds, expected)
 
 def test_an_interval_that_holds_zero_and_the_papers_effect_says_what_would_decide():
     runs = rescored(published("table3"), "accuracy", {"MMD": 0.8, "MRD": 0.85}, seeds=3)
-    for run in (run for run in runs if run.row == "MRD"):
-        run.metrics["accuracy"] += 0.05 * (run.config["seed"] - 1)
+    for run in runs:
+        run.metrics["accuracy"] = 0.8 + (0.05 * run.config["seed"] if run.row == "MRD" else 0)
     line = judged("table3", runs)
     assert line["low"] < 0 < line["paper"] < line["high"]
     # An effect of one deviation needs ten runs.
@@ -298,6 +298,8 @@ def test_each_claim_points_the_right_way(name, claim, metric, agreeing, disagree
         for key in (key for key in names if key.rstrip("_0123456789") in metric.split()):
             runs = rescored(runs, key, scores) if scores else runs
         for run in runs:
+            if claim == "angle":
+                run.metrics["running_statistics_first_cosine"] = 0.99 if run.row == "RSD" else 0.9
             if name == "figure1":
                 run.metrics.update({f"search_seconds_{size}": 5 for size in (10, 20, 30, 40, 50)})
         return verdict(name, runs, claim)
