@@ -132,7 +132,7 @@ def test_the_whole_report_from_own_and_published_records(tmp_path, report_comman
             assert "<summary>Changes from the papers" in chapter
     ids = re.findall(r' id="(.*?)"', page)
     assert len({*ids}) == len(ids) and {*re.findall(r'href="#(.*?)"', page)} <= {*ids}
-    assert ">0.123</td>" in page
+    assert ">0.123</span></td>" in page
     assert "my_50%|&lt;b&gt;.txt" in page
     assert all(re.match("data:|#", link) for link in re.findall(r'(?:src|href)="(.*?)"', page))
     if shutil.which("pdflatex"):

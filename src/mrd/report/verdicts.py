@@ -82,13 +82,14 @@ def summary(verdicts: Sequence[Verdict]) -> list[str]:
         (counts[claims.NOT_TESTED], "is not tested", "are not tested"),
     ]
     tally = [f"{count} {one if count == 1 else many}" for count, one, many in groups if count]
-    paragraphs = [f"Of the two papers' {len(verdicts)} empirical claims, {_listed(tally)}."]
-    for kind, opening in (
-        (claims.SMALLER, "Our intervals rule out effects as large as the papers' for"),
-        (claims.NOT_REPRODUCED, "Our runs contradict"),
+    paragraphs = [f"Of {len(verdicts)} claims from the two papers, {_listed(tally)}."]
+    for kinds, opening in (
+        ([claims.REPRODUCED, claims.WITH_CHANGES], "Our runs bear these out:"),
+        ([claims.SMALLER], "Our runs rule out effects as large as the papers' for these:"),
+        ([claims.NOT_REPRODUCED], "Our runs contradict these:"),
     ):
-        if named := [f"“{v.claim.text}”" for v in verdicts if v.best.judgement.verdict == kind]:
-            paragraphs.append(f"{opening} {_listed(named)}.")
+        if named := [one.claim.text for one in verdicts if one.best.judgement.verdict in kinds]:
+            paragraphs.append(f"{opening} {'; '.join(named)}.")
     if changed := sum(bool(verdict.best.judgement.changes) for verdict in verdicts):
         paragraphs.append(
             f"For {changed} of the claims our runs depart from the paper's protocol, by less "

@@ -165,5 +165,5 @@ TABLE2 = (
 )
 NORMS = (
     _claim("The error depends on the features' norm", norm_matters, _OF_NORMS),
-    _claim("DANN and AFN change that norm", adaptation_moves_the_norm, _OF_NORMS),
+    _claim("DANN and AFN change the features' norm", adaptation_moves_the_norm, _OF_NORMS),
 )

@@ -122,7 +122,7 @@ CLAIMS = tuple(
         ("DDSC beats the other clustering methods", ddsc_leads, 5),
         ("MRD is DDSC's best distance", mrd_is_the_best_distance, 5),
         ("Algorithm 3, as printed, scores 0.728 / 0.740", as_printed, 5),
-        ("DDSC with MRD can score that, with our recipe", with_our_recipe, 5),
+        ("DDSC with MRD can reach the paper's score, with our recipe", with_our_recipe, 5),
         ("MRD costs less than Wasserstein", mrd_is_cheaper, len(CORPORA)),
     )
 )
