@@ -80,7 +80,7 @@ def test_its_interrupted_run_resumes_to_the_end(mrd_command, caplog):
 @pytest.mark.parametrize("path", BUNDLES, ids=lambda path: path.stem)
 def test_its_bundles_which_state_no_rows_get_them(tmp_path, path):
     lines = [json.loads(line) for line in path.read_text().splitlines()]
-    lines = [line for line in lines if "DINOv2" not in line["row"]]  # it had no such rows
+    lines = [line for line in lines if not re.search("DINOv2|†", line["row"])]  # It had none.
     rows = [line.pop("row") for line in lines]
     (tmp_path / path.name).write_text("\n".join(map(json.dumps, lines)))
     assert [run.row for run in records.read_bundle(tmp_path / path.name)] == rows

@@ -143,6 +143,7 @@ def test_notes_are_true_of_the_rows(mrd_command, table):
         ("experiment_name=table1", "DDSC-mean_gap (yours)"),
     ],
 )
+@pytest.mark.slow
 def test_a_users_tuning_is_named_as_ours_is(mrd_command, table, search, row):
     final = "task.tau=7", "experiment_name=table1", *(["row_name=Ours"] if "Ours" in row else [])
     mrd_command(*MEAN_GAP, *final)

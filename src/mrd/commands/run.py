@@ -22,6 +22,8 @@ def main() -> None:
     os.environ["HYDRA_FULL_ERROR"] = "1"  # This makes Hydra pass errors on to us.
     # Hydra 1.3 warns if `version_base` is left out, and 1.4 if it is given.
     warnings.filterwarnings("ignore", "The version_base parameter is deprecated")
+    # A list of allowed targets would end this warning of 1.4, but also refuse a user's own.
+    warnings.filterwarnings("ignore", r".*_target_='mrd\.runner\.sweeps\.Announcement'")
     # Hydra refuses a flag in the middle of the options.
     typed = sorted(sys.argv[1:], key=lambda argument: argument not in quoting.SWEEP_FLAGS)
     try:

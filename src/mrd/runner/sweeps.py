@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 
 # These say where and how a sweep runs, so repeating it with others is still that sweep.
 _INCIDENTAL = re.compile(r"(paths|wandb)\.|(threads|device|checkpoint_seconds|skip_missing)$")
+_SETS_THE_WORK = {"experiment", "budget", "task", "task.steps", "task.weights"}
 
 
 class Origin(NamedTuple):
@@ -91,8 +92,7 @@ class Announcement(Callback):
         }
         if (runs := math.prod(sizes.values())) < 2:
             return
-        varied = (_key(key) for key, size in sizes.items() if size > 1)
-        is_uniform = not any(re.match(r"task|budget|experiment$", key) for key in varied)
+        is_uniform = _SETS_THE_WORK.isdisjoint(_key(key) for key in sizes if sizes[key] > 1)
         work = _work(config, runs) if is_uniform else ""
         log.info("This sweep has %s runs%s. Finished ones are skipped.", f"{runs:,}", work)
 
