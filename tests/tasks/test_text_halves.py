@@ -9,7 +9,7 @@ from mrd.tasks.text import scores
 
 pytestmark = pytest.mark.usefixtures("blank_pictures")
 
-TABLE = "task=text", "dataset=table", "dataset.label=topic", "task.n_clusters=4"
+TABLE = "task=text", "dataset=table", "dataset.label=topic", "task.n_clusters=6"
 
 
 @pytest.fixture(autouse=True)
@@ -39,7 +39,7 @@ def halves_of(count, seed):
     ],
 )
 def test_a_halfs_score_is_that_of_a_run_on_that_half(mrd_command, tmp_path, method):
-    """Four clusters for three topics, so that the score depends on which documents there are."""
+    """Six clusters for three topics, so that the score depends on which documents there are."""
     rows = [*zip(*planted.corpus()[:2], strict=True)][:74]
     whole = mrd_command(*TABLE, *write(tmp_path / "all.csv", rows), *method.split())[-1]["metrics"]
     half = write(tmp_path / "half.csv", [rows[index] for index in halves_of(74, 0)[2]])
@@ -55,7 +55,7 @@ def test_each_split_shares_the_documents_out_and_follows_the_seed():
 
 
 def test_a_corpus_too_small_to_halve_is_still_clustered(mrd_command, tmp_path):
-    rows = [*zip(*planted.corpus()[:2], strict=True)][::13]
+    rows = [*zip(*planted.corpus()[:2], strict=True)][::9]
     (record,) = mrd_command(*TABLE, *write(tmp_path / "few.csv", rows), "distance=mmd")
     assert "ami" in record["metrics"] and "ami@half1" not in record["metrics"]
 
