@@ -163,7 +163,9 @@ def test_a_setting_that_follows_the_data_set_is_no_part_of_the_choice(add, repor
     for rate in (1, 2):
         add("new", "dev", [rate / 4], rate, gamma=0.1)
         add("new", "test", [rate / 10], rate, gamma=0.01)
-    assert report("--choose-on dataset=dev")[0]["new"]["dataset=test"] == "0.200"
+    row = report("--choose-on dataset=dev")[0]["new"]
+    assert row["dataset=test"] == "0.200"
+    assert row["Chosen settings"] == "task.rate=2; task.gamma is not the same in all its runs"
 
 
 @pytest.mark.usefixtures("searched")

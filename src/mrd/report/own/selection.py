@@ -40,9 +40,8 @@ class Selection(NamedTuple):
         if overlap := self.on.keys() & rows:
             raise UserError(f"{min(overlap)} cannot be in both --rows and --choose-on.")
         if not any(run.has(self.on) for run in runs):
-            ran = "; ".join(
-                ", ".join(map(str, one)) for one in in_order(r.place(self.on) for r in runs)
-            )
+            places = in_order(run.place(self.on) for run in runs)
+            ran = "; ".join(", ".join(map(str, place)) for place in places)
             raise UserError(f"No finished run has {self} to choose on. These exist: {ran}.")
         if all(run.has(self.on) for run in runs):
             raise UserError(f"Every finished run has {self}, so none is left to score.")
@@ -59,11 +58,11 @@ class Selection(NamedTuple):
         others = [run for run in runs if not run.has(self.on)]
         groups = _by_place(trials, columns) + _by_place(others, columns)
         # An option that has one value on each data set was not searched, even if those differ.
-        searched = [
-            key for key in keys if any(len({run.place([key]) for run in one}) > 1 for one in groups)
-        ]
+        searched = [key for key in keys if any(_is_varied(key, group) for group in groups)]
+        unlike = [key for key in keys if key not in searched and _is_varied(key, runs)]
+        aside = f"; {', '.join(unlike)} is not the same in all its runs" if unlike else ""
         if not searched:
-            return Choice("one setting", 1, False, others)
+            return Choice(f"one setting{aside}", 1, False, others)
         if not (means := self._means(trials, searched, columns)):
             return Choice(f"none ran on all of {self}", 0, False, [])
         best = max(in_order(means), key=lambda settings: self.direction * means[settings])
@@ -73,7 +72,7 @@ class Selection(NamedTuple):
             f"{key}={value}" for key, value in zip(searched, best, strict=True) if value != ABSENT
         )
         saw_labels = len(means) > 1 and any(tuning.scored_on(run.record) in seen for run in scored)
-        return Choice(", ".join(chosen), len(means), saw_labels, scored)
+        return Choice(", ".join(chosen) + aside, len(means), saw_labels, scored)
 
     def _means(
         self, trials: list[Run], searched: Sequence[str], columns: Sequence[str]
@@ -108,3 +107,7 @@ class Selection(NamedTuple):
 def _by_place(runs: Sequence[Run], keys: Sequence[str]) -> list[list[Run]]:
     places = {run.place(keys) for run in runs}
     return [[run for run in runs if run.place(keys) == place] for place in places]
+
+
+def _is_varied(key: str, runs: Sequence[Run]) -> bool:
+    return len({run.options.get(key, ABSENT) for run in runs}) > 1
