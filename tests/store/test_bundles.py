@@ -6,6 +6,7 @@ from stored_runs import restated
 
 from mrd._core.errors import UserError
 from mrd.report import origins
+from mrd.report.experiments import figure2
 from mrd.report.sections import at_budget
 from mrd.store import bundles, records
 
@@ -14,8 +15,9 @@ RESULTS = Path(__file__).parents[2] / "results"
 
 @pytest.fixture
 def bundle(tmp_path):
-    """The published runs of one budget."""
+    """Three published seeds of the paper's four distances, on two targets and at one budget."""
     runs = at_budget(records.read_bundle(RESULTS / "figure2.jsonl"), "cpu")
+    runs = [run for run in runs if run.config["seed"] < 3 and run.row in figure2.ROWS]
     bundles.add(path := tmp_path / "figure2.jsonl", runs)
     assert len([*tmp_path.glob("figure2/*/*")]) == 8
     return path
