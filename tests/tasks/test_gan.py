@@ -142,11 +142,13 @@ def test_table2(mrd_command, report_command, tmp_path):
     text = (tmp_path / "outputs/tables/table2.md").read_text(encoding="utf-8")
     text = text.replace(" (collapsed: 1 of 1)", "")  # one step learns nothing
     assert "| FD (test_resnet) |" in text and "Our FID" not in text
-    assert f"| MNIST | SMRDGAN | {runs[0]['metrics']['fd_test_resnet']:.2f} |" in text
+    assert f"| MNIST | SMRDGAN | 7.6 | {runs[0]['metrics']['fd_test_resnet']:.2f} |" in text
     assert "| MNIST | SMRDGAN, normalisation=spectral |" in text
     assert "| MNIST | SMMDGAN, normalisation=batch |" in text
-    assert f"| CelebA | SMRDGAN {'| not run ' * 6}| 25.3 | 2.5 |" in text
-    assert f"| MNIST | (real images) | {runs[0]['metrics']['floor_fd_test_resnet']:.2f} |" in text
+    assert f"| CelebA | SMRDGAN | 25.3 {'| not run ' * 6}| 2.5 |" in text
+    assert (
+        f"| MNIST | (real images) |  | {runs[0]['metrics']['floor_fd_test_resnet']:.2f} |" in text
+    )
 
 
 def test_a_generator_of_one_picture_is_reported_and_marked(

@@ -117,7 +117,7 @@ def test_the_appendix_reports(mrd_command, report_command, tmp_path):
         report_command(f"rsd-{name}")
         text = (tmp_path / f"outputs/tables/rsd-{name}.md").read_text(encoding="utf-8")
         expected = {
-            "table1": "| domain | Source only with BN | ours | {domain_statistics_mae:.2f} | not",
+            "table1": "| domain | Source only with BN | {domain_statistics_mae:.2f} |  | not",
             "table2": "| dSprites C→N | RSD | {running_statistics_mae:.3f} "
             "| {running_statistics_first_cosine:.3f} |",
             "norms": "| Equation 8, R = 25 | {feature_norm:.0f} | {mae:.3f} |",
