@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from mrd.report import claims, intervals, sections
 from mrd.report.claims import Claim, Judgement
+from mrd.report.evidence import Effect
 from mrd.report.experiments.catalogue import EXPERIMENTS
 from mrd.report.render.table import Table
 from mrd.report.sections import YOURS, Series
@@ -142,7 +143,7 @@ def _data(verdict: Verdict, line: Line) -> dict[str, object]:
     } | (_numbers(effect) if effect else {})
 
 
-def _numbers(effect: claims.Effect) -> dict[str, object]:
+def _numbers(effect: Effect) -> dict[str, object]:
     low, mean, high = effect.scale.shown(effect.interval)
     return {
         "paper": None if effect.paper is None else effect.scale.convert(effect.paper),

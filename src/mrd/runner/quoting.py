@@ -36,6 +36,10 @@ def quoted(arguments: Sequence[str], may_sweep: bool = True) -> list[str]:
     return [*map(one, arguments)]
 
 
+def key_of(override: str) -> str:
+    return override.lstrip("+").partition("=")[0]
+
+
 def swept(arguments: Sequence[str]) -> list[str]:
     """The keys of the options that are given several values."""
     options = filter(None, map(_OPTION.fullmatch, arguments))

@@ -12,6 +12,8 @@ from collections.abc import Iterator, Sequence
 from hydra import compose
 from omegaconf import DictConfig
 
+from mrd.runner.quoting import key_of
+
 # Each job sees only its own value of an option, so the command lists the swept options here.
 SWEPT = "MRD_SWEPT_OPTIONS"
 
@@ -21,7 +23,7 @@ _CHANGE = re.compile(r"\+*(task|distance|tuned)(?:[./](.+)|=\{(.+)\})")
 def name(
     settings: DictConfig, choices: dict[str, str], overrides: Sequence[str], config_name: str
 ) -> str:
-    keys = [override.lstrip("+").partition("=")[0] for override in overrides]
+    keys = [*map(key_of, overrides)]
     stated = settings.get("row_name")
     if stated is None:
         if settings.get("usual_row", "") is None:  # The task's table has no row for a run.
@@ -71,5 +73,4 @@ def _changes(overrides: Sequence[str]) -> Iterator[tuple[str, str, str]]:
     """For task.tau=20, the group "task", the key "task.tau" and the text "tau=20"."""
     for override in overrides:
         if match := _CHANGE.match(override):
-            key = override.lstrip("+").partition("=")[0]
-            yield match[1], key, match[2] or match[3].replace(":", "=")
+            yield match[1], key_of(override), match[2] or match[3].replace(":", "=")

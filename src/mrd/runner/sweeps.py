@@ -14,6 +14,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
 from mrd.runner import quoting, rows
+from mrd.runner.quoting import key_of
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +37,7 @@ class Origin(NamedTuple):
             return cls(overrides, [*dict.fromkeys([*quoting.swept(_filed(hydra)), *typed])])
         # A W&B agent starts each of its jobs alone, with the options that it chose.
         is_an_agents = bool(os.environ.get("WANDB_SWEEP_ID"))
-        keys = (key for key in map(_key, overrides) if re.match(r"(task|distance)[./]", key))
+        keys = (key for key in map(key_of, overrides) if re.match(r"(task|distance)[./]", key))
         return cls(overrides, [*keys] if is_an_agents else [])
 
     @property
@@ -49,7 +50,7 @@ class Origin(NamedTuple):
         varied = (
             override.lstrip("+")
             for override in self.overrides
-            if (key := _key(override)) in self.swept and key != "seed"
+            if (key := key_of(override)) in self.swept and key != "seed"
             if key not in ("dataset", "distance") or override.partition("=")[2] not in said
         )
         return " ".join([*varied, folder])
@@ -61,15 +62,11 @@ class Origin(NamedTuple):
         fixed = sorted(
             override
             for override in self.overrides
-            if _key(override) not in self.swept and not _INCIDENTAL.match(_key(override))
+            if key_of(override) not in self.swept and not _INCIDENTAL.match(key_of(override))
         )
         digest = hashlib.sha256(repr([fixed, sorted(self.swept)]).encode()).hexdigest()[:6]
         subject = "tasks" if "task" in self.swept else task
         return f"{subject} by {', '.join(sorted(self.swept))}"[:100] + f" {digest}"
-
-
-def _key(override: str) -> str:
-    return override.lstrip("+").partition("=")[0]
 
 
 def _filed(hydra: Any) -> list[str]:
@@ -92,7 +89,7 @@ class Announcement(Callback):
         }
         if (runs := math.prod(sizes.values())) < 2:
             return
-        is_uniform = _SETS_THE_WORK.isdisjoint(_key(key) for key in sizes if sizes[key] > 1)
+        is_uniform = _SETS_THE_WORK.isdisjoint(key_of(key) for key in sizes if sizes[key] > 1)
         work = _work(config, runs) if is_uniform else ""
         log.info("This sweep has %s runs%s. Finished ones are skipped.", f"{runs:,}", work)
 
