@@ -9,6 +9,7 @@ dataset:
   columns: null # the table's coordinates; null: every other column of numbers
   encoding: utf-8
   separator: null # null: whichever of comma, semicolon, tab and | fits the file
+  header: true # false: the columns are numbered from 1
   sheet: null # of a workbook; null: the first that has the named columns
   decimal: null # point or comma; null: whichever fits the numbers
 

@@ -16,6 +16,8 @@ from PIL import Image
 from safetensors.torch import save_file
 
 from mrd.commands import entry
+from mrd.commands.compare import reading
+from mrd.commands.compare.pair import Options
 from mrd.datasets import planted
 
 HOSTILE = '<script>"a"</script> $\\x$ {{ 1 }} \x1b[2J'
@@ -84,8 +86,6 @@ def test_a_column_that_is_left_out_shows_nothing_but_its_name(run, caplog, tiny_
     shown = "".join([*printed, caplog.text, *page.texts, *pictures])
     assert status == 0
     assert re.findall(r"secret|example\.org|2031-", shown, re.IGNORECASE) == []
-    if "--group" in options:
-        assert "the groups in line 2 and line 61 look alike" in caplog.text
 
 
 def test_tables_and_their_text_on_the_page(run):
@@ -120,6 +120,9 @@ def test_json_and_the_exit_status(run):
     found = json.loads(out)
     assert (status, found["format"], found["p_value"], found["b"]["size"]) == (0, 1, 0.005, 30)
     assert found["b"]["rows"][0]["place"] == f"row {y.argmax()}"
+    assert [*found][:3] == ["format", "effect", "effect_interval"]
+    assert alike["effect"] < 0.05 < found["effect_interval"][0] < found["effect"]
+    assert json.loads(run("one.npy", "x.npy", "--json")[1])["effect"] is None
     assert "So few rows" in run("one.npy", "one.npy")[1]
 
 
@@ -155,6 +158,10 @@ def test_images(run):
     found = json.loads(run("real", "made", *options)[1])
     assert found["differs"] and not found["columns"]
     assert {row["place"] for row in found["b"]["rows"][-2:]} == {"<i>8.png", "<i>9.png"}
+    # The features share a unit, so a faint one is not blown up to the size of the others.
+    assert not reading.read(
+        [Path("real")] * 2, Options(encoder="test_resnet", weights="own.safetensors")
+    ).standardise
     page = Page()
     assert sum("image/jpeg" in source for source in page.sources) == 20 and "i" not in page.tags
 
@@ -175,3 +182,40 @@ def test_text_in_a_folder_in_lines_and_in_a_table(run, tiny_encoder):
     typical = re.fullmatch(r"Words typical of B: (.*)\.", found["notes"][1])[1]
     assert typical.split(", ")[0] in new and "empty: 1 of them" in found["notes"][-1]
     assert "i" not in Page().tags and any(text.endswith(" <i>") for text in Page().texts)
+
+
+def test_groups_hold_for_documents(run, tiny_encoder):
+    random = np.random.default_rng(0)
+    for name, topic in zip("ab", planted.WORDS, strict=False):
+        rows = [[" ".join(random.choice(topic, 5)), f"{name}{k % 2}"] for k in range(16)]
+        write(f"{name}.csv", ["body", "author"], rows)
+    options = "a.csv", "b.csv", "--text", "body", "--encoder", str(tiny_encoder), "--json"
+    assert json.loads(run(*options)[1])["differs"]
+    assert json.loads(run(*options, "--group", "author")[1])["p_value"] > 0.2
+
+
+def test_the_page_draws_a_column_in_its_own_units(run):
+    random, days = np.random.default_rng(0), np.datetime64("1970-01-01") + np.arange(9000)
+    for name, factor in (("a.csv", 1), ("b.csv", 2)):
+        weights = [f"{weight:.1f} kg" for weight in random.normal(70 * factor, 5, 40)]
+        write(
+            name,
+            ["weight", "born"],
+            zip(weights, random.choice(days[::-factor][:3000], 40), strict=True),
+        )
+    status, _, _ = run("a.csv", "b.csv", "--columns", "weight", "born", "--fail-on-difference")
+    page = Page()
+    drawn = [
+        *ElementTree.fromstring(base64.b64decode(page.sources[1].partition(",")[2])).itertext()
+    ]
+    assert status == 1 and {"weight", "kg", "140", "born"} <= {*drawn}
+    assert any(re.fullmatch(r"19\d\d-\d\d-\d\d", text) for text in drawn)
+    assert any(text.startswith("The samples differ, and the effect is 0.") for text in page.texts)
+
+
+def test_a_lost_column_fails_the_check(run):
+    write("a.csv", ["u", "v"], [[1, 2], [3, 5]])
+    write("b.csv", ["u"], [[1], [3]])
+    status, out, _ = run("a.csv", "b.csv", "--fail-on-difference", "--json")
+    found = json.loads(out)
+    assert (status, found["differs"], found["left_out"]) == (1, True, {"v": "is only in A"})

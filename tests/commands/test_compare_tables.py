@@ -7,7 +7,6 @@ import pytest
 from mrd._core.errors import UserError
 from mrd.commands.compare import findings, reading
 from mrd.commands.compare.pair import Options
-from mrd.readers import cells
 
 NAN = np.nan
 
@@ -33,23 +32,21 @@ def column(name, values):
 def test_columns_are_matched_by_name_across_formats(read):
     pair = read(
         ",age,Town,member,fax\n0,30,Lyon,TRUE,1\n1,NA,Köln,FALSE,0\n2,50,,TRUE,1\n",
-        '{"member": true, "town ": "Ko\\u0308ln", "age": 70, "new": 1, "fax2": [1]}\n',
+        '{"member": true, "town ": "Ko\\u0308ln", "age": 70, "new": 1}\n',
         (".csv", ".jsonl"),
     )
-    assert pair.left_out == {"fax": "is only in A", "new": "is only in B", "fax2": "is only in B"}
-    assert [one.levels for one in pair.columns] == [(), ("Köln", "Lyon"), ("true", "false")]
-    assert pair.owners == [0, 0, 1, 1, 1, 2]
-    assert pair.points.tolist() == [
-        [30, 0, 0, 1, 0, 1],
-        [50, 1, 1, 0, 0, 0],
-        [50, 0, 0, 0, 1, 1],
-        [70, 0, 1, 0, 0, 1],
-    ]
-    assert findings.compared(pair).notes[:3] == (
-        "Compared as categories: Town; member.",
+    assert [one.levels for one in pair.samples.columns] == [(), ("Köln", "Lyon"), ("false", "true")]
+    np.testing.assert_array_equal(
+        pair.samples.values, [[30, 1, 1], [NAN, 0, 0], [50, NAN, 1], [70, 0, 1]]
+    )
+    assert findings.compared(pair).notes[:4] == (
+        "A lost column is a difference, unless --ignore names it: fax is only in A; "
+        "new is only in B.",
+        "Compared as numbers: age (it holds numbers).",
+        "Compared as categories: Town (it holds values that repeat); "
+        "member (it holds truth values).",
         "Missing values, whose pattern is compared too: age (1 in A, 0 in B); "
         "Town (1 in A, 0 in B).",
-        "Left out: fax is only in A; new is only in B; fax2 is only in B.",
     )
 
 
@@ -61,56 +58,59 @@ def test_columns_are_matched_by_name_across_formats(read):
         "# made on Monday, at noon\nu,v,w\n1,2,3.5\n4,5,6",
         ",,Right\nu,v,w\n1,2,3.5\n4,5,6\n",
         "Sales\n,u,v,w\n0,1,2,3.5\n1,4,5,6",
+        "u,v,w\nkg,m2,[s]\n1,2,3.5\n4,5,6",
+        "u,v,w\n1,2,3.5\n4,5,6\n\nSource: the council, 2024, p. 3, table 2",
+        "u,v,w\n1,2,3.5\n4,5,6\nFigures are provisional,,\n(2 rows),,",
+        "u,v,w\n1,2,3.5\n4,5,6\nTotal,7,9.5",
+        "```\nu,v,w\n1,2,3.5\n4,5,6\n```",
+        "u  v  w\n1  2  3.5\n4  5  6\n",
     ],
 )
-def test_the_header_is_found_without_a_name(read, text):
+def test_titles_units_totals_and_footers_are_no_data(read, text):
     pair = read(text, "u,v,w\n7,8,9")
-    assert pair.points.tolist() == [[1, 2, 3.5], [4, 5, 6], [7, 8, 9]]
+    assert pair.samples.values.tolist() == [[1, 2, 3.5], [4, 5, 6], [7, 8, 9]]
 
 
 def test_one_column_may_hold_another_separator(read):
-    assert read("tags\na|b\nc\na;b\n").columns[0].levels == ("a;b", "a|b", "c")
+    assert read("tags\na|b\nc\na;b\n").samples.columns[0].levels == ("a;b", "a|b", "c")
+    assert read("tags\na|b\nb|c\nc|d\n").samples.columns[0].levels == ("a|b", "b|c", "c|d")
+    assert read("v\n1,5\n2,5").samples.values[:2, 0].tolist() == [1.5, 2.5]
 
 
 def test_names_that_differ_only_in_case_stay_apart(read):
     pair = read("t,T\n1,2\n", "T,t\n20,10\n")
-    assert pair.points.tolist() == [[1, 2], [10, 20]]
-    assert read("t,T\n1,2\n", "T\n20\n").left_out == {"t": "is only in A"}
+    assert pair.samples.values.tolist() == [[1, 2], [10, 20]]
+    assert read("t,T\n1,2\n", "T\n20\n").samples.lost == {"t": "is only in A"}
 
 
 @pytest.mark.parametrize(
-    ("written", "usual", "expected"),
+    ("last", "rows"),
     [
-        (["1.200", "", "-3e2"], ".", [1.2, NAN, -300]),
-        (["1,200.5", "$3", "(4.5)", "−6", "12%", "1 000"], ".", [1200.5, 3, -4.5, -6, 0.12, 1000]),
-        (["1,200", "1,234,567"], ",", [1200, 1234567]),
-        (["1.200,5", "7 €"], ".", [1200.5, 7]),
-        (["1,200", "0,5"], ".", [1.2, 0.5]),
-        (["1,200"], ",", [1.2]),
-        (["1.200", "0.125"], ",", [1.2, 0.125]),
-        (["1,2,3", "5", "-", "e5"], ".", [NAN, 5, NAN, NAN]),
+        ("Grand Total,21,42", 6),
+        ("Yhteensä,21,42", 6),
+        (",21,42", 6),
+        ("Average,3.5,7", 6),
+        ("a total,,2\nb,1,1", 7),
+        ("Total Recall,7,2", 7),
+        ("a,,", 7),
     ],
 )
-def test_numbers_as_people_write_them(written, usual, expected):
-    np.testing.assert_array_equal(cells.numbers(written, None, usual), expected)
+def test_a_total_goes_and_data_stays(read, last, rows):
+    text = column("kind,u,v", [f"{'ab'[k % 2]},{k},{2 * k}" for k in (3, 1, 6, 2, 5, 4)] + [last])
+    assert read(text).samples.sizes == (rows, rows)
 
 
-@pytest.mark.parametrize(
-    ("text", "mark"), [('v,w\n7,1\n"1,200",1', "."), ("v;w\n7;1\n1.200;1", ",")]
-)
-def test_a_mark_that_may_be_either_needs_the_option(read, text, mark):
-    with pytest.raises(UserError, match=r"line 3: in 'v', the mark in '1.200' may be.*--decimal"):
-        read(text)
-    assert read(text, decimal=mark).points[1, 0] == 1200
+def test_another_column_shows_the_decimal_mark(read):
+    assert read("u\tv\n1,5\t953\n2,25\t1.231").samples.values[:2, 1].tolist() == [953, 1231]
 
 
 def test_a_word_among_numbers_is_named_with_its_remedies(read):
-    text = column("mass,n", [f"{k / 2},1" for k in range(30)] + ["unknown,1"])
-    with pytest.raises(UserError, match="line 32: 'mass' holds 'unknown' among numbers"):
+    text = column("mass,n", [f"{k / 2},1" for k in range(30)] + ["refused,1"])
+    with pytest.raises(UserError, match=r"line 32: 'mass' holds 'refused' among.*--missing"):
         read(text)
-    assert np.isnan(read(text, missing=["Unknown"]).columns[0].values).sum() == 2
-    assert read(text, categorical=["mass"]).columns[0].levels[-1] == cells.OTHER
-    assert [one.name for one in read(text, ignore=["mass"]).columns] == ["n"]
+    assert np.isnan(read(text, missing=["Refused"]).samples.values).sum() == 2
+    assert len(read(text, categorical=["mass"]).samples.columns[0].levels) == 31
+    assert [one.name for one in read(text, ignore=["mass"]).samples.columns] == ["n"]
 
 
 def test_ids_dates_and_free_text_are_left_out_unless_named(read):
@@ -119,48 +119,47 @@ def test_ids_dates_and_free_text_are_left_out_unless_named(read):
             f"{30 * number + k},2026-0{number}-0{1 + k % 2},c{number}{k},,{k % 3}"
             for k in range(30)
         )
-        return column("id,day,who,blank,size", rows)
+        return column("n,day,who,blank,size", rows)
 
-    assert read(month(1), month(2)).left_out == {
-        "id": "numbers the rows",
+    assert {one.name: one.reason for one in read(month(1), month(2)).samples.left_out} == {
+        "n": "numbers the rows",
         "day": "holds dates",
-        "who": "holds names or free text",
+        "who": "has another value in nearly every row",
         "blank": "is empty",
     }
-    named = findings.compared(read(month(1), month(2), columns=["ID", "day"]), permutations=19)
-    assert named.column_names == ("id", "day")
-    assert named.notes[0].startswith("The samples have no value in common in: id; day.")
-
-
-def test_the_categories_that_are_kept_favour_neither_sample():
-    values = [f"kind {k}" for k in range(30)]
-    assert cells.categories(values)[1] == cells.categories(values[::-1])[1]
+    named = findings.compared(read(month(1), month(2), columns=["N", "day"]), permutations=19)
+    assert named.column_names == ("n", "day")
+    assert "The samples have no value in common in: n; day." in str(named)
 
 
 def test_a_change_in_what_is_missing_is_a_difference(read):
-    full = [f"{k * 7 % 40},{k * 11 % 40}" for k in range(40)]
+    full = [f"{u},{v}" for u, v in np.random.default_rng(0).normal(size=(40, 2))]
     holes = [row.split(",")[0] + "," if k % 2 else row for k, row in enumerate(full)]
     found = findings.compared(read(column("u,v", full), column("u,v", holes)), permutations=99)
     assert found.differs and found.column_scores[1] > 1 > found.column_scores[0]
     assert found.column_partners[1] == -1
 
 
-def test_groups_headerless_files_totals_and_twins(read, caplog):
-    pair = read("who,v\nAl,1\nAl,2\n", "who,v\n Bo,3\n", group="who")
-    assert pair.groups == (["Al", "Al"], ["Bo"]) and pair.points.shape == (3, 1)
-    bare = read("1 1 2\n3 4 5", "6 7 8\n9 9 9", (".txt",) * 2, separator=" ", no_header=True)
-    assert bare.points.tolist() == [[1, 1, 2], [3, 4, 5], [6, 7, 8], [9, 9, 9]]
+def test_groups_and_files_without_a_header(read, caplog):
+    pair = read("who,v\nAl,1\nal,2\n", "who,v\n Bo,3\n", group="who")
+    assert pair.groups == (["Al", "Al"], ["Bo"]) and pair.samples.values.shape == (3, 1)
+    bare = read("1 1 2\n3 4 5", "6 7 8\n9 9 9", (".txt",) * 2, no_header=True)
+    assert bare.samples.values.tolist() == [[1, 1, 2], [3, 4, 5], [6, 7, 8], [9, 9, 9]]
+    assert read("land,2019,2020\na,1,2\nb,3,4").samples.sizes == (2, 2)
     assert not caplog.text
-    twins = findings.compared(read("v\nYes\nｙｅｓ\nyes\nTotal:"))
-    assert "line 5 looks like a row of totals" in caplog.text
-    assert "differ only in case or punctuation count apart: v." in str(twins)
+
+
+def test_a_text_file_with_columns_is_a_table(read):
+    pair = read("u\tv\n1\tnorth\n2\tsouth\n", suffixes=(".txt", ".tsv"))
+    assert [one.name for one in pair.samples.columns] == ["u", "v"]
 
 
 def test_arrays_may_have_any_shape_and_gaps(read):
     a = np.array([[[1, NAN], [2, NAN]], [[3, NAN], [NAN, NAN]]], dtype=np.float32)
     pair = read(a, a[:1] + 4, (".npy", ".npz"), same_unit=True)
-    assert pair.points.tolist() == [[1, 2, 0], [3, 4, 1], [5, 6, 0]] and not pair.standardise
-    assert [*pair.left_out] == ["column 1", "column 3"]
+    np.testing.assert_array_equal(pair.samples.values, [[1, 2], [3, NAN], [5, 6]])
+    assert [one.name for one in pair.samples.left_out] == ["column 1", "column 3"]
+    assert not pair.standardise
 
 
 ARRAYS = {"suffixes": (".npy", ".npy")}
@@ -173,7 +172,8 @@ ARRAYS = {"suffixes": (".npy", ".npy")}
         ("1,2\n3,4", "1,5\n6,7", {}, "--no-header"),
         ("u,,w\n1,2,3", None, {}, "column 2 has no name"),
         ("u,v\nr1,1,2\nr2,3,4", None, {}, "line 2: 3 cells under a header of 2"),
-        ("v\n1,5\n2,5", None, {}, "line 2: 2 cells under a header of 1"),
+        ("north,3\nsouth,4", "north,5\neast,6", {}, "--no-header"),
+        ("north,red\nnorth,blue", "north,blue\neast,red", {}, "--no-header"),
         ("u,u\n1,2", None, {}, "several columns named 'u'"),
         ("u\n1", None, {"ignore": ["w"]}, "no column 'w'.*Set --ignore"),
         ("u,w\n1,2", "u\n1", {"columns": ["w"]}, "b.csv has no column 'w'"),

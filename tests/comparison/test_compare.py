@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -41,12 +43,13 @@ def test_the_level_holds_over_blocks(small_blocks):
     assert FEWEST <= alarms(lambda random: [random.random((n, 2)) for n in (8, 40)]) <= MOST
 
 
-def test_dependent_rows_need_their_groups():
+def test_named_groups_keep_the_level():
     def draw(random):
         return [generated.grouped(random, 20, 0) for _ in "xy"]
 
     labels = np.arange(40) // generated.ROWS_A_GROUP
-    assert FEWEST <= alarms(draw, groups=(labels[:20], labels[20:])) <= MOST < alarms(draw)
+    assert FEWEST <= alarms(draw, groups=(labels[:20], labels[20:])) <= MOST
+    assert alarms(draw, independent=True) > MOST
 
 
 def test_pairs_show_a_change_that_is_small_beside_the_spread_between_them():
@@ -155,15 +158,15 @@ def test_data_frames_are_matched_and_printed_by_name():
     y["mass"] = 0.8 * y["age"] + 0.6 * y["mass"]
     x["age"], y["age"], x["smokes"], y["smokes"] = x.age + 50, y.age + 50, x.dose > 9, y.dose > 9
     lines = str(mrd.compare(x, y[["smokes", "mass", "dose", "age"]])).splitlines()
-    assert lines[0] == (
-        "The samples differ at level 0.05: p = 0.001, the least possible with 999 permutations of "
-        "150 and 150 rows."
+    assert re.fullmatch(
+        r"The samples differ, and the effect is 0\.0\d\d \(95% interval 0\.0\d\d to 0\.0\d\d\): "
+        r"p = 0\.001 at level 0\.05, the least possible with 999 permutations of "
+        r"150 and 150 rows\.",
+        lines[0],
     )
-    assert lines[2:] == ["Columns that changed most: age in relation to mass."]
+    assert "Columns that changed most: age in relation to mass." in lines
     assert mrd.compare(x.dose, y.dose).p_value == mrd.compare([*x.dose], y[["dose"]]).p_value
-    with pytest.raises(ValueError, match="only one of x and y has the column 'dose'"):
-        mrd.compare(x, y.drop(columns="dose"))
-    with pytest.raises(TypeError, match="y must hold numbers"):
+    with pytest.raises(ValueError, match="y, row 0: 'dose' holds 'high' among numbers"):
         mrd.compare(x, y.assign(dose="high"))
 
 
@@ -218,6 +221,7 @@ def test_limits_are_stated(small_blocks):
         ({"distances": "energy"}, "one of mmd, mrd"),
         ({"distances": mrd.MRD}, r"such as mrd.MRD\(\)"),
         ({"distances": lambda x, y: np.nan}, "gave NaN"),
+        ({"ignore": ["id"]}, "ignore goes with data frames"),
         ({"groups": range(6)}, "groups must be a pair"),
         ({"groups": ([1, 2, 3], [1, 2])}, "3 labels for x and 3 for y"),
         ({"groups": ([1, 2, 3], [1, 2, np.nan])}, "missing label"),
@@ -228,3 +232,19 @@ def test_bad_input_is_named(options, message, monkeypatch):
     monkeypatch.setattr(memory, "available", lambda: 10**9)
     with pytest.raises((ValueError, TypeError), match=message):
         mrd.compare(**dict(zip("xy", normal(3, 2), strict=True)) | options)
+
+
+def test_a_p_value_at_the_level_is_a_difference():
+    x, y = normal(20, 2)
+    result = mrd.compare(x, y + 9, permutations=19)
+    assert result.p_value == result.level and result.differs
+
+
+def test_thin_lines_differ_from_an_even_spread():
+    random = np.random.default_rng(0)
+    x, y = random.uniform(0, 100, (2, 150, 2))
+    y[:, 1] = random.normal(y[:, 1] // 20 * 20 + 10, 1)
+    result = mrd.compare(x, y, permutations=199)
+    assert result.p_value <= 0.01 and min(result.statistics, key=result.statistics.get).startswith(
+        "fine"
+    )

@@ -6,16 +6,21 @@ import numpy as np
 import pytest
 import torch
 from scipy.spatial.distance import pdist
-from scipy.stats import chisquare
+from scipy.stats import chi2_contingency, chisquare
 
 import mrd
-from mrd.comparison import p_values, pooling, rows, splits, statistics
+from mrd.comparison import columns, p_values, pooling, rows, splits, statistics
 from mrd.comparison.statistics import Statistic
 
 
 @pytest.fixture
 def random():
     return np.random.default_rng(0)
+
+
+def draw(sizes, groups, permutations, random):
+    numbers = np.arange(sum(sizes)) if groups is None else splits.numbered(groups, sizes)
+    return splits.draw(sizes, numbers, permutations, random)
 
 
 def computed(points, drawn, random):
@@ -30,7 +35,7 @@ def objective(gram, target, sources, penalty):
 
 
 def test_every_split_has_the_librarys_unbiased_mmd(random):
-    points, drawn = random.normal(size=(19, 3)), splits.draw((7, 12), None, 5, random)
+    points, drawn = random.normal(size=(19, 3)), draw((7, 12), None, 5, random)
     values, shuffled = computed(points, drawn, random), points[drawn.rows]
     mmd = mrd.MMD(mrd.Gaussian(0.5 * 1.5), unbiased=True, squared=True)
     expected = [float(mmd(shuffled[side], shuffled[~side])) for side in drawn.in_x(slice(None))]
@@ -51,7 +56,7 @@ def test_a_cost_is_the_gap_between_two_ridge_regressions(random):
 
 
 def test_the_costs_order_splits_much_as_the_simplified_mrd_does(random):
-    points, drawn = random.normal(size=(60, 5)), splits.draw((30, 30), None, 200, random)
+    points, drawn = random.normal(size=(60, 5)), draw((30, 30), None, 200, random)
     exact = statistics.of_distance(
         mrd.SimplifiedMRD(mrd.Gaussian(6.0), 0.1, reduction="sum"), "", points, drawn
     )
@@ -62,8 +67,8 @@ def test_pairs_within_a_group_do_not_count(random):
     """Then a row and its copy in the same group are as good as the row alone."""
     points, labels = random.normal(size=(9, 2)), (range(4), range(4, 9))
     doubled = tuple(np.repeat(one, 2) for one in labels)
-    alone = computed(points, splits.draw((4, 5), labels, 1, random), random)
-    twice = computed(points.repeat(2, 0), splits.draw((8, 10), doubled, 1, random), random)
+    alone = computed(points, draw((4, 5), labels, 1, random), random)
+    twice = computed(points.repeat(2, 0), draw((8, 10), doubled, 1, random), random)
     assert twice["wide MMD"][0] == pytest.approx(alone["wide MMD"][0])
 
 
@@ -71,7 +76,7 @@ def test_shared_features_estimate_the_mmd_of_all_pairs(random, monkeypatch):
     monkeypatch.setattr(statistics, "BLOCK_ROWS", 16)
     monkeypatch.setattr(statistics, "FREQUENCIES", 4000)
     points = random.normal(size=(50, 2)) + (np.arange(50) < 20)[:, None]
-    values = computed(points, splits.draw((20, 30), None, 1, random), random)
+    values = computed(points, draw((20, 30), None, 1, random), random)
     exact = float(mrd.MMD(mrd.Gaussian(1.5), squared=True)(points[:20], points[20:]))
     assert values["MMD on shared features"][0] / 4000 / 12 == pytest.approx(exact, rel=0.05)
 
@@ -103,7 +108,7 @@ def test_one_statistic_gives_the_plain_p_value_and_rounding_breaks_no_tie():
 
 def test_groups_move_whole_and_pairs_are_exchanged_all_equally_often(random):
     labels = np.array([*"aabp", *"cccpp"])
-    drawn = splits.draw((4, 5), (labels[:4], labels[4:]), 3000, random)
+    drawn = draw((4, 5), (labels[:4], labels[4:]), 3000, random)
     seen = Counter("".join(sorted(labels[drawn.rows][side])) for side in drawn.in_x(slice(None)))
     assert {*seen} == {one + end for one in ("aab", "aaccc", "bccc") for end in ("p", "pp")}
     assert chisquare([*seen.values()]).pvalue > 0.01 and drawn.possible == 6
@@ -111,11 +116,10 @@ def test_groups_move_whole_and_pairs_are_exchanged_all_equally_often(random):
 
 def test_scales_and_bandwidth_are_those_of_the_pool(random):
     points = random.normal(size=(900, 3)) * [1e-6, 1, 1e6] + 5
-    scaled = pooling.pooled(points[:100], points[100:], True)
-    assert np.array_equal(scaled, pooling.pooled(points[:800], points[800:], True))
+    scaled = pooling.scaled(points, True)
     assert scaled.std(0) == pytest.approx(1, abs=0.06)
     assert pooling.bandwidth(scaled, random) == pytest.approx(np.median(pdist(scaled)))
-    shared = pooling.pooled(points[:100], points[100:], False)
+    shared = pooling.scaled(points, False)
     assert shared.std(0) / shared.std(0)[2] == pytest.approx([1e-12, 1e-6, 1], rel=0.1)
 
 
@@ -124,6 +128,54 @@ def test_a_distance_gets_each_split_without_gradients(random):
         assert x.dtype == torch.float64 and not torch.is_grad_enabled()
         return x.sum() + 100 * len(y)
 
-    points, drawn = np.eye(5)[:, :1], splits.draw((2, 3), None, 30, random)
+    points, drawn = np.eye(5)[:, :1], draw((2, 3), None, 30, random)
     values = statistics.of_distance(gap, "gap", points, drawn).values
     assert values[0] == 301 and {*values} == {300, 301}
+
+
+def test_every_block_counts(random, monkeypatch):
+    monkeypatch.setattr(statistics, "BLOCK_ROWS", 20)
+    points, drawn = random.normal(size=(60, 2)), draw((30, 30), None, 1, random)
+    mmd, gaps = mrd.MMD(mrd.Gaussian(3.0), unbiased=True, squared=True), []
+    for rows_of_block in drawn.rows.reshape(3, 20):
+        x, y = (points[rows_of_block[(rows_of_block < 30) == side]] for side in (True, False))
+        gaps.append(float(mmd(x, y)))
+    assert computed(points, drawn, random)["wide MMD"][0] == pytest.approx(np.mean(gaps))
+    own = statistics.of_distance(mmd, "", points, drawn)
+    assert own.values[0] == pytest.approx(sum(gaps))
+
+
+def test_the_rows_that_explain_are_drawn_from_the_whole_sample(random, monkeypatch):
+    monkeypatch.setattr(rows, "MOST_SOURCES", 20)
+    in_order = np.repeat([[0.0], [9.0]], 50, axis=0)
+    assert rows.residuals(np.array([[0.0], [9.0]]), in_order, 1.0, random).max() < 0.01
+
+
+def test_columns_are_scored_on_rows_from_the_whole_sample(random, monkeypatch):
+    monkeypatch.setattr(columns, "MOST_ENTRIES", 1000)
+    x, y = random.normal(size=(2, 3000, 1))
+    y[1500:] += 2
+    assert columns.scores(x, y, random)[0][0] > 1
+
+
+def test_categories_have_scipys_chi_squared(random):
+    codes, drawn = random.integers(30, size=(90, 1)), draw((40, 50), None, 9, random)
+    expected = []
+    for side in drawn.in_x(slice(None)):
+        counts = [np.bincount(codes[drawn.rows][one, 0], minlength=30) for one in (side, ~side)]
+        expected.append(chi2_contingency(np.compress(sum(counts) > 0, counts, 1)).statistic)
+    standard = (expected - np.mean(expected)) / np.std(expected)
+    assert statistics.of_categories(codes, drawn).values == pytest.approx(standard)
+
+
+@pytest.mark.parametrize(("dim", "count"), [(1, 6), (2, 3), (10, 0)])
+def test_fine_kernels_go_down_to_the_distance_between_neighbours(random, dim, count):
+    points, drawn = random.random((800, dim)), draw((400, 400), None, 1, random)
+    assert len(statistics.fine_kinds(points, pooling.bandwidth(points, random), drawn)) == count
+
+
+def test_noise_in_the_last_digits_goes_and_a_fine_measurement_stays(random):
+    noisy = np.array([[0.3, 0.1 + 0.2, 0.1, np.float32(0.1), 2e9, 2e9 + 1, np.nan]])
+    assert len(np.unique(pooling.without_noise(noisy))) == 5
+    frequencies = 1e7 + random.normal(0, 0.1, (1, 50))
+    assert np.array_equal(pooling.without_noise(frequencies), frequencies)

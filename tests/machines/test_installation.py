@@ -50,8 +50,7 @@ def without_a_home(tmp_path):
 def test_the_library_works_with_nowhere_to_cache_its_compiled_code(without_a_home):
     program = (
         "import mrd; [getattr(mrd, name) for name in mrd.__all__]\n"
-        "print(float(mrd.pairwise([[[1.0]], [[4.0]]], mrd.Wasserstein())[0, 1]))\n"
-        "from mrd.tasks.two_sample.contestants import _hyppos_tests; _hyppos_tests().Energy"
+        "print(float(mrd.pairwise([[[1.0]], [[4.0]]], mrd.Wasserstein())[0, 1]))"
     )
     assert without_a_home(program).stdout == "3.0\n"
 

@@ -51,6 +51,8 @@ def read_table(path, content, encoding="utf-8", separator=None, label="topic", *
     [
         ("a.csv", CLEAN),
         ("a.csv", "\ufeff" + CLEAN.replace("a\n", "a\r\n").replace("b\n", "b\r\n")),
+        ("a.csv", CLEAN.encode("utf-16")),
+        ("a.csv", CLEAN.replace("1,", "No.,,\n1,", 1) + "\nSource: the help desk"),
         ("a.csv", "\n" + CLEAN.replace("a\n", "a\n\n,,\n")),
         ("a.CSV", CLEAN.replace("id,body,topic", "ID, Body ,TOPIC").replace(",a", ", a ")),
         ("a.csv", 'id;body;topic\n1;"one, ""two""";a\n2;"three\nfour; café";b\n3;;a'),
@@ -144,8 +146,8 @@ def test_any_cells_that_csv_writes_are_read_back(tmp_path, separator):
     with (path := tmp_path / "a.csv").open("w", newline="", encoding="utf-8") as file:
         csv.writer(file, delimiter=separator).writerows([[*"uvw"], *rows])
     table = tables.read(path, "utf-8", None)
-    assert [[*row.values()] for row in table.rows] == rows
-    assert table.lines[-1] == 201 + sum(cell.count("\n") for row in rows[:-1] for cell in row)
+    assert table.frame.to_numpy().tolist() == rows
+    assert table.frame.index[-1] == 201 + sum(cell.count("\n") for row in rows[:-1] for cell in row)
 
 
 def test_cells_keep_their_spaces_and_digits(tmp_path):
@@ -166,19 +168,26 @@ def test_a_sheet_is_chosen_in_the_open(tmp_path, caplog):
 
 
 def test_one_class_has_one_label(tmp_path, caplog):
-    labels = [1, 1.0, "1.0", 1.5, float("nan"), "é", "e\u0301 "]
+    labels = [1, 1.0, "1.0", 1.5, float("nan"), "é", "E\u0301 ", "N/A"]
     lines = "\n".join(json.dumps({"body": "a", "topic": label}) for label in labels)
-    assert read_table(tmp_path / "a.jsonl", lines).labels == ["1", "1", "1", "1.5", "", "é", "é"]
+    assert read_table(tmp_path / "a.jsonl", lines).labels == [
+        "1",
+        "1",
+        "1",
+        "1.5",
+        "",
+        "é",
+        "é",
+        "",
+    ]
     assert not caplog.text
 
 
 @pytest.mark.parametrize(
     ("rows", "warning"),
     [
-        ("a,Oil\nb,oil.", "'Oil' and 'oil.' look alike"),
-        ("a,Oil\nb,NA", "'NA' counts as a class"),
         ("a,Oil\nMade by Ann", "line 3 has fewer cells"),
-        ("a,Oil\nTotal:,1\nb,Gas\nTotal,1", "line 3 looks like a row of totals.*1 more"),
+        ("a,1\nb,2\nTotal:,3\nSource: Ann", "(?s)line 5 is a footer.*line 4 is a total"),
     ],
 )
 def test_a_doubtful_row_is_named(tmp_path, caplog, rows, warning):
@@ -188,7 +197,7 @@ def test_a_doubtful_row_is_named(tmp_path, caplog, rows, warning):
 
 def test_a_row_of_units_is_named(tmp_path, caplog):
     read_table(tmp_path / "a.csv", "body,topic,mass\n,,kg\na,Oil,3")
-    assert "line 2 is empty in the named columns, as a row of units" in caplog.text
+    assert "line 2 gives units, and is left out" in caplog.text
 
 
 def test_a_folder_of_classes(tmp_path):
@@ -217,7 +226,8 @@ def npz(**arrays):
         ("a.npz", npz(a=np.ones((3, 2)), b=np.ones((3, 4))), "same dimension"),
         ("a.npz", npz(a=np.full((3, 2), np.nan)), "'a' contains NaN"),
         ("a.csv", b'set,x\na,1\na,"1,200"\n', "line 3.*thousands separator.*dataset.decimal"),
-        ("a.csv", b"set,x,y\na,1,2 kg\n", "'y' holds '2 kg'"),
+        ("a.csv", b"set,x,y\na,1,2\na,2,3\na,3,far\n", "line 4: 'y' holds 'far'"),
+        ("a.csv", b"a,1,2\na,2,3\n", "no column 'set'.*dataset.header=false"),
         ("a.csv", b"set,x\na,1\na,\n", "line 3: 'x' holds ''"),
         ("a.csv", b"set,x\n,1\n", "'set' is empty"),
     ],
@@ -240,7 +250,8 @@ def read_points(path, content, label=None, **options):
         ('set,x\na,1.5\na,"1,200.5"', {}, [1.5, 1200.5]),
         ("set;x\na;1,5\na;1.200,5", {}, [1.5, 1200.5]),
         ("set;x\na;1,5\na;2.5", {}, [1.5, 2.5]),
-        ("set;x\na;1.500\na;2.250", {}, [1.5, 2.25]),
+        ("set;x\na;1.500\na;250", {}, [1500, 250]),
+        ("set,x\na,1.5 mm\nA,2 cm", {}, [1.5, 20]),
         ("set;x\na;1.500\na;2.250", {"decimal": "comma"}, [1500, 2250]),
         ('set,x\na,"1,200"\na,3-', {"decimal": "point"}, [1200, -3]),
         ("set,day,note,x,blank\na,2026-03-01,seen,1,\na,2026-03-02,p7,2,", {}, [1, 2]),
@@ -250,24 +261,69 @@ def test_coordinates_as_people_write_them(tmp_path, content, options, expected):
     assert read_points(tmp_path / "a.csv", content, **options).sets[0].ravel().tolist() == expected
 
 
+def clouds(**extra):
+    x, y = np.random.default_rng(0).normal(size=(2, 60))
+    return pd.DataFrame({"set": np.arange(60) // 6, "x": x, "y": 5 * y} | extra).to_csv(index=False)
+
+
 @pytest.mark.parametrize(
-    ("extra", "warning"),
+    "extra",
     [
-        ({"z": np.zeros(60)}, None),
-        ({"id": np.arange(60)}, "little but 'id',"),
-        ({"time": 1.7e9 + 60 * np.arange(60), "id": np.arange(60)}, "but 'time' and 'id',"),
+        {"n": np.arange(60)},
+        {"key": np.arange(60) * 7919 % 1000},
+        {"time": 1.7e9 + 60 * np.arange(60)},
+        {"seen": np.arange(60) % 3 == 0},
+    ],
+    ids=lambda extra: next(iter(extra)),
+)
+def test_a_column_that_is_no_coordinate_is_left_out(tmp_path, caplog, extra):
+    assert read_points(tmp_path / "a.csv", clouds(**extra)).columns == ["x", "y"]
+    assert f"left out: {next(iter(extra))!r}" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        (np.arange(60) // 12 * 7 % 5, "'v' is the same throughout each set"),
+        (np.arange(60) % 6, "'v' counts each set's points"),
+        (5000 + 500 * np.sin(np.arange(60)), "the spread of 'v' is"),
+    ],
+)
+def test_a_column_that_may_decide_the_clusters_must_be_named(tmp_path, values, message):
+    with pytest.raises(UserError, match=f"{message}.*dataset.columns"):
+        read_points(path := tmp_path / "a.csv", clouds(v=values))
+    named = point_sets.points(None, path, "set", None, ["x", "v"], "utf-8", None)
+    assert np.concatenate(named.sets)[:, 1] == pytest.approx(values)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "label", "texts"),
+    [
         (
-            {"x": 99 * np.sin(np.arange(60)), "y": 99 * np.cos(np.arange(60)), "n": range(60)},
-            "'n' num",
+            "a.txt",
+            'It broke, again\n\n"Why" it, failed\n',
+            None,
+            ["It broke, again", '"Why" it, failed'],
+        ),
+        ("a.txt", "text\tkind\none\ta\n", "kind", ["one"]),
+        (
+            "a.txt",
+            'ham\t"Hi" she said\nham\tSee you at six\n',
+            1,
+            ['"Hi" she said', "See you at six"],
+        ),
+        (
+            "a.csv",
+            "a;'He said; \"we won\" at last'\nb;Rates rose\n",
+            1,
+            ['He said; "we won" at last', "Rates rose"],
         ),
     ],
 )
-def test_a_column_that_swamps_the_others_is_named(tmp_path, caplog, extra, warning):
-    x, y = np.random.default_rng(0).normal(size=(2, 60))
-    frame = pd.DataFrame({"set": np.arange(60) // 6, "x": x, "y": 2 * y} | extra)
-    read_points(tmp_path / "a.csv", frame.to_csv(index=False))
-    warnings = [one.message for one in caplog.records if one.levelname == "WARNING"]
-    assert [warning in one for one in warnings] == ([True] if warning else [])
+def test_documents_without_a_header(tmp_path, name, content, label, texts):
+    (tmp_path / name).write_text(content)
+    corpus = document_files.table(None, tmp_path / name, "text", label, "utf-8", None)
+    assert corpus.texts == texts and all(corpus.labels) == bool(label)
 
 
 def test_an_array_of_labels(tmp_path):

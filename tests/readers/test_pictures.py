@@ -74,18 +74,24 @@ def test_a_collection_has_one_scale(tmp_path, caplog, suffix, dtype, low, high, 
     assert "WARNING" not in caplog.text
 
 
-def test_what_a_tiff_says_of_its_layout(tmp_path, caplog):
+def test_what_a_tiff_says_of_its_layout(tmp_path):
     grey, colours = ((4095 * one).astype("uint16") for one in (RAMP, COLOURS))
     save(tmp_path / "1.tif", np.moveaxis(colours, 2, 0), photometric="rgb", planarconfig="separate")
     save(tmp_path / "2.tif", grey, photometric="miniswhite")
     save(tmp_path / "3.tif", grey, extratags=[(274, "H", 1, 6)])
     save(tmp_path / "4.png", np.dstack([grey, 0 * grey]))
-    save(tmp_path / "5.tif", np.stack([grey, 0 * grey]), photometric="minisblack")
-    planes, inverted, turned, clear, stack = levels(tmp_path)
+    planes, inverted, turned, clear = levels(tmp_path)
     assert planes == approx(255 * COLOURS, abs=1) and (clear == 255).all()
     assert inverted[..., 0] == approx(255 - 255 * RAMP, abs=1)
     assert turned[..., 0] == approx(255 * RAMP.T, abs=1)
-    assert stack[..., 0] == approx(255 * RAMP, abs=1) and "first page" in caplog.text
+
+
+@pytest.mark.parametrize("suffix", [".tif", ".gif", ".png", ".webp"])
+def test_an_image_of_several_pages_is_refused(tmp_path, suffix):
+    first, second = (Image.new("L", (8, 8), grey) for grey in (0, 200))
+    first.save(tmp_path / f"a{suffix}", save_all=True, append_images=[second])
+    with pytest.raises(UserError, match="has several pages or frames"):
+        levels(tmp_path)
 
 
 def test_a_hot_pixel_or_a_gap_does_not_set_the_scale(tmp_path):

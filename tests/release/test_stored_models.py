@@ -78,11 +78,27 @@ def test_its_finished_runs_are_not_repeated(mrd_command, caplog):
     mrd_command("-m", "task=toy", "budget=smoke", "distance=mrd,mmd", "seed=0,1")
     mrd_command("task=gan", "budget=smoke", "distance=mrd")
     mrd_command("task=regression", "budget=smoke", "distance=rsd")
-    mrd_command("task=text", "dataset=points", "dataset.path=points.csv", "dataset.label=label")
-    table = "task=text", "dataset=table", "dataset.path=tickets.csv", "dataset.label=topic"
-    mrd_command(*table, "vectors=tfidf")
-    mrd_command(*table, "vectors=sentence")
-    assert caplog.text.count("finished earlier") == 9
+    assert caplog.text.count("finished earlier") == 6
+
+
+@pytest.mark.parametrize(
+    ("run", "options"),
+    [
+        ("35e178d9c03f", "points dataset.path=points.csv dataset.label=label"),
+        (
+            "11fe25b7d53c",
+            "table dataset.path=tickets.csv dataset.label=topic vectors=tfidf",
+        ),
+    ],
+)
+def test_its_runs_on_tables_are_read_again_and_kept(mrd_command, tmp_path, caplog, run, options):
+    """It misread some tables, and a record does not show whether its table was one of them."""
+    (folder,) = tmp_path.glob(f"outputs/runs/text/*{run}")
+    before = records.read(folder)
+    mrd_command("task=text", *f"dataset={options}".split())
+    (kept,) = tmp_path.glob("outputs/outdated/*")
+    assert "out of date" in caplog.text and records.read(kept).metrics == before.metrics
+    assert records.read(folder).metrics["ami"] == pytest.approx(before.metrics["ami"])
 
 
 def test_its_experiment_makes_a_table(report_command, capsys):

@@ -29,10 +29,9 @@ def first(count):
     return np.arange(TRIALS) < count
 
 
-def test_each_case_that_differs_belongs_to_one_half():
+def test_each_case_that_differs_belongs_to_one_stage():
     names = [name for name in (*cases.GENERATED, *cases.MNIST, *cases.OFFICE) if "null" not in name]
-    assert sorted(names) == sorted(power.DEVELOPMENT + power.HELD_OUT)
-    assert len(power.DEVELOPMENT) == len(power.HELD_OUT)
+    assert sorted(names) == sorted(sum(power.STAGES.values(), ()))
 
 
 def test_a_lead_has_the_paired_interval_over_all_seeds():

@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from omegaconf import OmegaConf
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import cdist, pdist
 from scipy.stats import ks_2samp, permutation_test
 
 import mrd
-from mrd.tasks.two_sample import cases, contestants
+from mrd.tasks.two_sample import cases, contestants, generated
 from mrd.tasks.two_sample.contestants import Trial
 
 
@@ -32,19 +32,34 @@ def test_kolmogorov_smirnov_is_scipys_on_every_column(name):
         assert contestants.kolmogorov_smirnov(one) == pytest.approx(min(1, least * varies.sum()))
 
 
-def test_the_median_mmd_has_the_p_value_of_all_permutations():
+@pytest.mark.parametrize("name", ["median_mmd", "energy"])
+def test_a_peer_has_the_p_value_of_all_permutations(name):
     one = trial("null_tiny", permutations=20_000)
     points = np.concatenate(one.for_peers())
-    mmd = mrd.MMD(mrd.Gaussian(np.median(pdist(points))), unbiased=True, squared=True)
+    distance = {
+        "median_mmd": mrd.MMD(mrd.Gaussian(np.median(pdist(points))), unbiased=True, squared=True),
+        "energy": lambda x, y: 2 * cdist(x, y).mean() - pdist(x).mean() - pdist(y).mean(),
+    }[name]
     exact = permutation_test(
         (range(5), range(5, 11)),
-        lambda a, b, axis: mmd(points[a.astype(int)], points[b.astype(int)]).numpy(),
+        lambda a, b: float(distance(points[a.astype(int)], points[b.astype(int)])),
         alternative="greater",
     )
-    assert contestants.median_mmd(one) == pytest.approx(exact.pvalue, abs=0.01)
+    assert contestants.TESTS[name](one) == pytest.approx(exact.pvalue, abs=0.01)
 
 
-@pytest.mark.parametrize("name", [name for name in contestants.TESTS if name != "energy"])
+def test_the_perturbed_cube_has_the_papers_density():
+    def bump(u):
+        return np.exp(-1 / np.maximum(1 - u**2, 1e-9))
+
+    points = generated.perturbed(np.random.default_rng(0), 100_000, 0.4, 1)[:, 0]
+    heights, edges = np.histogram(points, 40, (0, 1), density=True)
+    t = 2 * (edges[:20] + 1 / 80) - 1
+    expected = np.tile(0.4 * np.e * abs(bump(4 * t + 3) - bump(4 * t + 1)), 2)
+    assert abs(heights - 1) == pytest.approx(expected, abs=0.08)
+
+
+@pytest.mark.parametrize("name", contestants.TESTS)
 def test_each_test_tells_a_large_shift_from_none(name):
     alike = trial("null_groups")
     assert contestants.TESTS[name](alike._replace(y=alike.y + 3)) < 0.05

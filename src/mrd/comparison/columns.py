@@ -7,12 +7,45 @@ import numpy as np
 from scipy.special import ndtri, rel_entr
 from scipy.stats import rankdata
 
+from mrd.comparison.pooling import Pool
+from mrd.comparison.samples import Samples
+
 ALONE = -1
 CUTS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.975, 0.99)
 MOST_ENTRIES = 4_000_000  # of a sample; a larger one is subsampled
 MOST_COLUMNS_FOR_RELATIONS = 2048
 
 Pair = tuple[np.ndarray, np.ndarray]  # x's and y's
+
+
+def of_samples(samples: Samples, pool: Pool, random: np.random.Generator) -> Pair:
+    """`scores` for the samples' own columns. One with several coordinates takes their top score."""
+    x, y = samples.split(pool.points)
+    found, others = scores(x, y, random)
+    order = np.argsort(-found, kind="stable")
+    best = order[np.unique(pool.owners[order], return_index=True)[1]]
+    found, others = found[best], others[best]
+    is_alone = (others == ALONE) | (pool.owners[others] == pool.owners[best])
+    partners = np.where(is_alone, ALONE, pool.owners[others])
+    for place in np.flatnonzero(samples.is_category):
+        score = _of_shares(samples.values[:, place], samples.sizes) / _chance(len(found))
+        if score > found[place]:
+            found[place], partners[place] = score, ALONE
+    return found, partners
+
+
+def _of_shares(codes: np.ndarray, sizes: tuple[int, int]) -> float:
+    """A category's χ² as a z-score. A value with few rows adds less noise than is usual."""
+    _, places, totals = np.unique(codes, return_inverse=True, return_counts=True)
+    share = sizes[0] / sum(sizes)
+    in_x, variance = np.bincount(places[: sizes[0]], minlength=len(totals)), share * (1 - share)
+    if len(totals) < 2:
+        return 0.0
+    value = (np.square(in_x - share * totals) / totals).sum() / variance
+    mean = (len(totals) - 1) * len(codes) / (len(codes) - 1)
+    freedom = mean**2 / max(1, (1 + (0.5 / variance - 3) / totals).sum() - 1)
+    # The cube root of a χ² is nearly normal (Wilson and Hilferty 1931).
+    return max(0, (np.cbrt(value / mean) - 1 + 2 / 9 / freedom) / np.sqrt(2 / 9 / freedom))
 
 
 def scores(x: np.ndarray, y: np.ndarray, random: np.random.Generator) -> Pair:

@@ -8,16 +8,21 @@ from mrd._core.terminal import plain
 from mrd.comparison.columns import ALONE
 
 SHOWN_COLUMNS = 3
+FINE = 0.005  # A difference with a smaller effect has hardly moved the rows.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
-    """The outcome of `compare`. It prints as a few plain lines.
+    """The outcome of `compare`. It prints as a few plain lines, which call x A and y B.
 
     The scores describe a difference and are no p-values. Some rows and columns come first even
     where the samples are alike.
 
     Attributes:
+        effect: the size of the difference: how much closer a row is to the rows of its own sample
+            than to those of the other, as a share, on average. It is 0 for one distribution,
+            nears 1 as the samples move apart, and is NaN for a sample of one row or group.
+        effect_interval: its 95% interval.
         p_value: the chance of so clear a difference between samples of one distribution. It is
             never below 1 / (permutations + 1).
         statistics: each statistic's p-value, adjusted for the others. The least is `p_value`.
@@ -27,12 +32,18 @@ class Comparison:
         column_scores: how much each column changed, by itself or in its relation to another.
             Among independent rows, chance seldom gives any column more than 1.
         column_partners: the index of that other column, or -1.
-        column_names: as they are printed.
+        column_names: of the columns that were compared.
+        column_kinds: for each column of two data frames, whether it is a number, a category, a
+            time, an identifier or text, and why.
+        lost_columns: those that one of two data frames lacks.
         level: the p-value at or below which the samples are said to differ.
         permutations: how many were drawn.
-        notes: what limits this result, such as subsampling, in sentences.
+        notes: how the columns were read, what was done about dependent rows, and what limits
+            this result, in sentences.
     """
 
+    effect: float
+    effect_interval: tuple[float, float]
     p_value: float
     statistics: dict[str, float]
     x_scores: np.ndarray
@@ -40,39 +51,57 @@ class Comparison:
     column_scores: np.ndarray
     column_partners: np.ndarray
     column_names: tuple[str, ...]
+    column_kinds: dict[str, tuple[str, str]]
+    lost_columns: tuple[str, ...]
     level: float
     permutations: int
     notes: tuple[str, ...]
 
     @property
     def differs(self) -> bool:
-        """Whether `p_value` is at or below `level`."""
-        return self.p_value <= self.level
+        """Whether `p_value` is at or below `level`, or a column is lost."""
+        return self.p_value <= self.level or bool(self.lost_columns)
 
     @property
     def verdict(self) -> str:
         """In one sentence."""
-        found = "The samples differ" if self.differs else "No difference was found"
+        if self.lost_columns:
+            found = "The samples differ in their columns, and in those that both have"
+        else:
+            found = "The samples differ, and" if self.differs else "No difference was found, and"
+        low, high = self.effect_interval
+        size = f"{self.effect:.3f} (95% interval {low:.3f} to {high:.3f})"
         floor = self.p_value <= 1 / (self.permutations + 1)
         return (
-            f"{found} at level {self.level:g}: p = {self.p_value:.3g}, "
+            f"{found} the effect is {'unknown' if np.isnan(self.effect) else size}: "
+            f"p = {self.p_value:.3g} at level {self.level:g}, "
             f"{'the least possible with' if floor else 'from'} {self.permutations:,} permutations "
             f"of {len(self.x_scores):,} and {len(self.y_scores):,} rows."
         )
 
     def __repr__(self) -> str:
-        if not self.differs:
-            lines = [
-                "That does not show that they are alike: more rows may show a small difference."
-            ]
-        else:
+        lines = [self.verdict]
+        if self.p_value <= self.level:
             found = self.statistics
             seen = (
                 f"{', '.join(name for name in found if found[name] == p)} (p = {p:.3g})"
                 for p in sorted({p for p in found.values() if p <= self.level})
             )
-            lines = [f"Seen by: {'; '.join(seen)}.", *self._columns()]
-        return "\n".join([self.verdict, *lines, *(printable(note, 1000) for note in self.notes)])
+            if not np.isnan(self.effect):
+                lines.append(
+                    f"On average a row is {self.effect:.1%} closer to the rows of its own sample "
+                    "than to those of the other."
+                )
+            if self.effect < FINE:
+                lines.append(
+                    "A change in fine structure, or among rare values, adds little to that."
+                )
+            lines += [f"Seen by: {'; '.join(seen)}.", *self._columns()]
+        elif not self.differs:
+            lines.append(
+                "That does not show that they are alike: more rows may show a small difference."
+            )
+        return "\n".join([*lines, *(printable(note, 1000) for note in self.notes)])
 
     def _columns(self) -> list[str]:
         names = [*map(printable, self.column_names)]

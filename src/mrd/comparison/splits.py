@@ -33,12 +33,15 @@ class Splits(NamedTuple):
 
 
 def draw(
-    sizes: tuple[int, int], groups: Groups | None, permutations: int, random: np.random.Generator
+    sizes: tuple[int, int], numbers: np.ndarray, permutations: int, random: np.random.Generator
 ) -> Splits:
-    """Groups with rows in one sample are shuffled. One with rows in both exchanges them, or not."""
-    numbers = np.arange(sum(sizes)) if groups is None else _numbered(groups, sizes)
+    """Groups with rows in one sample are shuffled. One with rows in both exchanges them, or not.
+
+    `numbers` has each row's group, or −1 for a row that takes no part.
+    """
     has_x, has_y = (
-        np.bincount(side, minlength=numbers.max() + 1) > 0 for side in np.split(numbers, sizes[:1])
+        np.bincount(side[side >= 0], minlength=numbers.max() + 1) > 0
+        for side in np.split(numbers, sizes[:1])
     )
     of_x, of_y, paired = (
         random.permutation(np.flatnonzero(kind))[:MOST_GROUPS]
@@ -51,7 +54,7 @@ def draw(
     kept = np.concatenate([of_x, of_y, paired])
     places = np.full(len(has_x), -1)
     places[kept] = np.arange(len(kept))
-    rows = random.permutation(np.flatnonzero(places[numbers] >= 0))
+    rows = random.permutation(np.flatnonzero((places[numbers] >= 0) & (numbers >= 0)))
     _require_room(len(kept), min(len(rows), BLOCK_ROWS), permutations)
     observed = np.arange(len(of_x) + len(of_y)) < len(of_x)
     moved = np.zeros((1 + permutations, len(kept)), dtype=bool)
@@ -62,7 +65,7 @@ def draw(
     return Splits(rows, places[numbers[rows]], rows < sizes[0], moved, possible)
 
 
-def _numbered(groups: Any, sizes: tuple[int, int]) -> np.ndarray:
+def numbered(groups: Any, sizes: tuple[int, int]) -> np.ndarray:
     try:
         sides = [side.tolist() if hasattr(side, "tolist") else [*side] for side in groups]
         lengths = tuple(map(len, sides))

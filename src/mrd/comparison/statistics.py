@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from scipy.linalg import cholesky
 from scipy.linalg.lapack import dpotri
+from scipy.sparse import csr_array
 from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.utils import gen_batches, gen_even_slices
 
@@ -20,6 +21,7 @@ OwnDistance = Callable[[torch.Tensor, torch.Tensor], Any]
 
 MOST_BLOCKS = 20
 FREQUENCIES = 256
+PROBES = 300  # rows whose neighbours are looked up
 COLUMN_LIMIT = 4  # spreads from the median
 
 
@@ -34,6 +36,7 @@ class OfPairs(NamedTuple):
     share: float
     width: float  # of the Gaussian kernel, in median distances
     penalty: float | None = None  # of MRD's ridge regression
+    sharpened: bool = False  # Half of a kernel twice as wide is taken away.
 
 
 # Chosen on the development cases of `make power`.
@@ -45,6 +48,28 @@ FAMILIES = {
     ),
     "mrd": (OfPairs("coarse MRD", 2, 4, 0.1), OfPairs("close MRD", 1, 1, 0.001)),
 }
+# The largest shares of the fine kernels. The first is 1/8 wide, and each is half the one before.
+FINE_SHARES = (12, 3, 1, 1, 1, 1)
+
+
+def fine_kinds(points: np.ndarray, bandwidth: float, splits: Splits) -> list[OfPairs]:
+    """Ever narrower kernels, down to the distance between neighbouring rows.
+
+    In many dimensions a row's neighbours are hardly nearer than any row, so there are none. A
+    kernel that reaches few rows has little power, and gets a small share.
+    """
+    part = blocks(splits)[0]
+    one_of_each_group = np.sort(np.unique(splits.groups[part], return_index=True)[1])
+    rows = points[splits.rows[one_of_each_group]]
+    squares = euclidean_distances(rows[:PROBES], rows, squared=True) / bandwidth**2
+    squares[squares < 1e-6] = np.inf  # Ties do not count.
+    spacing = np.sqrt(np.median(np.sort(squares, axis=1)[:, :2].max(1)))
+    kinds = []
+    for step, most in enumerate(FINE_SHARES):
+        if (reach := (width := 2.0 ** (-3 - step)) / spacing) >= 0.5:
+            share = min(most, max(2, 1.5 * reach**2))
+            kinds.append(OfPairs(f"fine MMD 1/{1 / width:.0f}", share, width, sharpened=True))
+    return kinds
 
 
 def blocks(splits: Splits) -> list[slice]:
@@ -60,7 +85,10 @@ def of_families(
     splits: Splits,
     random: np.random.Generator,
 ) -> Iterator[Statistic]:
-    if kinds := [kind for name in names for kind in FAMILIES[name]]:
+    kinds = [kind for name in names for kind in FAMILIES[name]]
+    if "mmd" in names:
+        kinds += fine_kinds(points, bandwidth, splits)
+    if kinds:
         by_block = [_of_block(kinds, points, bandwidth, splits, part) for part in blocks(splits)]
         for kind, values in zip(kinds, np.mean(by_block, axis=0), strict=True):
             yield Statistic(kind.name, kind.share, values)
@@ -97,7 +125,11 @@ def _of_block(
 ) -> list[np.ndarray]:
     squares = euclidean_distances(points[splits.rows[part]], squared=True)
     in_x, groups = splits.in_x(part).astype(float), splits.groups[part]
-    apart = (groups[:, None] != groups).astype(float)
+    # A narrow kernel would see nothing but a few stray copies, so a row is not paired with those.
+    is_twin = squares < 1e-10 * bandwidth**2
+    is_stray = np.isin(is_twin.sum(1), (2, 3))
+    is_twin &= is_stray & is_stray[:, None] & (is_stray.mean() < 0.5)
+    apart = ((groups[:, None] != groups) & ~is_twin).astype(float)
     pairs = np.maximum(_sums_by_side(apart, in_x), 1)
     found = []
     for kind in kinds:
@@ -105,8 +137,11 @@ def _of_block(
         if kind.penalty is not None:
             costs = withholding_costs(matrix, kind.penalty)
             matrix = (costs + costs.T) / 2
+        if kind.sharpened:  # The wider kernels look at coarse structure already.
+            wider = gaussian(squares, 2 * kind.width * bandwidth)
+            matrix = matrix / matrix.mean() - wider / wider.mean() / 2
         matrix *= apart
-        size = matrix.max()
+        size = abs(matrix).max()
         # Centred, so that a kind of pair that a split lacks counts as typical.
         matrix -= apart * (matrix.sum() / max(apart.sum(), 1))
         within_x, within_y, across = _sums_by_side(matrix, in_x) / pairs
@@ -151,6 +186,26 @@ def _mean_gaps(
         squares += np.square(rows).sum(0)
     gaps = (of_x - sizes * total / count) / np.sqrt(sizes * (1 - sizes / count))
     return gaps, squares / count - np.square(total / count)
+
+
+def of_categories(codes: np.ndarray, splits: Splits) -> Statistic:
+    """The largest of the columns' χ², each in its own deviations. Every value has a part in it."""
+    rows = len(splits.rows)
+    places = [np.unique(one[splits.rows], return_inverse=True)[1] for one in codes.T]
+    flags = [csr_array((np.ones(rows), (one, np.arange(rows)))) for one in places]
+    values = np.empty((len(flags), len(splits.moved)))
+    for some in gen_batches(len(splits.moved), max(1, 10**7 // rows)):
+        in_x = splits._replace(moved=splits.moved[some]).in_x(slice(None)).T.astype(float, "C")
+        share = in_x.mean(0)
+        for own, flagged in zip(values, flags, strict=True):
+            totals = flagged.sum(1)[:, None]
+            own[some] = (np.square(flagged @ in_x - totals * share) / totals).sum(0)
+            own[some] /= share * (1 - share)
+    deviations = values.std(1, keepdims=True)
+    values = (values - values.mean(1, keepdims=True)) / np.where(
+        deviations > 1e-9, deviations, np.inf
+    )
+    return Statistic("categories' χ²", 3, values.max(0))
 
 
 @torch.no_grad()

@@ -97,10 +97,15 @@ def _of_channels(values: np.ndarray, has_alpha: bool) -> Pixels:
 
 
 def is_a_stack(file: IO[bytes]) -> bool:
-    if not file.read(4).startswith(TIFF):
-        return False
+    """Whether it has more pages or frames. Thumbnails, and a camera's extra views, do not count."""
+    is_tiff = file.read(4).startswith(TIFF)
+    file.seek(0)
+    if not is_tiff:
+        with Image.open(file) as image:
+            return image.format != "MPO" and getattr(image, "is_animated", False)
     from tifffile import TiffFile
 
-    file.seek(0)
     with TiffFile(file) as tiff:
-        return any(not getattr(page, "is_reduced", False) for page in tiff.pages[1:3])
+        # A volume, or a large stack from ImageJ, describes all its planes in the first page.
+        has_planes = tiff.pages.first.imagedepth > 1 or tiff.series[0].size > tiff.pages.first.size
+        return has_planes or any(not getattr(page, "is_reduced", False) for page in tiff.pages[1:])

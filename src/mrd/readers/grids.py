@@ -1,102 +1,70 @@
-"""Each format of a table as rows of cells, before anything is known of a header."""
+"""Each format of a table as a frame of cells, whose index says where each row is in the file."""
 
 import csv
-import datetime
 import io
 import json
 import re
 import zipfile
-from bisect import bisect_left
+from collections.abc import Iterator
 from contextlib import suppress
-from itertools import accumulate
+from itertools import islice, zip_longest
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
+
+import pandas as pd
 
 from mrd._core.errors import UserError, reason
+from mrd.columns.spelling import as_text
+from mrd.columns.table import Table
 from mrd.readers import user_files
 
 MOST_CELLS = 200 * 10**6
-PREVIEW = 10**6  # A separator is tried on this many characters.
-
-Row = list[Any]  # None stands for no value
+PREVIEW = 10**6  # The way of quoting is judged on this many characters.
 
 
-class Grid(NamedTuple):
-    rows: list[Row]
-    lines: list[int]  # where each row starts in the file
-    unit: str = "line"  # What `lines` counts: lines, rows or items.
+def split(text: str, separator: str, strict: bool = False, quoted: bool = True) -> Any:
+    """A reader of the text's rows."""
+    start, edge = text[:PREVIEW], rf"(?m)(?:^|{re.escape(separator)})"
+    single, double = (
+        len(re.findall(rf"{edge} *{mark}.*{mark}(?={re.escape(separator)}|\r?$)", start))
+        for mark in "'\""
+    )
+    # Spaces after a separator are a cell's own, unless the file pads its cells.
+    is_padded = start.count(f"{separator} ") > 0.9 * start.count(separator)
+    csv.field_size_limit(user_files.LARGEST_FILE)
+    return csv.reader(
+        io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline=""),
+        delimiter=separator,
+        quotechar="'" if single > 2 * double + start.count("\n") / 20 else '"',
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        skipinitialspace=is_padded or separator == " " or bool(re.search(f'{edge} +"(?!")', start)),
+        strict=strict,
+    )
 
 
-def delimited(path: Path, text: str, separator: str) -> Grid:
-    width = max(map(len, preview(path, text, separator, 10)), default=0)
+def delimited(path: Path, text: str, separator: str, quoted: bool = True) -> pd.DataFrame:
+    """A cell that its line does not reach is NA."""
+    reader, starts, frames, width = split(text, separator, True, quoted), [1], [], 0
+
+    def rows() -> Iterator[list[str]]:
+        for row in reader:
+            starts.append(reader.line_num + 1)
+            yield row
+
     try:
-        rows = _split(path, text, separator, None, width)
+        # Python's strings are many times as large as a frame's, so few are held at once.
+        while some := [*islice(rows(), 5000)]:
+            _require_few(path, (width := max(width, *map(len, some))) * len(starts))
+            columns = dict(enumerate(zip_longest(*some)))
+            frames.append(pd.DataFrame(columns, range(len(some)), dtype="string"))
     except csv.Error as error:
-        # pandas does not say where.
-        line = _starts(_sound_rows(path, text, separator, _line_ends(text) + 1, width))[-1]
+        if separator == "\t" and quoted:  # Tabs need no quoting, and many such files have none.
+            return delimited(path, text, separator, quoted=False)
         raise UserError(
-            f"{path}, line {line}: a quotation mark does not pair up ({error}). A cell that "
+            f"{path}, line {starts[-1]}: a quotation mark does not pair up ({error}). A cell that "
             'starts with " must end with one, and write those inside it as "".'
         ) from error
-    return Grid(rows, _starts(rows)[:-1])
-
-
-def preview(path: Path, text: str, separator: str, count: int) -> list[Row]:
-    """The first rows, as far as this separator can read them."""
-    return _sound_rows(path, text[:PREVIEW], separator, count, 0)
-
-
-def _sound_rows(path: Path, text: str, separator: str, most: int, width: int) -> list[Row]:
-    def fails(count: int) -> bool:
-        try:
-            _split(path, text, separator, count, width)
-        except csv.Error:
-            return True
-        return False
-
-    with suppress(csv.Error):
-        return _split(path, text, separator, most, width)
-    count = bisect_left(range(1, most), True, key=fails)
-    return _split(path, text, separator, count, width) if count else []
-
-
-def _split(path: Path, text: str, separator: str, count: int | None, width: int) -> list[Row]:
-    """The first `count` rows, or all. `width` is a guess of their number of cells."""
-    import pandas as pd  # slow to import
-
-    csv.field_size_limit(user_files.LARGEST_FILE)
-    # Spaces after a separator are a cell's own, unless the file pads its quoted cells.
-    padded = separator == " " or re.search(rf'[\n{re.escape(separator)}] +"(?!")', "\n" + text)
-    while True:
-        _require_few(path, width * (count or text.count("\n")))
-        try:
-            frame = pd.read_csv(
-                # pandas takes the width from the first line, which may be a title.
-                io.StringIO(separator.join("_" * (width + 2)) + "\n" + text, newline=""),
-                sep=separator,
-                header=None,
-                nrows=count and count + 1,
-                dtype=object,
-                na_filter=False,
-                skip_blank_lines=False,
-                skipinitialspace=bool(padded),
-                engine="python",  # the faster one joins rows in silence at a stray quotation mark
-            )
-        except pd.errors.ParserError as error:
-            if not (wider := re.search(r"fields in line \d+, saw (\d+)", str(error))):
-                raise csv.Error(error) from error
-            width = int(wider[1])
-        else:
-            rows = frame.to_numpy()[1:].tolist()
-            return [[cell for cell in row if isinstance(cell, str)] for row in rows]
-
-
-def _line_ends(text: str) -> int:
-    return text.count("\n") + text.count("\r") - text.count("\r\n")
-
-
-def _starts(rows: list[Row]) -> list[int]:
-    return [*accumulate((1 + _line_ends(" ".join(row)) for row in rows), initial=1)]
+    return pd.concat(frames or [pd.DataFrame()]).astype("string").set_axis(starts[:-1])
 
 
 def _require_few(path: Path, cells: int) -> None:
@@ -104,10 +72,8 @@ def _require_few(path: Path, cells: int) -> None:
         raise UserError(f"{path} spans {cells:,} cells, and the limit is {MOST_CELLS:,}.")
 
 
-def sheets(path: Path) -> dict[str, Grid]:
+def sheets(path: Path) -> dict[str, pd.DataFrame]:
     """A workbook's sheets. A formula gives the value that was saved with it."""
-    import pandas as pd
-
     content = io.BytesIO(user_files.read_bytes(path))
     with suppress(zipfile.BadZipFile), zipfile.ZipFile(content) as archive:
         user_files.require_small(path, sum(member.file_size for member in archive.infolist()))
@@ -118,11 +84,15 @@ def sheets(path: Path) -> dict[str, Grid]:
         )
     except Exception as error:  # the reader's errors have no common base with pandas'
         raise UserError(f"{path} cannot be read as a workbook ({reason(error)}).") from error
-    return {name: _numbered(frame.to_numpy().tolist()) for name, frame in frames.items()}
+    return {
+        name: frame.apply(as_text)
+        .replace(r"^([\d-]{10}) 00:00:00$", r"\1", regex=True)
+        .set_axis(frame.index + 1)
+        for name, frame in frames.items()
+    }
 
 
-def parquet(path: Path) -> Grid:
-    """The names are row 0."""
+def parquet(path: Path) -> Table:
     import pyarrow as pa
     from pyarrow.parquet import ParquetFile
 
@@ -131,21 +101,22 @@ def parquet(path: Path) -> Grid:
         groups = map(file.metadata.row_group, range(file.num_row_groups))
         user_files.require_small(path, sum(group.total_byte_size for group in groups))
         _require_few(path, file.metadata.num_rows * file.metadata.num_columns)
-        table = file.read()
-        columns = []
-        for name, column in zip(table.column_names, table.columns, strict=True):
+        # pandas stores its row numbers under such names.
+        table = file.read(
+            [name for name in file.schema_arrow.names if "__index_level_" not in name]
+        )
+        for place, (name, column) in enumerate(zip(table.column_names, table.columns, strict=True)):
             if pa.types.is_binary(column.type):  # as some writers store text
                 with suppress(pa.ArrowInvalid):
-                    column = column.cast(pa.string())
-            if not name.startswith("__index_level_"):  # pandas' row numbers
-                columns.append([name, *column.to_pylist()])
+                    table = table.set_column(place, name, column.cast(pa.string()))
+        frame = table.to_pandas(integer_object_nulls=True, ignore_metadata=True)
     except (pa.ArrowException, OSError) as error:
         raise UserError(f"{path} cannot be read as Parquet ({reason(error)}).") from error
-    return _numbered([*zip(*columns, strict=True)], first=0)
+    return Table(path, frame.set_axis(frame.index + 1), "row")
 
 
-def objects(path: Path, text: str) -> Grid:
-    """A JSON array or JSON Lines, under a row of their keys. pandas would turn ids into floats."""
+def objects(path: Path, text: str) -> Table:
+    """A JSON array or JSON Lines. pandas' own reader would turn long ids into floats."""
     is_array = text.lstrip().startswith("[")
     numbered = enumerate([text] if is_array else io.StringIO(text, newline=None), 1)
     layout = "A JSON table is an array of objects, or has one object on each line."
@@ -161,19 +132,5 @@ def objects(path: Path, text: str) -> Grid:
     for number, one in found.items():
         if not isinstance(one, dict):
             raise UserError(f"{path}, {unit} {number} is no object. {layout}")
-    names = [*dict.fromkeys(key for one in found.values() for key in one)]
-    _require_few(path, len(names) * len(found))
-    rows = ([_plain(one.get(name)) for name in names] for one in found.values())
-    return Grid([names, *rows], [0, *found], unit)
-
-
-def _numbered(rows: list[Any], first: int = 1) -> Grid:
-    return Grid([[*map(_plain, row)] for row in rows], [*range(first, first + len(rows))], "row")
-
-
-def _plain(cell: object) -> object:
-    if cell != cell:  # NaN, which pandas and Python write for a missing value
-        return None
-    if isinstance(cell, datetime.datetime) and cell.time() == datetime.time():
-        return cell.date()
-    return cell
+    _require_few(path, len({key for one in found.values() for key in one}) * len(found))
+    return Table(path, pd.DataFrame([*found.values()], [*found], dtype=object), unit)

@@ -1,19 +1,22 @@
 """A user's sets of numbers: an .npz, or a table with a row for each point."""
 
-from collections import defaultdict
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from mrd._core.errors import UserError, as_user_error
 from mrd._core.inputs import as_points, check_comparable
 from mrd._core.paths import expanded
-from mrd.readers import cells, coordinates, numpy_files, tables
+from mrd.columns import spelling
+from mrd.columns.table import Hints, Table
+from mrd.readers import coordinates, numpy_files, tables
 from mrd.readers.corpus import PointSets
-from mrd.readers.labels import classes, identifiers
-from mrd.readers.tables import UserTable
 from mrd.store.identity import revised
+
+log = logging.getLogger(__name__)
 
 NPZ_LAYOUT = (
     "Expected one array of shape (points, dim) for each set, or one of shape (sets, points, dim). "
@@ -21,7 +24,7 @@ NPZ_LAYOUT = (
 )
 
 
-@revised(1)  # Copies of a set are merged whatever the order of their rows.
+@revised(2)  # Copies of a set are merged. Ids and totals are left out, and spellings united.
 def points(
     data: Path,
     path: str,
@@ -32,11 +35,12 @@ def points(
     separator: str | None,
     sheet: str | None = None,
     decimal: str | None = None,
+    header: bool = True,
 ) -> PointSets:
     source = expanded(str(path))
     if source.suffix.lower() == ".npz":
         return _from_npz(source, label, encoding)
-    table = tables.read(source, encoding, separator, [set, label, *(columns or ())], sheet)
+    table = tables.read(source, encoding, separator, [set, label, *(columns or ())], sheet, header)
     return _from_table(table, set, label, columns, decimal)
 
 
@@ -49,11 +53,12 @@ def unlabelled(
     separator: str | None,
     sheet: str | None = None,
     decimal: str | None = None,
+    header: bool = True,
 ) -> PointSets:
     """Reads sets as `points` does, from a file that need not have the column of labels."""
     if path.suffix.lower() == ".npz":
         return _from_npz(path, label, encoding, optional=True)
-    table = tables.read(path, encoding, separator, [set, *(columns or ())], sheet)
+    table = tables.read(path, encoding, separator, [set, *(columns or ())], sheet, header)
     has_labels = columns is None and label in table.names
     return _from_table(table, set, label if has_labels else None, columns, decimal)
 
@@ -84,8 +89,7 @@ def _from_npz(path: Path, label: str | None, encoding: str, optional: bool = Fal
     sets = [array.astype(float) for array in arrays.values()]
     if filled:
         pooled = np.concatenate([one for one in sets if len(one)])
-        names = [f"column {place}" for place in range(pooled.shape[1])]
-        coordinates.warn_of_swamping(pooled, names, "every column of the arrays is a coordinate.")
+        _warn_of_swamping(pd.DataFrame(pooled).add_prefix("column "))
     return PointSets(sets, labels, path, rows, range(len(rows)))
 
 
@@ -95,48 +99,42 @@ def _labels(path: Path, array: np.ndarray, encoding: str) -> list[str]:
             array = np.char.decode(array, encoding) if array.dtype.kind == "S" else array
     except LookupError:
         raise UserError(f"There is no encoding {encoding!r}. Check dataset.encoding.") from None
-    return classes(array.ravel().astype(str).tolist())
+    return spelling.spelt_alike(pd.Series(array.ravel()))
 
 
 def _from_table(
-    table: UserTable,
+    table: Table,
     set_column: str,
     label: str | None,
     columns: Sequence[str] | None,
     decimal: str | None,
 ) -> PointSets:
-    if decimal is not None and decimal not in cells.MARKS:
-        raise UserError(f"dataset.decimal must be point or comma, not {decimal!r}.")
-    names = identifiers(table.texts(set_column, "dataset.set"), "sets")
-    labels = table.labels(label)
-    members, set_labels = defaultdict(list), dict[str, str]()
-    for index, (name, one) in enumerate(zip(names, labels, strict=True)):
+    hints = Hints("dataset.{}", columns or (), decimal=decimal)
+    names = spelling.spelt_alike(table.texts(set_column, "dataset.set"), gaps=False)
+    set_labels = dict.fromkeys(names, "")
+    for index, (name, one) in enumerate(zip(names, table.labels(label), strict=True)):
         if not name:
             raise UserError(
-                f"{table.where(index)}: {set_column!r} is empty. Every point needs a set, so "
-                "remove any row of units or notes."
+                f"{table.where(index)}: {set_column!r} is empty. Each point needs a set."
             )
-        if one and set_labels.setdefault(name, one) != one:
+        if one and set_labels[name] not in ("", one):
             raise UserError(
                 f"{table.where(index)}: the set {name!r} has two labels, {set_labels[name]!r} and "
                 f"{one!r}."
             )
-        members[name].append(index)
-
+        set_labels[name] = one or set_labels[name]
+    owners = pd.factorize(pd.Series(names))[0]
     if columns is None:
-        taken = [table.column(one, "") for one in (set_column, label) if one is not None]
-        columns = coordinates.among(table, taken)
-    if not columns or isinstance(columns, str):
-        raise UserError(f"{table.path} needs columns of coordinates: dataset.columns=[x,y].")
-    columns, mark = [*map(str, columns)], decimal and cells.MARKS[decimal]
-    found = np.array([coordinates.values(table, column, mark) for column in columns]).T
-    coordinates.warn_of_swamping(found, columns)
-    numbers = {name: number for number, name in enumerate(members)}
-    return PointSets(
-        [found[rows] for rows in members.values()],
-        [set_labels.get(name, "") for name in members],
-        table.path,
-        table.rows,
-        [numbers[name] for name in names],
-        columns,
-    )
+        taken = [table.alike(one)[0] for one in (set_column, label) if one is not None]
+        found = coordinates.chosen(table, taken, owners, hints)
+    else:
+        _warn_of_swamping(found := coordinates.named(table, columns, hints))
+    sets = [points.to_numpy(copy=True) for _, points in found.groupby(owners)]
+    labels, source = [*set_labels.values()], Path(table.source)
+    return PointSets(sets, labels, source, table.records(), owners.tolist(), [*found.columns])
+
+
+def _warn_of_swamping(points: pd.DataFrame) -> None:
+    """The user chose these coordinates, so they are taken as they are."""
+    if trouble := coordinates.swamping(points):
+        log.warning("The distances will see little else, as %s.", trouble)

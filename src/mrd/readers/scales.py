@@ -51,7 +51,6 @@ def on_one_scale(
         pairs = zip(group, found, strict=True)
         scaled.append([picture._replace(scale=scale) if one else picture for picture, one in pairs])
         _require_content(scaled[-1], found)
-        _warn_of_stacks(group)
     return scaled
 
 
@@ -75,6 +74,7 @@ def _checked(given: object) -> Scale:
 
 
 def _range(picture: Picture) -> Range | None:
+    _require_one_page(picture)
     with pictures.reading(picture) as file:
         if (pixels := deep_pixels.read(file)) is None:
             return None
@@ -128,9 +128,11 @@ def _is_blank(picture: Picture) -> bool:
         return bool(np.ptp(np.asarray(image.convert("RGBA")), axis=(0, 1)).max() < BLANK)
 
 
-def _warn_of_stacks(group: Sequence[Picture]) -> None:
-    for picture in group:
-        with pictures.reading(picture) as file:
-            if deep_pixels.is_a_stack(file):
-                log.warning("Only the first page of a stack is read, as in %s.", picture.where())
-                return
+def _require_one_page(picture: Picture) -> None:
+    with pictures.reading(picture) as file:
+        is_a_stack = deep_pixels.is_a_stack(file)
+    if is_a_stack:
+        raise UserError(
+            f"{picture.where()} has several pages or frames, and a network sees one. Save each as "
+            "an image of its own, or up to three channels as one colour image."
+        )

@@ -1,6 +1,7 @@
 """A user's file as bytes or text: unpacked, and within the size limit."""
 
 import bz2
+import codecs
 import gzip
 import lzma
 import zipfile
@@ -8,6 +9,8 @@ import zlib
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 from typing import Any
+
+import webencodings
 
 from mrd._core.errors import UserError
 from mrd.store import files
@@ -62,7 +65,9 @@ def read_bytes(path: Path) -> bytes:
 def read_text(path: Path, encoding: str) -> str:
     remedy = "Set dataset.encoding, for example to cp1252 or utf-16."
     try:
-        text = read_bytes(path).decode(str(encoding)).removeprefix("\ufeff")
+        # A byte-order mark outranks the named encoding, as it does in a browser.
+        named = webencodings.Encoding(encoding, codecs.lookup(str(encoding)))
+        text, _ = webencodings.decode(read_bytes(path), named, errors="strict")
     except LookupError:
         raise UserError(f"There is no encoding {encoding!r}. {remedy}") from None
     except UnicodeError as error:

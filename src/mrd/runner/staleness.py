@@ -42,7 +42,7 @@ def reason(plan: Plan) -> str | None:
     fingerprints = plan.code_fingerprints().items()
     changed += [name for name, now in fingerprints if then["code"].get(name, now) != now]
     if changed:
-        return f"the code of {changed[0]} has changed"
+        return f"the code of {' and '.join(dict.fromkeys(changed))} has changed"
     code = (path for part in plan.users_code.values() for path in user_code.sources_of(part))
     return migrations.objection(plan.folder / stored, plan.built, code)
 

@@ -7,7 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from mrd._core.errors import UserError
-from mrd.commands.compare.pair import Column, Options, Pair, Sample, of_columns
+from mrd.columns.column import Column
+from mrd.commands.compare.pair import Options, Pair, Source
+from mrd.comparison.samples import of_columns
 from mrd.readers import numpy_files
 
 SUFFIXES = (".npy", ".npz")
@@ -21,16 +23,20 @@ def read(paths: Sequence[Path], options: Options) -> Pair:
             f"The arrays have shapes {a.shape} and {b.shape}. Only the first may differ."
         )
     a, b = (one.reshape(len(one), -1) for one in (a, b))
-    found = [Column(f"column {k}", one) for k, one in enumerate(np.vstack([a, b], dtype=float).T)]
-    empty = {column.name: "is empty" for column in found if np.isnan(column.values).all()}
-    if len(empty) == len(found):
+    columns, empty = [], []
+    for place, values in enumerate(np.vstack([a, b], dtype=float).T):
+        if np.isnan(values).all():
+            empty.append(Column(f"column {place}", "number", "is empty", values))
+        else:
+            columns.append(Column(f"column {place}", "number", "holds numbers", values))
+    if not columns:
         raise UserError("The arrays hold only NaN.")
-    samples = [
-        Sample(path, [f"row {row}" for row in range(len(one))], partial(_row, one))
+    sources = [
+        Source(path, "row {}".format, partial(_row, one))
         for path, one in zip(paths, (a, b), strict=True)
     ]
-    columns = [column for column in found if column.name not in empty]
-    return of_columns(samples, columns, options)._replace(left_out=empty)
+    samples = of_columns((len(a), len(b)), columns)._replace(left_out=empty)
+    return Pair(sources, samples, not options.same_unit)
 
 
 def _row(array: np.ndarray, index: int) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""The `mrd-compare` command: tests whether two samples differ, and shows where."""
+"""The `mrd-compare` command: tests whether two samples differ, how much, and where."""
 
 import argparse
 import json
@@ -27,6 +27,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--level", type=float, default=0.05, help="of the verdict; default: %(default)s")
     add("--permutations", type=int, default=999, help="default: %(default)s")
     add("--seed", type=int, default=0, help="default: %(default)s")
+    add("--independent", action="store_true", default=False, help="look for no dependent rows")
     add = parser.add_argument_group("tables").add_argument
     for name, meaning in {
         "columns": "compare only these, even if they look like ids or dates",
@@ -37,8 +38,9 @@ def _parser() -> argparse.ArgumentParser:
     add("--missing", action="extend", nargs="+", metavar="CELL", help="more words for no value")
     add("--group", metavar="NAME", help="a column, such as a patient, whose rows belong together")
     add("--text", metavar="NAME", help="compare the documents in this column")
-    add("--decimal", choices=[".", ","], metavar="MARK", help="a point or a comma")
-    add("--separator", help="one character, or tab")
+    add("--decimal", metavar="MARK", help="point or comma, for cells such as 1,200")
+    add("--dates", metavar="ORDER", help="day-first or month-first, for cells such as 01/02/2026")
+    add("--separator", help="one character, tab, or none for a document on each line")
     add("--sheet", metavar="NAME", help="of both workbooks")
     add("--encoding", help="such as cp1252; for text files too")
     add("--no-header", action="store_true", help="name the columns 1, 2, 3 and so on")
@@ -69,7 +71,9 @@ def main() -> None:
     paths = [expanded(arguments.a), expanded(arguments.b)]
     destination = Destination(out, page.is_ours, Inputs(paths))
     given = {name: value for name, value in vars(arguments).items() if name in Options._fields}
-    settings = {name: getattr(arguments, name) for name in ("seed", "permutations", "level")}
+    settings = {
+        name: getattr(arguments, name) for name in ("seed", "permutations", "level", "independent")
+    }
     try:
         destination.check()
         pair = reading.read(paths, Options(**given))
@@ -88,4 +92,7 @@ def _in_our_options(error: Exception) -> str:
     message = re.sub(
         r"dataset\.(encoding|separator|sheet|scale)", r"--\1", str(error) or "out of memory"
     )
+    if message.startswith("No column can be compared"):
+        message += " For documents use --text, and for files without a header --no-header."
+    message = message.replace("dataset.header=false", "pass --no-header")
     return message.replace("the backbone's path option", "--weights")

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import torch
 
-from mrd.commands.compare.pair import Options, Pair, Sample
+from mrd.commands.compare.pair import Options, Pair, Source
+from mrd.comparison.samples import Samples
 from mrd.networks.backbones import Backbone
 from mrd.readers import pictures, scales
 from mrd.training import features
@@ -21,11 +22,12 @@ def read(paths: Sequence[Path], options: Options) -> Pair:
     network, _ = features.pretrained(backbone, SIZE)
     compute.place(network)
     points = torch.cat([*features.outputs(network, both[0] + both[1], SIZE, compute)])
-    samples = [
-        Sample(path, [str(one.name) for one in found], found.__getitem__)
+    sources = [
+        Source(path, [str(one.name) for one in found].__getitem__, found.__getitem__)
         for path, found in zip(paths, both, strict=True)
     ]
     notes = [f"The images were compared by the features of {backbone.describe()}."]
     if scale := scales.shared_by(both[0] + both[1]):
         notes.append(f"Those of more than eight bits were read from {scale}.")
-    return Pair(samples, points.numpy(), standardise=False, notes=notes)
+    samples = Samples((len(both[0]), len(both[1])), points.double().numpy())
+    return Pair(sources, samples, standardise=False, notes=notes)

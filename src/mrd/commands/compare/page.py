@@ -10,8 +10,9 @@ from typing import Any
 import jinja2
 import numpy as np
 
+from mrd.columns.column import Column
 from mrd.commands.compare import findings, picture
-from mrd.commands.compare.pair import Column, Pair, Sample
+from mrd.commands.compare.pair import Pair, Source
 from mrd.comparison.result import Comparison, printable
 from mrd.readers import pictures
 from mrd.readers.pictures import Picture
@@ -22,15 +23,15 @@ THUMBNAIL = (160, 160)
 
 
 def html(pair: Pair, result: Comparison) -> str:
-    data, order = findings.as_data(pair, result), findings.ranked(result.column_scores)
+    described, order = findings.of_columns(pair, result), findings.ranked(result.column_scores)
     columns = [
-        found | {"summaries": _summaries(pair, pair.columns[k])}
-        for k, found in zip(order[:MOST_COLUMNS], data["columns"], strict=False)
+        found | {"summaries": _summaries(pair, pair.samples.columns[k])}
+        for k, found in zip(order[:MOST_COLUMNS], described, strict=False)
     ]
     cells = [column["name"] for column in columns[:MOST_CELLS]]
     unusual = [
-        [_shown(sample, k, scores[k]) for k in findings.ranked(scores)[:MOST_ROWS]]
-        for sample, scores in zip(pair.samples, (result.x_scores, result.y_scores), strict=True)
+        [_shown(source, k, scores[k]) for k in findings.ranked(scores)[:MOST_ROWS]]
+        for source, scores in zip(pair.sources, (result.x_scores, result.y_scores), strict=True)
     ]
     source = (resources.files("mrd.commands.compare") / "page.html").read_text(encoding="utf-8")
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
@@ -38,7 +39,8 @@ def html(pair: Pair, result: Comparison) -> str:
     return environment.from_string(source).render(
         result=result,
         lines=str(result).splitlines()[1:],
-        data=data,
+        paths=[str(source.path) for source in pair.sources],
+        count=len(described),
         columns=columns,
         cells=cells,
         unusual=unusual,
@@ -56,8 +58,8 @@ def _encoded(content: bytes) -> str:
     return base64.b64encode(content).decode()
 
 
-def _shown(sample: Sample, row: int, score: float) -> dict[str, Any]:
-    content, shown = sample.content(row), {"place": sample.places[row], "score": score}
+def _shown(source: Source, row: int, score: float) -> dict[str, Any]:
+    content, shown = source.content(row), {"place": source.place(row), "score": score}
     if isinstance(content, Picture):
         (image := pictures.decode(content)).thumbnail(THUMBNAIL)
         image.save(stored := io.BytesIO(), "jpeg", quality=85)
@@ -67,22 +69,22 @@ def _shown(sample: Sample, row: int, score: float) -> dict[str, Any]:
 
 def _summaries(pair: Pair, column: Column) -> list[str]:
     """The median and quartiles, or the shares of the categories that changed most."""
-    sides = pair.split(column.values)
+    sides = pair.samples.split(column.values)
     if column.levels:
-        a, b = map(column.shares, sides)
+        a, b = (picture.shares(column, side) for side in sides)
         chosen = findings.ranked(abs(a - b))[:3]
         return [
             ", ".join(f"{printable(column.levels[k], 24)} {side[k]:.0%}" for k in chosen)
             for side in (a, b)
         ]
-    return [_quartiles(side[~np.isnan(side)]) for side in sides]
+    return [_quartiles(side[~np.isnan(side)], column) for side in sides]
 
 
-def _quartiles(values: np.ndarray) -> str:
+def _quartiles(values: np.ndarray, column: Column) -> str:
     if not len(values):
         return ""
     low, middle, high = (
-        f"{one:,.0f}" if 1000 <= abs(one) < 1e15 else f"{one:.4g}"
+        picture.written(one, column)
         for one in np.quantile(values, [0.25, 0.5, 0.75], method="nearest")
     )
-    return f"{middle} ({low} to {high})"
+    return f"{middle} ({low} to {high}) {printable(column.unit)}".strip()

@@ -16,7 +16,8 @@ _OF_TABLES = {"separator", "sheet", "encoding", "no_header", "group"}
 KINDS = {
     "a table": (
         "tabular",
-        _OF_TABLES | {"columns", "ignore", "categorical", "missing", "decimal", "same_unit"},
+        _OF_TABLES
+        | {"columns", "ignore", "categorical", "missing", "decimal", "dates", "same_unit"},
     ),
     "an array": ("arrays", {"same_unit"}),
     "images": ("images", {"encoder", "weights", "scale", "device"}),

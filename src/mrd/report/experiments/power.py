@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import chain
 from statistics import fmean
 
 from matplotlib.figure import Figure
@@ -25,7 +26,14 @@ HELD_OUT = (
     "mnist_49",
     "office_amazon",
 )
-STAGES = {"development": DEVELOPMENT, "held-out": HELD_OUT}
+OF_MMD_FUSE = ("wide_corner", "tight_corner", "perturbed_1d", "perturbed_2d")
+FEW_COLUMNS = ("checkerboard", "blobs", "heaped", "two_humps", "plain_shift", "plain_scale")
+STAGES = {
+    "development": DEVELOPMENT,
+    "MMD-FUSE's": OF_MMD_FUSE,
+    "held-out": HELD_OUT,
+    "held-out, few columns": FEW_COLUMNS,
+}
 OURS = "compare"
 PEERS = {
     "mmd_alone": "MMD alone",
@@ -118,7 +126,7 @@ def _table(title: str, header: list[str], lines: list[list[str]], note: str, gri
 
 def build(grid: Grid) -> tuple[Table, Figure | None] | None:
     tests, lines = _tests(grid), []
-    others = [case for case in grid.columns() if case not in (*DEVELOPMENT, *HELD_OUT)]
+    others = [case for case in grid.columns() if case not in chain(*STAGES.values())]
     for label in grid.rows():
         for stage, cases in (*STAGES.items(), ("", [one for one in others if not _is_null(one)])):
             row = grid.line(label, cases)
@@ -130,10 +138,10 @@ def build(grid: Grid) -> tuple[Table, Figure | None] | None:
         return None
     header = ["Case", *map(TESTS.__getitem__, tests), "Peers ahead"]
     note = (
-        "The defaults were chosen on the development cases. A peer is ahead where its paired "
-        "lead over compare has an interval above 0."
+        "The defaults were chosen on the development cases and on MMD-FUSE's. A peer is ahead "
+        "where its paired lead over compare has an interval above 0."
     )
-    panels = {f"Mean power, {stage} cases": _panel(grid, cases) for stage, cases in STAGES.items()}
+    panels = {f"Mean power: {stage}": _panel(grid, cases) for stage, cases in STAGES.items()}
     return _table("Power of two-sample tests", header, lines, note, grid), pictures.of(panels)
 
 

@@ -39,10 +39,11 @@ def documents(path: Path, dataset: Mapping[str, Any], options: Options) -> Corpu
     )
     if path.suffix.lower() in suffixes and not (options.text or was_a_table):
         return Corpus([user_files.read_text(path, encoding)], [""], path, [{"file": path.name}])
-    table = tables.read(
-        path, encoding, settings["separator"], [settings["text"]], settings["sheet"]
+    names = ("encoding", "separator", "sheet", "header")
+    table, text = document_files.documents(
+        path, settings["text"], None, *map(settings.__getitem__, names)
     )
-    return Corpus(table.texts(settings["text"], "--text"), table.labels(None), path, table.rows)
+    return Corpus(table.texts(text, "--text").tolist(), table.labels(None), path, table.records())
 
 
 def points(
@@ -59,6 +60,7 @@ def points(
         settings["separator"],
         settings["sheet"],
         settings.get("decimal"),
+        settings["header"],
     )
 
 
@@ -67,7 +69,7 @@ def _settings(path: Path, dataset: Mapping[str, Any], options: Options) -> dict[
         raise UserError(f"There is nothing at {path.absolute()}.")
     given = {name: value for name, value in options._asdict().items() if value is not None}
     usual = {"text": "text", "set": "set", "encoding": "utf-8", "separator": None, "sheet": None}
-    settings = {**usual, **dataset}
+    settings = {**usual, "header": True, **dataset}
     # A workbook with a single sheet leaves no doubt, whatever that sheet is called.
     is_workbook = user_files.suffix(path) in tables.WORKBOOKS
     if is_workbook and settings["sheet"] is not None and len(grids.sheets(path)) == 1:

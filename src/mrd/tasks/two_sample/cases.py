@@ -48,6 +48,13 @@ _HEAVY = "{dim} columns of Student's t, with 3 degrees of freedom"
 _SKEWED = "{dim} log-normal columns in units from 0.001 to 1,000"
 _NOISE = "with noise of 0.05, against {change} more"
 _GROUPED = "groups of 4 rows that share 80% of their variance; the peers get each group's mean"
+_CORNERS = "four unit Gaussians at (±20, ±20); the deviation of one changes by {change:+}"
+_PERTURBED = "the {dim}-dimensional unit cube, against bumps and dents of height {change}"
+_CHECKERED = "a square, against 6 by 6 fields whose density is {change:.0%} higher or lower in turn"
+_BLOBS = "nine blobs, within which two columns gain a correlation of {change}"
+_HEAPED = "2 normal columns of deviation 2; in {change:.0%} of the rows one is rounded"
+_HUMPS = "1 of {dim} normal columns splits into humps at ±{change}, with the same variance"
+_SERIES = "{dim} autoregressive series with a coefficient of {memory}; no test is told so"
 
 GENERATED = {
     "shift": _made(_SHIFT, generated.shift, 50, 50, 0.27, dim=10, columns=10),
@@ -68,6 +75,16 @@ GENERATED = {
     "factor": _made(_CORRELATION, generated.correlation, 100, 100, 0.6, dim=20, columns=5),
     "tight_mode": _made(_MODE, generated.mode, 150, 100, 0.06, dim=20, spread=0.3),
     "saddle": _made(f"the surface z = xy {_NOISE}", generated.saddle, 80, 80, 0.08),
+    "wide_corner": _made(_CORNERS, generated.corners, 500, 500, 1),
+    "tight_corner": _made(_CORNERS, generated.corners, 500, 500, -0.4),
+    "perturbed_1d": _made(_PERTURBED, generated.perturbed, 500, 500, 0.4, dim=1),
+    "perturbed_2d": _made(_PERTURBED, generated.perturbed, 500, 500, 0.8, dim=2),
+    "checkerboard": _made(_CHECKERED, generated.checkerboard, 300, 300, 0.7),
+    "blobs": _made(_BLOBS, generated.blobs, 200, 200, 0.7),
+    "heaped": _made(_HEAPED, generated.heaped, 250, 250, 0.7),
+    "two_humps": _made(_HUMPS, generated.two_humps, 200, 200, 0.92, dim=3),
+    "plain_shift": _made(_SHIFT, generated.shift, 300, 200, 0.2, dim=3, columns=2),
+    "plain_scale": _made(_SCALE, generated.scale, 250, 250, 0.2, dim=2, columns=2),
     "null_normal": _made("{dim} normal columns", generated.shift, 50, 50, 0, dim=10, columns=0),
     "null_tiny": _made("{dim} normal columns", generated.shift, 5, 6, 0, dim=3, columns=0),
     "null_unequal": _made(_HEAVY, generated.heavy_shift, 120, 8, 0, dim=5),
@@ -76,6 +93,12 @@ GENERATED = {
     "null_groups": _made(_GROUPED, generated.grouped, 60, 60, 0)._replace(
         rows_a_group=generated.ROWS_A_GROUP
     ),
+    "null_subjects": _made(
+        "groups of 4 rows in turn that share 80% of their variance; no test is told so",
+        *(generated.grouped, 100, 100, 0),
+    ),
+    "null_copies": _made("each row twice; no test is told so", generated.copied, 100, 100, 0),
+    "null_series": _made(_SERIES, generated.series, 200, 200, 0, dim=3, memory=0.8),
 }
 # The rows a side, and the digits that the second sample lacks.
 MNIST = {"mnist_01": (75, (0, 1)), "mnist_49": (100, (4, 9)), "null_mnist": (50, ())}

@@ -1,23 +1,17 @@
 """The tests that are scored. Each gives a trial's p-value."""
 
-import atexit
-import shutil
-import tempfile
-import warnings
 from collections.abc import Callable
 from functools import partial
-from importlib import import_module
-from types import ModuleType
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 from scipy.spatial.distance import pdist, squareform
 from scipy.stats import ks_2samp, mannwhitneyu
 from sklearn.svm import SVC
 
 from mrd.comparison import pooling
-from mrd.comparison.two_samples import compare
+from mrd.comparison.procedure import Procedure
+from mrd.comparison.samples import of_arrays
 from mrd.tasks.two_sample.cases import Case
 
 
@@ -32,55 +26,38 @@ class Trial(NamedTuple):
         """Scaled as `compare` scales them. The peers know no groups, so get a mean for each."""
         size = self.case.rows_a_group
         x, y = (one.reshape(-1, size, one.shape[1]).mean(1) for one in (self.x, self.y))
-        return np.split(pooling.pooled(x, y, self.case.standardise), [len(x)])
+        return np.split(pooling.scaled(np.vstack([x, y]), self.case.standardise), [len(x)])
 
 
 def ours(distances: Any, trial: Trial) -> float:
+    """`compare`'s p-value, without the time that its effect and its scores take."""
     case, x, y, permutations, seed = trial
-    groups = np.arange(len(x) + len(y)) // case.rows_a_group
-    return compare(
-        x,
-        y,
-        seed=seed,
-        permutations=permutations,
-        distances=distances,
-        groups=(groups[: len(x)], groups[len(x) :]),
-        standardise=case.standardise,
-    ).p_value
+    labels = np.arange(len(x) + len(y)) // case.rows_a_group
+    groups = (labels[: len(x)], labels[len(x) :]) if case.rows_a_group > 1 else None
+    procedure = Procedure(seed, permutations, distances, case.standardise)
+    return min(procedure.test(of_arrays(x, y), groups).p_values.values())
 
 
 def median_mmd(trial: Trial) -> float:
     """The unbiased MMD under a Gaussian kernel as wide as the median distance."""
-    x, y = trial.for_peers()
-    distances, n, m = pdist(np.concatenate([x, y])), len(x), len(y)
-    gram = squareform(np.exp(-np.square(distances / np.median(distances[distances > 0])) / 2))
-    in_x = np.tile(1.0 * (np.arange(n + m) < n), (1 + trial.permutations, 1))
-    in_x[1:] = np.random.default_rng(trial.seed).permuted(in_x[1:], axis=1)
-    a, b = in_x @ gram, (1 - in_x) @ gram
-    values = (a * in_x / n / (n - 1) + (b / m / (m - 1) - 2 * a / n / m) * (1 - in_x)).sum(1)
-    return float(np.mean(values >= values[0] - 1e-12))
+    distances = pdist(np.concatenate(trial.for_peers()))
+    return _permuted(np.exp(-np.square(distances / np.median(distances[distances > 0])) / 2), trial)
 
 
 def energy(trial: Trial) -> float:
-    """The energy test by permutation. hyppo's default, a chi-square bound, has less power."""
-    ksample = _hyppos_tests()
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The number of replications is low")
-        found = ksample.Energy().test(
-            *trial.for_peers(), reps=trial.permutations, auto=False, random_state=trial.seed
-        )
-    return float(found.pvalue)
+    """The unbiased energy distance, which is the MMD whose kernel is minus the distance."""
+    return _permuted(-pdist(np.concatenate(trial.for_peers())), trial)
 
 
-def _hyppos_tests() -> ModuleType:
-    """Imported late, as their first use compiles for a minute."""
-    try:
-        return import_module("hyppo.ksample")
-    except RuntimeError:
-        # They insist on Numba's cache, and neither their folder nor the home folder is writable.
-        numba.config.CACHE_DIR = folder = tempfile.mkdtemp()  # type: ignore[attr-defined]
-        atexit.register(shutil.rmtree, folder, ignore_errors=True)
-        return import_module("hyppo.ksample")
+def _permuted(similarities: np.ndarray, trial: Trial) -> float:
+    gram = squareform(similarities)
+    n, m = (len(one) // trial.case.rows_a_group for one in (trial.x, trial.y))
+    in_x = np.tile(1.0 * (np.arange(n + m) < n), (1 + trial.permutations, 1))
+    in_x[1:] = np.random.default_rng(trial.seed).permuted(in_x[1:], axis=1)
+    a = in_x @ gram
+    b = gram.sum(0) - a
+    values = (a * in_x / n / (n - 1) + (b / m / (m - 1) - 2 * a / n / m) * (1 - in_x)).sum(1)
+    return float(np.mean(values >= values[0] - 1e-12))
 
 
 def classifier(trial: Trial) -> float:

@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.random import Generator
+from scipy.signal import lfilter
 
 ROWS_A_GROUP = 4
 
@@ -60,3 +61,54 @@ def grouped(random: Generator, count: int, change: float) -> np.ndarray:
     """Each `ROWS_A_GROUP` rows in turn share most of their variance, like a patient's visits."""
     shared = random.normal(change, 1, (count // ROWS_A_GROUP, 5)).repeat(ROWS_A_GROUP, 0)
     return random.normal(shared, 0.5)
+
+
+def series(random: Generator, count: int, change: float, dim: int, memory: float) -> np.ndarray:
+    """Each row is `memory` times the one before, plus noise. The first 200 are dropped."""
+    noise = random.normal(size=(200 + count, dim))
+    return lfilter([1], [1, -memory], noise, axis=0)[200:] + change
+
+
+def copied(random: Generator, count: int, change: float) -> np.ndarray:
+    """Each row stands twice, in a random order."""
+    return random.permutation(random.normal(change, 1, (count // 2, 3)).repeat(2, 0))
+
+
+def corners(random: Generator, count: int, change: float) -> np.ndarray:
+    """Unit Gaussians at (±20, ±20). The deviation of one is 1 + `change`."""
+    centres = random.choice([-20, 20], (count, 2))
+    return random.normal(centres, 1 + change * (centres > 0).all(1, keepdims=True))
+
+
+def perturbed(random: Generator, count: int, change: float, dim: int) -> np.ndarray:
+    """The unit cube, whose density has bumps and dents of height `change`, four along each axis."""
+    signs, points = random.choice([-1, 1], (2,) * dim), random.random((8 * count, dim))
+    quarters, within = np.divmod(4 * points, 1)
+    bumps = np.exp(1 - 1 / np.maximum(1 - (2 * within - 1) ** 2, 1e-9)) * (-1) ** quarters
+    density = 1 + change * signs[tuple((quarters.T // 2).astype(int))] * bumps.prod(1)
+    return points[random.uniform(0, 1 + change, len(points)) < density][:count]
+
+
+def checkerboard(random: Generator, count: int, change: float) -> np.ndarray:
+    """Six squares by six, of which the black ones have 1 + `change` times the even density."""
+    points = random.uniform(0, 6, (8 * count, 2))
+    density = 1 + change * (-1) ** np.floor(points).sum(1)
+    return points[random.uniform(0, 1 + change, len(points)) < density][:count]
+
+
+def blobs(random: Generator, count: int, change: float) -> np.ndarray:
+    """Nine normal blobs, ten apart, within which the columns gain that correlation."""
+    return 10 * random.integers(3, size=(count, 2)) + correlation(random, count, change, 2, 2)
+
+
+def heaped(random: Generator, count: int, change: float) -> np.ndarray:
+    """Two normal columns of deviation 2. In that share of the rows the first is rounded."""
+    points = random.normal(0, 2, (count, 2))
+    return np.where((random.random((count, 1)) < change) & [True, False], points.round(), points)
+
+
+def two_humps(random: Generator, count: int, change: float, dim: int) -> np.ndarray:
+    """The first column splits into humps at ±`change`, and keeps its mean and variance."""
+    points = random.normal(size=(count, dim))
+    points[:, 0] = np.sqrt(1 - change**2) * points[:, 0] + change * random.choice([-1, 1], count)
+    return points

@@ -20,6 +20,8 @@ from mrd.training.job import Job, Outcome
 class Power:
     """conf/task/two_sample.yaml describes the settings."""
 
+    revision = 1  # `compare` has fine kernels, and allows for dependent rows.
+
     tests: list[str]
     trials: Count
     permutations: Count

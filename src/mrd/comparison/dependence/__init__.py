@@ -1,0 +1,1 @@
+"""Rows that are not independent: copies, the rows of one subject, and rows in a series."""

@@ -1,0 +1,142 @@
+"""Rows that are not independent, with no option set."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import mrd
+from mrd.comparison.dependence import plan
+from mrd.comparison.procedure import Procedure
+from mrd.comparison.samples import of_arrays
+from mrd.tasks.two_sample import generated
+
+CLASSES = np.random.default_rng(1).normal(size=(6, 4))
+
+
+def in_turn(random):
+    return generated.grouped(random, 100, 0)
+
+
+def with_seasons(random):
+    return 4 * np.sin(np.arange(400) / 30)[:, None] + generated.series(random, 400, 0, 2, 0.8)
+
+
+def near_copies(random):
+    rows = random.normal(size=(30, 8)).repeat(3, 0)
+    return random.permutation(random.normal(rows, 0.05))
+
+
+DEPENDENT = {
+    "copies": (lambda random: generated.copied(random, 80, 0), "Copies"),
+    "resampled": (lambda random: random.choice(random.normal(size=(80, 3)), 80), "Copies"),
+    "ratings twice": (lambda random: np.tile(random.integers(4, size=(150, 2)), (2, 1)), "Copies"),
+    "subjects in turn": (in_turn, "time series"),
+    "series": (lambda random: generated.series(random, 150, 0, 2, 0.8), "time series"),
+    "seasons": (with_seasons, "in step"),
+    "near copies": (near_copies, "Near copies"),
+}
+
+
+def sorted_by_a_column(random):
+    rows = generated.correlation(random, 150, 0.7, 3, 3)
+    return rows[rows[:, 0].argsort()]
+
+
+INDEPENDENT = {
+    "plain": lambda random: random.normal(size=(80, 3)),
+    "coins": lambda random: generated.ties(random, 80, 0),
+    "counts": lambda random: random.poisson(random.choice([3, 12]), 200),
+    "sorted": sorted_by_a_column,
+    "by class": lambda random: random.normal(CLASSES.repeat(40, 0)),
+    "two parts": lambda random: random.normal(3 * (np.arange(120) < 20)[:, None], 1, (120, 3)),
+    "many zeros": lambda random: random.normal(size=(90, 3)) * (random.random((90, 1)) < 0.7),
+}
+
+
+def notes(make, seed):
+    random = np.random.default_rng(seed)
+    return " ".join(plan.detected(of_arrays(make(random), make(random)), True).notes)
+
+
+@pytest.mark.parametrize("name", DEPENDENT)
+def test_dependence_is_found_and_named(name):
+    make, words = DEPENDENT[name]
+    assert sum(words in notes(make, seed) for seed in range(10)) >= 9
+
+
+@pytest.mark.parametrize("name", INDEPENDENT)
+def test_independent_rows_are_left_alone_in_any_order(name):
+    assert sum(bool(notes(INDEPENDENT[name], seed)) for seed in range(10)) <= 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", DEPENDENT)
+def test_false_alarms_stay_rare_and_a_shift_is_found(name):
+    def alarms(shift, trials):
+        make, random = DEPENDENT[name][0], np.random.default_rng(0)
+        samples = (of_arrays(make(random), make(random) + shift) for _ in range(trials))
+        tests = (Procedure(k, 99).test(one, None) for k, one in enumerate(samples))
+        return np.mean([min(test.p_values.values()) <= 0.05 for test in tests])
+
+    assert alarms(0, 150) <= 0.1 and alarms(4, 10) >= 0.9
+
+
+def test_copies_give_the_clean_result_and_keep_their_scores():
+    x, y = np.random.default_rng(0).normal(size=(2, 40, 3))
+    clean, twice = mrd.compare(x, y), mrd.compare(np.vstack([x, x]), y.repeat(3, 0))
+    assert (twice.statistics, twice.effect_interval) == (clean.statistics, clean.effect_interval)
+    assert "set aside: 40 in A and 80 in B" in str(twice) and len(twice.y_scores) == 120
+    assert mrd.compare(np.vstack([x, x]), y.repeat(3, 0), independent=True).p_value < 0.01
+
+
+def test_a_default_row_is_a_difference_among_copies_too():
+    x, y = np.random.default_rng(0).normal(size=(2, 60, 3))
+    y[::2] = 0
+    assert mrd.compare(x.repeat(2, 0), y.repeat(2, 0), permutations=99).differs
+
+
+def visits(random, name, labels):
+    rows = pd.DataFrame(generated.grouped(random, 80, 0)).assign(**{name: np.repeat(labels, 4)})
+    return rows.sample(frac=1, random_state=random)
+
+
+@pytest.mark.parametrize(
+    ("name", "labels"),
+    [
+        ("patient", [f"P{k}" for k in range(40)]),
+        ("who", [f"P{k}" for k in range(40)]),
+        ("subjectId", 1000 + np.arange(40)),
+        ("Customer No.", [*range(20), *range(10, 30)]),
+    ],
+)
+def test_a_column_of_subjects_is_as_good_as_named_groups(name, labels):
+    random = np.random.default_rng(0)
+    x, y = visits(random, name, labels[:20]), visits(random, name, labels[20:])
+    found, told = (
+        mrd.compare(x, y, permutations=99),
+        mrd.compare(x, y, permutations=99, groups=name),
+    )
+    assert found.column_kinds[name][0] == "identifier" and not found.differs
+    assert f"Rows with the same {name} were kept together" in str(found)
+    assert found.effect == pytest.approx(told.effect)
+
+
+def test_a_series_is_put_in_order_by_its_dates():
+    random, days = np.random.default_rng(0), pd.date_range("2026-01-01", periods=300)
+    rows = pd.DataFrame(generated.series(random, 300, 0, 2, 0.8)).assign(
+        day=days.strftime("%d/%m/%Y")
+    )
+    x, y = (one.sample(frac=1, random_state=0) for one in (rows[:150], rows[150:]))
+    found, in_order = (
+        mrd.compare(*pair, permutations=99) for pair in [(x, y), (rows[:150], rows[150:])]
+    )
+    assert "neighbours by day" in str(found) and found.effect == pytest.approx(in_order.effect)
+
+
+@pytest.mark.parametrize("modes", [1, 3])
+def test_a_few_tight_modes_are_no_copies(modes):
+    random = np.random.default_rng(0)
+    x, y = (
+        random.normal(random.choice(random.normal(size=(modes, 4)), 20 * modes), 0.01) for _ in "xy"
+    )
+    assert mrd.compare(x, y, permutations=99).p_value == 0.01

@@ -1,0 +1,115 @@
+"""Data frames with categories, ids, dates and gaps."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import mrd
+
+
+def orders(seed, rows=80):
+    random = np.random.default_rng(seed)
+    return pd.DataFrame(
+        {
+            "order_id": 1000 * seed + np.arange(rows),
+            "placed": pd.Timestamp(2026, 1 + seed, 1) + pd.to_timedelta(np.arange(rows), "h"),
+            "amount": np.where(random.random(rows) < 0.1, np.nan, random.normal(50, 9, rows)),
+            "items": pd.array(random.integers(1, 5, rows), "Int64"),
+            "region": pd.Categorical(random.choice(["north", "south", None], rows)),
+            "paid": random.random(rows) < 0.7,
+            "wait": pd.to_timedelta(random.integers(9000, size=rows), "s"),
+            "tags": [["a"]] * rows,
+        }
+    )
+
+
+def compare(x, y, **options):
+    return mrd.compare(x, y, permutations=99, **options)
+
+
+def test_each_column_has_its_kind_and_the_frames_are_left_alone():
+    x, y = orders(0), orders(2)
+    result = compare(x, y)
+    assert not result.differs and result.column_names == (
+        "amount",
+        "items",
+        "region",
+        "paid",
+        "wait",
+    )
+    kinds = {name: result.column_kinds[name][0] for name in x}
+    assert [*kinds.values()] == [
+        "identifier",
+        "time",
+        "number",
+        "number",
+        "category",
+        "category",
+        "number",
+        "text",
+    ]
+    pd.testing.assert_frame_equal(x, orders(0))
+
+
+@pytest.mark.parametrize(
+    ("name", "changed"),
+    [
+        ("amount", lambda y: y.amount.mask(y.index % 2 == 0)),
+        ("region", lambda y: "west"),
+        ("wait", lambda y: 3 * y.wait),
+    ],
+)
+def test_a_change_is_traced_to_its_column(name, changed):
+    result = compare(orders(0), orders(2).assign(**{name: changed}))
+    assert result.differs and result.column_names[result.column_scores.argmax()] == name
+
+
+def test_a_named_column_is_compared_and_a_lone_one_too():
+    x, y = orders(0), orders(2)
+    assert compare(x, y, columns=["PLACED"], independent=True).column_names == ("placed",)
+    assert compare(x.placed, y.placed, independent=True).differs
+    assert compare(x.region, y.region).column_kinds == {
+        "region": ("category", "holds values that repeat")
+    }
+
+
+@pytest.mark.parametrize(
+    "lose", [lambda y: y.drop(columns="placed"), lambda y: y.assign(placed=None)]
+)
+def test_a_lost_column_is_a_difference(lose):
+    x, y = orders(0), lose(orders(2))
+    for result in (compare(x, y), compare(y, x)):
+        assert result.differs and result.p_value > 0.05 and result.lost_columns == ("placed",)
+        assert result.verdict.startswith("The samples differ in their columns")
+    assert not compare(x, y, ignore=["placed"]).differs
+
+
+@pytest.mark.parametrize("name", ["shop", "shop_id"])
+def test_every_category_counts(name):
+    def sales(seed, first):
+        random = np.random.default_rng(seed)
+        shops = np.where(
+            random.random(400) < 0.6,
+            random.integers(25, size=400),
+            first + random.integers(60, size=400),
+        )
+        return pd.DataFrame({"spend": random.normal(size=400), name: [f"s{k}" for k in shops]})
+
+    result = compare(sales(0, 100), sales(1, 200))
+    assert result.p_value == 0.01 and result.column_scores[1] > 1 > result.column_scores[0]
+    assert not compare(sales(0, 100), sales(1, 100)).differs
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"columns": ["price"]}, "x has no column 'price'"),
+        ({"columns": "amount"}, "must be a list"),
+        ({"groups": "region"}, "the group, 'region', is empty"),
+        ({"decimal": ";"}, "`decimal` must be point or comma"),
+        ({"columns": ["tags"]}, "No column can be compared: 'tags' holds lists"),
+    ],
+)
+def test_bad_options_are_named(options, message):
+    with pytest.raises(ValueError, match=message):
+        compare(orders(0), orders(2), **options)
