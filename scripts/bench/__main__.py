@@ -20,6 +20,8 @@ PARTS = (
     "text",
     "summaries",
     "compare",
+    "trust",
+    "tables",
 )
 ON_ANY_DEVICE = ("large", "losses")
 

@@ -39,6 +39,10 @@ def typed(*sides, name="v", separator=",", is_named=False, **hints):
         ("80 m²|95 m2", [80, 95]),
         ("$1.2M|$950k|$20", [1.2e6, 950e3, 20]),
         ("1.5K|2M|900", [1500, 2e6, 900]),
+        ("7.5 l/100km|8 l/100km", [7.5, 8]),
+        ("THB 7.50|THB 8.00", [7.5, 8]),
+        ('70.5"|68"', [70.5, 68]),
+        ("72 beats per minute|64 beats per minute", [72, 64]),
         ("1 day|3 days", [1, 3]),
         ("1:02:03|59:30|0:00:01.5", [3723, 3570, 1.5]),
         ("1:30|2:00:00", [5400, 7200]),
@@ -141,6 +145,8 @@ def salaries(mean):
         ("v", serial(1000), serial(1200), "identifier"),
         ("v", serial(1000)[::-1], serial(1200)[::-1], "identifier"),
         ("v", RANDOM.permutation(40), 40 + RANDOM.permutation(40), "identifier"),
+        ("v", RANDOM.permutation(serial(0)), RANDOM.permutation(serial(900)), "identifier"),
+        ("v", [20240131, 20231201] * 5, [20240229] * 9, "time"),
         ("Invoice No", *RANDOM.integers(10**8, size=(2, 40)), "identifier"),
         ("v", [f"INV-{k}" for k in range(30)], [f"INV-{k}" for k in range(30, 60)], "identifier"),
         ("v", ["a@example.org"] * 9, ["b@example.org"] * 9, "identifier"),
@@ -177,3 +183,8 @@ def test_kinds(name, a, b, kind):
 def test_a_stray_among_numbers_is_named(b, message):
     with pytest.raises(UserError, match=message):
         typed([f"{k / 2} kg" for k in range(30)], b)
+
+
+def test_dates_that_have_lost_their_format():
+    column = typed(["2024-01-31", "1970-01-02 12:00"], ["45322", "25570.5"], is_named=True)
+    assert column.kind == "time" and (column.values[:2] == column.values[2:]).all()

@@ -58,6 +58,7 @@ def test_columns_are_matched_by_name_across_formats(read):
         "# made on Monday, at noon\nu,v,w\n1,2,3.5\n4,5,6",
         ",,Right\nu,v,w\n1,2,3.5\n4,5,6\n",
         "Sales\n,u,v,w\n0,1,2,3.5\n1,4,5,6",
+        "Report:,Sales,May\n\nu,v,w\n-,-,-\n1,2,3.5\n4,5,6",
         "u,v,w\nkg,m2,[s]\n1,2,3.5\n4,5,6",
         "u,v,w\n1,2,3.5\n4,5,6\n\nSource: the council, 2024, p. 3, table 2",
         "u,v,w\n1,2,3.5\n4,5,6\nFigures are provisional,,\n(2 rows),,",

@@ -163,6 +163,9 @@ def test_a_sheet_is_chosen_in_the_open(tmp_path, caplog):
     assert read_table(tmp_path / "a.xlsx", content, label=None).texts == ["one"]
     assert "reading the sheet 'May', and not 'June'" in caplog.text
     assert read_table(tmp_path / "a.xlsx", content, label=None, sheet="june").texts == ["two"]
+    covered = workbook(Cover=[["Report"], ["May"]], Data=[["u", "v"], [1, 2]])
+    (path := tmp_path / "b.xlsx").write_bytes(covered)
+    assert tables.read(path, "utf-8", None).names == ["u", "v"]
     with pytest.raises(UserError, match=r"no sheet 'July'. It has 'May', 'June'"):
         read_table(tmp_path / "a.xlsx", content, sheet="July")
 

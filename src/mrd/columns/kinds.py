@@ -63,7 +63,7 @@ def measured(name: str, parts: Sequence[Part], hints: Hints, is_named: bool) -> 
     """The column as numbers, durations or dates, whichever reads most of its cells."""
     values, unit = numbers.read(parts, hints)
     if (read := np.isfinite(values).sum()) < sum(part.cells.count() for part in parts):
-        if all(times.are_dates(part.cells) for part in parts):
+        if any(times.are_dates(part.cells) for part in parts):
             return Column(name, "time", DATES, times.dates(parts, hints, is_named))
         spans = times.durations(pd.concat([spelling.as_text(part.cells) for part in parts]))
         if np.isfinite(spans).sum() > read:
@@ -79,7 +79,7 @@ def _unless_a_label(column: Column, parts: Sequence[Part]) -> Column:
         return column
     if serials.tell_the_time(column.name, sides):
         return column._replace(kind="time", reason=WHEN)
-    if column.unit or np.nansum(column.values % 1):
+    if np.nansum(column.values % 1):
         return column
     if serials.count_the_rows(column.name, sides):
         return column._replace(kind="identifier", reason=SERIAL)

@@ -46,4 +46,4 @@ def is_a_period(name: str) -> bool:
 
 
 def is_a_clock(name: str) -> bool:
-    return _ends_in("time|t|step|frame|created|updated", name) or is_a_period(name)
+    return _ends_in("time|t|step|frame|created|updated|modified|when", name) or is_a_period(name)

@@ -14,11 +14,19 @@ _CURRENCY = (
     r"[A-Z]{0,2}[$€£¥₹₩₽₺₪฿]|kr\.?|zł|Rs\.?|Fr\.?|"
     "USD|EUR|GBP|JPY|CHF|CAD|AUD|NZD|CNY|INR|BRL|MXN|SEK|NOK|DKK|PLN|CZK|ZAR|KRW|SGD|HKD"
 )
+_FIGURE = r"(?P<sign>[-+(]?)(?P<digits>[.,]?\d(?:[.,'’ ]?\d)*\.?)(?P<power>[eE][-+]?\d+)? ?"
 _AMOUNT = re.compile(
-    rf"(?P<opening>[-+(]?) ?(?P<currency>{_CURRENCY})? ?(?P<sign>[-+(]?)"
-    r"(?P<digits>[.,]?\d(?:[\d.,'’]| \d)*)(?P<power>[eE][-+]?\d+)? ?"
-    r"(?P<unit>(?:[^\W\d_]|[%°+$€£¥₹₩₽₺])(?:[^\W\d_]|[./$]){0,11}[23]?(?: [a-z]+)?)?"
-    r"(?P<closing>[-)]?)"
+    rf"(?P<opening>[-+(]?) ?(?P<currency>{_CURRENCY})? ?{_FIGURE}"
+    r"(?P<unit>(?:[^\W\d_]|[%‰°+\"'$€£¥₹₩₽₺])(?:[^\W\d_]|[./$·^]){0,11}[23]?)?(?P<closing>[-)]?)"
+)
+# Unlike a code, a number with a fraction is an amount, whatever short text stands around it.
+_FRACTION = re.compile(
+    rf"(?P<opening>)(?P<currency>[^\w\s+(.,-]{{1,2}}|[A-Za-z]{{2,3}})? ?"
+    rf"(?=[-+]?[\d.,]*[.,]\d){_FIGURE}"
+    r"(?P<unit>[^\d_.,-].{0,19})?(?P<closing>)"
+)
+_WITH_WORDS = re.compile(
+    rf"(?P<opening>)(?P<currency>){_FIGURE}(?<= )(?P<unit>[a-z].{{0,19}})(?P<closing>)"
 )
 # Thousands stand in threes, or in India in twos before the last three.
 _DIGITS = {
@@ -33,7 +41,10 @@ Amount = tuple[float, float, str]  # Its value with a decimal point, with a comm
 
 
 def amount(cell: str) -> Amount:
-    if not (found := _AMOUNT.fullmatch(unicodedata.normalize("NFKC", cell).replace("−", "-"))):
+    cell = unicodedata.normalize("NFKC", cell).replace("−", "-")
+    if not (
+        found := _AMOUNT.fullmatch(cell) or _FRACTION.fullmatch(cell) or _WITH_WORDS.fullmatch(cell)
+    ):
         return np.nan, np.nan, ""
     opening, currency, sign, digits, power, unit, closing = found.groups("")
     factor = -1.0 if {"-", "("} & {opening, sign, closing} else 1.0  # Brackets mark a loss.

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.stats import kstest
+from scipy.stats import kstest, poisson
 
 from mrd.columns import names
 
@@ -20,14 +20,23 @@ def _is_sorted(values: np.ndarray) -> bool:
     return bool(min(rises, falls) < 0.03 * max(rises, falls))
 
 
+def _spell_dates(values: np.ndarray) -> bool:
+    """As 20240131 does, with or without a time of day after it."""
+    days = values[:1000] // (1e6 if values[0] > 1e13 else 1)
+    months, is_a_day = days // 100 % 100, (days % 100 >= 1) & (days % 100 <= 31)
+    return bool(((days > 19e6) & (days < 21e6) & (months >= 1) & (months <= 12) & is_a_day).all())
+
+
 def tell_the_time(name: str, sides: Sequence[np.ndarray]) -> bool:
     """The name alone does not decide, since a column called time may hold how long things took."""
     least, most = min(map(np.min, sides)), max(map(np.max, sides))
     are_unix = any(1e9 * unit < least and most < 3e9 * unit for unit in (1, 1e3, 1e6, 1e9))
     are_sorted = all(map(_is_sorted, sides))
+    if all(map(_spell_dates, sides)):
+        return True
     if not names.is_a_clock(name):
-        return are_unix and are_sorted
-    if are_unix or (names.is_a_date(name) and least > 10_000):  # as in 45321 and 20240131
+        return are_unix and (are_sorted or (are_apart(sides) and most < 1.1 * least))
+    if are_unix or (names.is_a_date(name) and least > 10_000):  # as a spreadsheet's 45321
         return True
     if are_apart(sides):
         return are_sorted or (
@@ -47,7 +56,9 @@ def count_the_rows(name: str, sides: Sequence[np.ndarray]) -> bool:
             return is_sorted and is_dense and count >= 10 and are_apart(sides)
         if count < 20:
             return is_sorted and is_dense
-        if is_dense or names.is_an_id(name):
+        # Among so many values in so short a span, a measurement would have more ties.
+        lacks_ties = poisson.cdf(len(values) - count, count**2 / span / 2) < 0.001
+        if is_dense or lacks_ties or names.is_an_id(name):
             return True
         # A sorted measurement thins out towards its ends, and serial numbers do not.
         is_even = kstest((values - values.min()) / span, "uniform").pvalue > 0.01

@@ -44,7 +44,7 @@ class Hints:
         ways = f"Or name it in {missing}, or its column in {categorical}. " * (
             "dataset" not in columns
         )
-        return f"{ways}Only the columns in {columns} are read."
+        return f"{ways}To leave the column out, list the others in {columns}."
 
 
 class Table(NamedTuple):

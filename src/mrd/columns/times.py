@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from mrd.columns.spelling import as_text
 from mrd.columns.table import Hints, Part
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
@@ -15,7 +16,8 @@ _DATE = re.compile(
     r"|\d\d?[-/]\d\d?[-/]\d\d|\d\d\.\d\d\.\d\d"
     r"|(\d\d?[-/.] ?)?\d\d?[-/.] ?\d{4}|\d\d?(st|nd|rd|th)?[-./ ]*[^\W\d_]{3,9}[-.,/ ]*(\d\d|\d{4})"
     rf"|{_MONTH}[-./ ]+(\d\d?(st|nd|rd|th)?[-,/ ]+)?([\d:]{{8}} )?(\d\d|\d{{4}})"
-    r"|\d{8}(?=T)|\d{4}-?[QW]\d\d?|Q\d[- ]\d{4})(,?( at)?[ T]+\d.*|Z)?",
+    rf"|\d\d?[-. ]+{_MONTH}|\d{{8}}(?=T)"
+    r"|\d{4}-?[QW]\d\d?|Q\d[- ]\d{4})(,?( at)?[ T]+\d.*|Z)?",
     re.IGNORECASE,
 )
 _CLOCK = re.compile(r"(?:(\d+) days?,? )?(\d+):([0-5]\d)(?::([0-5]\d))?([.,]\d+)? ?([ap]m)?")
@@ -26,12 +28,12 @@ _SECONDS = {"w": 604_800, "d": 86_400, "h": 3600, "m": 60, "s": 1, "ms": 0.001}
 def are_dates(cells: pd.Series) -> bool:
     some = cells.dropna()
     some = some.iloc[:: max(1, len(some) // 200)]
-    return sum(bool(_DATE.fullmatch(str(cell))) for cell in some) >= 0.75 * len(some)
+    return sum(bool(_DATE.fullmatch(str(cell))) for cell in some) >= 0.75 * len(some) > 0
 
 
 def dates(parts: Sequence[Part], hints: Hints, must_be_sure: bool) -> np.ndarray:
     """Since 1970, or NaN. One sample may show whether the other has the day or the month first."""
-    sides = [pd.factorize(part.cells.astype("string")) for part in parts]
+    sides = [pd.factorize(as_text(part.cells)) for part in parts]
     orders = [{*map(_order, distinct)} for _, distinct in sides]
     found = []
     for part, (codes, distinct), own in zip(parts, sides, orders, strict=True):
@@ -41,7 +43,7 @@ def dates(parts: Sequence[Part], hints: Hints, must_be_sure: bool) -> np.ndarray
             or (set().union(*orders) - {"", "either"})
         )
         if must_be_sure and "either" in own and len(shown) != 1:
-            index = [*map(_order, part.cells.fillna(""))].index("either")
+            index = [*map(_order, as_text(part.cells).fillna(""))].index("either")
             option = hints.option.format("dates")
             raise part.error(
                 index, f", which is unclear. Set {option} to day-first or month-first."
@@ -50,6 +52,13 @@ def dates(parts: Sequence[Part], hints: Hints, must_be_sure: bool) -> np.ndarray
             is_day_first = shown == {"day-first"} and own != {""}
             times = pd.to_datetime(distinct, "coerce", is_day_first, utc=True, format="mixed")
         seconds = (times - pd.Timestamp(0, tz="UTC").as_unit("s")).total_seconds()
+        # A spreadsheet that has lost a date's format shows its days since 1900.
+        days = pd.to_numeric(
+            distinct.where(distinct.str.fullmatch(r"\d{5}(\.\d+)?")), errors="coerce"
+        )
+        seconds = np.where(
+            days.isna(), seconds, (days.to_numpy(float, na_value=0) - 25_569) * 86_400
+        )
         found.append(np.append(seconds, np.nan)[codes])
     return np.concatenate(found)
 

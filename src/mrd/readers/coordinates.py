@@ -50,8 +50,9 @@ def named(table: Table, names: Sequence[object], hints: Hints) -> pd.DataFrame:
         raise UserError(f"{table.source} has no column of numbers. {NAME_THEM}")
     found = {}
     for name in map(str, names):
-        part = Part(table, spelling.cleaned(table.texts(name, "dataset.columns")))
-        found[name] = kinds.measured(name, [part], hints, is_named=True).values
+        part = Part(table, table.texts(name, "dataset.columns"))
+        cleaned = Part(table, spelling.cleaned(part.cells))
+        found[name] = kinds.measured(name, [cleaned], hints, is_named=True).values
         if not (is_finite := np.isfinite(found[name])).all():
             raise part.error(
                 int(is_finite.argmin()),

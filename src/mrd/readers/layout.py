@@ -38,7 +38,8 @@ def header(rows: Sequence[Row], named: Collection[object]) -> tuple[int, int]:
 
     def spans(index: int) -> bool:
         # pandas and R give the column of row numbers no name.
-        return places[index][-1] + 1 >= width and len(places[index]) >= usual - 1
+        is_wide = places[index][-1] + 1 >= width and len(places[index]) >= usual - 1
+        return is_wide and not rows[index][0].endswith(":")  # as in "Exported:, Monday"
 
     def widest_above(index: int) -> int:
         """The most cells in a row above this one, up to a blank row. Comments do not count."""
@@ -93,6 +94,7 @@ def margins(body: pd.DataFrame, gaps: pd.DataFrame) -> Iterator[tuple[int, str]]
     # A unit may end in a digit, as m2 does, but a word before a number is a slip in the data.
     units = [first[place] for place in numeric if key(first[place]) not in MISSING]
     are_units = units and not any(_NUMBER.match(cell) or re.search(r" \d", cell) for cell in units)
+    are_units = are_units or (len(first) > 1 and {*map(key, first)} <= MISSING)  # such as dashes
     if are_units and max(map(len, first)) <= 16 and not _recurs(first, others):
         yield body.index[0], "gives units"
     for end in range(len(body) - 1, max(0, len(body) - DEPTH), -1):

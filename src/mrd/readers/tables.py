@@ -116,6 +116,7 @@ def _sheet(path: Path, sheet: str | None, named: Collection[object]) -> pd.DataF
     tops = {name: layout.rows_of(cells.head(layout.DEPTH)) for name, cells in sheets.items()}
     matches = {name: layout.header(rows, named)[1] for name, rows in tops.items() if rows}
     best = [name for name, count in matches.items() if count == max(matches.values())]
+    best.sort(key=lambda name: sheets[name].shape[1] == 1)  # One column is mostly a title page.
     if len(best) > 1:
         message = "%s: reading the sheet %r, and not %s. dataset.sheet names another."
         log.warning(message, path, best[0], ", ".join(map(repr, best[1:])))
