@@ -48,6 +48,7 @@ INDEPENDENT = {
     "counts": lambda random: random.poisson(random.choice([3, 12]), 200),
     "sorted": sorted_by_a_column,
     "by class": lambda random: random.normal(CLASSES.repeat(40, 0)),
+    "along one curve": lambda random: random.normal(np.sin(np.arange(200) / 9), 0.3),
     "two parts": lambda random: random.normal(3 * (np.arange(120) < 20)[:, None], 1, (120, 3)),
     "many zeros": lambda random: random.normal(size=(90, 3)) * (random.random((90, 1)) < 0.7),
 }
@@ -140,3 +141,10 @@ def test_a_few_tight_modes_are_no_copies(modes):
         random.normal(random.choice(random.normal(size=(modes, 4)), 20 * modes), 0.01) for _ in "xy"
     )
     assert mrd.compare(x, y, permutations=99).p_value == 0.01
+
+
+def test_ties_that_come_of_a_real_difference_are_no_copies():
+    random = np.random.default_rng(0)
+    rounded = random.normal(size=500).round(1), random.normal(size=500)
+    moved = random.poisson(20, (800, 3)), random.poisson(26, (800, 3))
+    assert not any(plan.detected(of_arrays(*pair), True).notes for pair in (rounded, moved))

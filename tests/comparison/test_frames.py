@@ -96,7 +96,8 @@ def test_every_category_counts(name):
         return pd.DataFrame({"spend": random.normal(size=400), name: [f"s{k}" for k in shops]})
 
     result = compare(sales(0, 100), sales(1, 200))
-    assert result.p_value == 0.01 and result.column_scores[1] > 1 > result.column_scores[0]
+    assert result.statistics["categories' χ²"] == 0.01
+    assert result.column_scores[1] > 1 > result.column_scores[0]
     assert not compare(sales(0, 100), sales(1, 100)).differs
 
 

@@ -179,3 +179,10 @@ def test_noise_in_the_last_digits_goes_and_a_fine_measurement_stays(random):
     assert len(np.unique(pooling.without_noise(noisy))) == 5
     frequencies = 1e7 + random.normal(0, 0.1, (1, 50))
     assert np.array_equal(pooling.without_noise(frequencies), frequencies)
+
+
+def test_stray_copies_are_not_paired(random):
+    """With four rows twice in each sample, a narrow kernel would put the true split first."""
+    x, y = (np.vstack([one, one[:4]]) for one in random.normal(size=(2, 60, 10)))
+    values = computed(np.vstack([x, y]), draw((64, 64), None, 199, random), random)["narrow MMD"]
+    assert np.mean(values >= values[0]) > 0.05

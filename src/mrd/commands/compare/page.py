@@ -33,12 +33,14 @@ def html(pair: Pair, result: Comparison) -> str:
         [_shown(source, k, scores[k]) for k in findings.ranked(scores)[:MOST_ROWS]]
         for source, scores in zip(pair.sources, (result.x_scores, result.y_scores), strict=True)
     ]
+    lines = str(result).splitlines()[1:]
     source = (resources.files("mrd.commands.compare") / "page.html").read_text(encoding="utf-8")
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.filters["short"] = printable
     return environment.from_string(source).render(
         result=result,
-        lines=str(result).splitlines()[1:],
+        lines=lines[: len(lines) - len(result.notes)],
+        notes=lines[len(lines) - len(result.notes) :],
         paths=[str(source.path) for source in pair.sources],
         count=len(described),
         columns=columns,

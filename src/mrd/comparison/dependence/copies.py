@@ -11,7 +11,7 @@ from mrd.comparison.samples import Samples
 
 CHANCE = 0.002  # of taking independent rows for copies
 FEWEST_REPEATED = 3  # One or two repeated rows are more likely defaults, such as all zeros.
-ROOM = 10  # With this many possible rows for each row, few are equal by chance.
+ROOM = 10  # Copies are this many times as frequent as rows that are equal by chance.
 FEWEST_CLUMPS = 8  # in each sample. Fewer are the distribution's own modes.
 LARGEST_CLUMP, JUMP, PROBES, MOST_ROWS_FOR_CLUMPS = 24, 1.4, 200, 50_000
 
@@ -23,12 +23,13 @@ def originals(samples: Samples) -> np.ndarray:
     sides = samples.split(kinds)
     counts = np.array([np.bincount(side, minlength=kinds.max() + 1) for side in sides])
     repeated = counts[:, counts.sum(0) > 1]
-    are_copies = _keep_to_their_samples(repeated, samples.sizes) and _has_room(
-        samples, ROOM * counts.shape[1]
-    )
-    for side, own, kept in zip(sides, counts, samples.split(is_kept), strict=True):
-        times = _common_factor(own)
-        if are_copies and (own > 1).any():
+    are_kept_apart = _keep_to_their_samples(repeated, samples.sizes)
+    pieces = zip(sides, counts, samples.split(samples.values), samples.split(is_kept), strict=True)
+    for side, own, values, kept in pieces:
+        times, distinct, twins = _common_factor(own), np.sum(own > 0), np.sum(own > 1)
+        # Among so many possible rows, chance would make far fewer of them equal.
+        needed = ROOM * distinct**2 / max(twins, 1)
+        if are_kept_apart and twins and _has_room(values, samples.is_category, needed):
             # A row that is far commoner than the other repeated ones is a finding, and stays so.
             times = int(np.quantile(own[own > 1], 0.95, method="lower"))
         if times > 1:
@@ -54,12 +55,12 @@ def _keep_to_their_samples(counts: np.ndarray, sizes: tuple[int, int]) -> bool:
     return bool(binom.sf(pure - 1, len(totals), by_chance) < CHANCE)
 
 
-def _has_room(samples: Samples, rows: int) -> bool:
+def _has_room(sample: np.ndarray, are_categories: np.ndarray, rows: float) -> bool:
     """Whether the columns' values could form so many different rows."""
     room = 1.0
-    for values, is_category in zip(samples.values.T, samples.is_category, strict=True):
+    for values, is_category in zip(sample.T, are_categories, strict=True):
         distinct, counts = np.unique(values[~np.isnan(values)] / 2, return_counts=True)
-        possible = counts.sum() ** 2 / np.square(counts).sum()
+        possible = max(1, counts.sum()) ** 2 / max(1, np.square(counts).sum())
         if len(distinct) > 2 and not is_category:
             possible = max(
                 possible, np.ptp(np.quantile(distinct, [0.1, 0.9])) / min(np.diff(distinct))
@@ -102,6 +103,7 @@ def clumps(points: np.ndarray, sizes: tuple[int, int]) -> np.ndarray | None:
         return None
     # One radius for all also joins the clumps that lie too near another to show a jump.
     links = distances <= np.quantile(distances[rows, mates - 1][is_in_clump], 0.85)
+    links |= is_mate & is_in_clump[:, None]
     graph = coo_array((links[links], (links.nonzero()[0], nearest[links])), (count, count))
     labels = connected_components(graph, directed=False)[1]
     if min(len(np.unique(labels[side])) for side in (is_x, ~is_x)) < FEWEST_CLUMPS:
