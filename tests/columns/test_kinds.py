@@ -43,6 +43,8 @@ def typed(*sides, name="v", separator=",", is_named=False, **hints):
         ("THB 7.50|THB 8.00", [7.5, 8]),
         ('70.5"|68"', [70.5, 68]),
         ("72 beats per minute|64 beats per minute", [72, 64]),
+        ("300 K|290", [300, 290]),
+        ("1:30|80 min", [5400, 4800]),
         ("1 day|3 days", [1, 3]),
         ("1:02:03|59:30|0:00:01.5", [3723, 3570, 1.5]),
         ("1:30|2:00:00", [5400, 7200]),
@@ -188,3 +190,9 @@ def test_a_stray_among_numbers_is_named(b, message):
 def test_dates_that_have_lost_their_format():
     column = typed(["2024-01-31", "1970-01-02 12:00"], ["45322", "25570.5"], is_named=True)
     assert column.kind == "time" and (column.values[:2] == column.values[2:]).all()
+
+
+@pytest.mark.parametrize("first", [2000.01, 10.2001])
+def test_a_stray_makes_no_dates_of_numbers(first):
+    with pytest.raises(UserError, match="'lost' among numbers"):
+        typed([*(round(first + k, 4) for k in range(30)), "lost"])

@@ -42,9 +42,8 @@ Amount = tuple[float, float, str]  # Its value with a decimal point, with a comm
 
 def amount(cell: str) -> Amount:
     cell = unicodedata.normalize("NFKC", cell).replace("−", "-")
-    if not (
-        found := _AMOUNT.fullmatch(cell) or _FRACTION.fullmatch(cell) or _WITH_WORDS.fullmatch(cell)
-    ):
+    found = _AMOUNT.fullmatch(cell) or _FRACTION.fullmatch(cell) or _WITH_WORDS.fullmatch(cell)
+    if not found:
         return np.nan, np.nan, ""
     opening, currency, sign, digits, power, unit, closing = found.groups("")
     factor = -1.0 if {"-", "("} & {opening, sign, closing} else 1.0  # Brackets mark a loss.
@@ -62,6 +61,7 @@ def amount(cell: str) -> Amount:
 
 
 def _amounts(cells: pd.Series) -> pd.DataFrame:
+    """Each cell's `amount`. Plain numbers, whose point cannot be between thousands, go at once."""
     is_plain = cells.dtype.kind in "iuf" or (
         cells.str.fullmatch(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?").all()
         and (
@@ -136,21 +136,21 @@ def _in_one_unit(values: np.ndarray, units: pd.Series) -> tuple[np.ndarray, str]
     if names == ["%"]:  # Bare numbers beside them are shares or percentages, as their size shows.
         are_shares = not is_bare.any() or np.median(abs(values[is_bare])) <= 1
         return (np.where(is_bare, values, values / 100), "") if are_shares else (values, "%")
-    if {*names} <= {*_MULTIPLES} and (names[1:] or is_bare.any()):
+    # 1.2K beside 950 is a multiple, and 300 K beside 290 a unit.
+    has_larger = values[is_bare].max(initial=0) > 10 * np.median(values[(units != "").to_numpy()])
+    if {*names} <= {*_MULTIPLES} and (names[1:] or has_larger):
         return values * units.map(_MULTIPLES).fillna(1).to_numpy(float), ""
     if len({re.sub(r"(?<=\w\w)s?\.?$", "", name.casefold()) for name in names}) == 1:
         return values, names[0]
     import pint  # slow to import
 
-    converted, registry = np.full(len(values), np.nan), pint.get_application_registry()
-    for name in names[:MOST_UNITS]:
-        rows = (units == name).to_numpy()
-        with suppress(Exception):  # Pint's parser has no common base for its errors.
-            converted[rows] = (
-                values[rows]
-                if name == names[0]
-                else registry.convert(
-                    values[rows], *(one.replace("KB", "kB") for one in (name, names[0]))
-                )
-            )
+    converted = np.where(units == names[0], values, np.nan)
+    for name in names[1:MOST_UNITS]:
+        rows, pair = (
+            (units == name).to_numpy(),
+            [one.replace("KB", "kB") for one in (name, names[0])],
+        )
+        if all(re.fullmatch(r"\D+\d?", one) for one in pair):  # Pint would work out any power.
+            with suppress(Exception):  # Its parser has no common base for its errors.
+                converted[rows] = pint.get_application_registry().convert(values[rows], *pair)
     return converted, names[0]

@@ -85,21 +85,15 @@ def _separator(text: str, named: Collection[object]) -> str:
         rows = _preview(text, separator)
         start, matches = layout.header(rows, named)
         names, *below = [row for row in rows[start:] if row] or [[]]
-        regular, numeric = (
-            fmean([len(row) == len(names) for row in below] or [1]),
-            layout.numeric_columns(below),
-        )
-        if separator == " " and not (
-            len(numeric) == len(names) and regular == 1 and ":" not in text[:999]
-        ):
+        regular = fmean([len(row) == len(names) for row in below] or [1])
+        numeric = layout.numeric_columns(below)
+        # Spaces also stand within text, and between a date and its time.
+        if separator == " " and (len(numeric) < len(names) or regular < 1 or ":" in text[:999]):
             return (-1,)
         # Under the header of a single column, a cell that holds this character is no header.
-        above = " ".join(cell for row in rows[:start] for cell in row).split()
-        is_a_cell = (
-            above
-            and not matches
-            and (layout.looks_like_data(names, below) or not (numeric or above[1:]))
-        )
+        title = " ".join(cell for row in rows[:start] for cell in row).split()
+        is_a_header = not layout.looks_like_data(names, below) and (numeric or len(title) > 1)
+        is_a_cell = title and not matches and not is_a_header
         if len(names) < 2 or is_a_cell:
             return matches, 0, max(map(len, rows), default=0) < 2
         return matches, 1, regular
