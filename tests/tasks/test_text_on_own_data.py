@@ -62,17 +62,12 @@ def test_without_labels_and_after_an_edit(mrd_command, write_documents):
     assert [run["metrics"]["documents"] for run in mrd_command(*TABLE)] == [75, 76]
 
 
-@pytest.mark.parametrize(
-    ("labels", "is_redone"), [("1 2.0", False), ("NaN", True), ("1 1.0", True)]
-)
-def test_a_run_of_the_first_release_stands_unless_it_misread_a_label(
-    mrd_command, write_documents, tmp_path, blank_pictures, labels, is_redone
-):
-    write_documents(*(("zqaa zqab zqac", label) for label in labels.split()))
+def test_a_run_of_the_first_release_is_made_again(mrd_command, write_documents, tmp_path):
+    write_documents(("zqaa zqab zqac", "1"), ("zqaa zqab zqac", "1.0"))
     command = *TABLE, "dataset.label=topic", "task.method=kmeans", "distance=none"
     as_format_1(mrd_command(*command)[0], "0.1.0")
     mrd_command(*command)
-    assert (tmp_path / "outputs/outdated").exists() == is_redone
+    assert (tmp_path / "outputs/outdated").exists()
 
 
 def test_what_cannot_fit_is_refused_and_the_remedy_works(mrd_command, write_documents, monkeypatch):

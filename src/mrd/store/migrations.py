@@ -6,7 +6,6 @@ a path that a user has noted stays right, and a command that is killed leaves no
 """
 
 import copy
-import csv
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -280,8 +279,6 @@ def objection(path: Path, config: Settings, code: Iterable[Path]) -> str | None:
     version = (stored.get("provenance") or stored.get("basis", {})).get("version", "0.1.0")
     dataset = config["dataset"]
     reader = identity.name_of(dataset["_target_"]) if version == "0.1.0" else None
-    if reader == "table" and _has_misread_labels(path.with_name("clusters.csv"), dataset["label"]):
-        return "version 0.1.0 took labels such as 1.0 or NaN for further classes"
     keys = {"images": ["path"], "folders": ["source", "target"]}.get(reader or "", [])
     if any(_has_deep_images(expanded(str(dataset[key]))) for key in keys):
         return "version 0.1.0 misread images of more than eight bits"
@@ -296,16 +293,6 @@ def _had_unequal_batches(config: Settings) -> bool:
     folders = (expanded(str(config["dataset"][key])) for key in ("source", "target"))
     batch_size = config["task"].get("batch_size", 0)
     return len({min(batch_size, len([*files.visible(folder)])) for folder in folders}) > 1
-
-
-def _has_misread_labels(clusters: Path, label: object) -> bool:
-    """The run's own table of clusters repeats the labels that it read."""
-    if label is None or not clusters.exists():
-        return False
-    csv.field_size_limit(2**31 - 1)
-    with clusters.open(newline="", encoding="utf-8", errors="replace") as file:
-        labels = {(row.get(str(label)) or "").strip() for row in csv.DictReader(file)}
-    return any(one.casefold() == "nan" or f"{one}.0" in labels for one in labels)
 
 
 def _has_deep_images(folder: Path) -> bool:
