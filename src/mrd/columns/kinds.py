@@ -45,13 +45,9 @@ def typed(name: str, parts: Sequence[Part], hints: Hints, is_named: bool = False
     if np.nanmax(words.values) < FEW_VALUES and column.kind != "time":
         return words if words.levels == TRUTH else words._replace(reason=MIXED)
     part, stray = next((part, stray) for part, stray in strays if stray.any())
-    among = (
-        "dates"
-        if column.kind == "time"
-        else f"amounts in {column.unit}"
-        if column.unit
-        else "numbers"
-    )
+    among = f"amounts in {column.unit}" if column.unit else "numbers"
+    if column.kind == "time":
+        among = "dates"
     raise part.error(int(stray.argmax()), f" among {among}. Mend or remove it. {hints.remedy}")
 
 
@@ -87,11 +83,9 @@ def _unless_a_label(column: Column, parts: Sequence[Part]) -> Column:
         spelling.as_text(part.cells.head(200)).str.match(r"0\d+$").any() for part in parts
     )
     is_an_id = names.is_an_id(column.name) and serials.are_apart(sides)
-    return (
-        _of_words(column.name, parts)
-        if is_padded or is_an_id or names.is_a_subject(column.name)
-        else column
-    )
+    if is_padded or is_an_id or names.is_a_subject(column.name):
+        return _of_words(column.name, parts)
+    return column
 
 
 def _of_words(name: str, parts: Sequence[Part], is_named: bool = False) -> Column:

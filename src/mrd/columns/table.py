@@ -38,13 +38,11 @@ class Hints:
     @property
     def remedy(self) -> str:
         """The ways past a word among numbers. Clustering has only the last."""
-        missing, categorical, columns = map(
-            self.option.format, ("missing", "categorical", "columns")
-        )
-        ways = f"Or name it in {missing}, or its column in {categorical}. " * (
-            "dataset" not in columns
-        )
-        return f"{ways}To leave the column out, list the others in {columns}."
+        typed = self.option.format
+        last = f"To leave the column out, list the others in {typed('columns')}."
+        if self.option.startswith("dataset."):
+            return last
+        return f"Or name it in {typed('missing')}, or its column in {typed('categorical')}. {last}"
 
 
 class Table(NamedTuple):

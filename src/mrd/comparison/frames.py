@@ -65,14 +65,8 @@ def matched(tables: Sequence[Table], hints: Hints) -> tuple[Samples, Groups | No
         else:
             left_out.append(column)
             cells = (spelling.cleaned(table.cells(column.name, "")) for table in tables)
-            if (
-                len(
-                    empty := [
-                        side for side, one in zip("AB", cells, strict=True) if not one.count()
-                    ]
-                )
-                == 1
-            ):
+            empty = [side for side, one in zip("AB", cells, strict=True) if not one.count()]
+            if len(empty) == 1:
                 lost[column.name] = f"is empty in {empty[0]}"
     if not compared:
         reasons = [*((one.name, one.reason) for one in left_out), *lost.items()][:12]

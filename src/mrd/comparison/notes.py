@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from mrd.columns.column import Column
+from mrd.columns.serials import are_apart
 from mrd.comparison import statistics
 from mrd.comparison.samples import Samples
 from mrd.comparison.splits import Splits
@@ -61,7 +62,7 @@ def _separates(samples: Samples, column: Column) -> bool:
     a, b = (side[~np.isnan(side)] for side in samples.split(column.values))
     if min(len(a), len(b)) < FEWEST_TO_SEPARATE:
         return False
-    return not np.isin(a, b).any() if column.levels else a.max() < b.min() or b.max() < a.min()
+    return not np.isin(a, b).any() if column.levels else are_apart([a, b])
 
 
 def missing(samples: Samples, column: Column) -> list[int]:

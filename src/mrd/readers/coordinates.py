@@ -20,17 +20,19 @@ NAME_THEM = "dataset.columns=[x,y] names the coordinates."
 
 def chosen(table: Table, taken: Sequence[str], owners: np.ndarray, hints: Hints) -> pd.DataFrame:
     """The numbers outside the `taken` columns. One that would decide the clusters is refused."""
-    names, left_out = [], []
+    found, left_out = {}, []
     # A column without a name is the row numbers that pandas and R write.
     for name in (name for name in table.names if name and name not in taken):
         column = kinds.typed(name, [Part(table, table.cells(name, ""))], hints)
-        if column.kind == "number" or column.reason == kinds.MIXED:
-            names.append(name)
+        if column.kind == "number" and np.isfinite(column.values).all():
+            found[name] = column.values
+        elif column.kind == "number" or column.reason == kinds.MIXED:
+            named(table, [name], hints)  # This raises, with the line of the gap or the word.
         else:
             left_out.append(f"{name!r} (it {column.reason})")
     if left_out:
         log.warning("%s: no coordinates, and left out: %s.", table.source, ", ".join(left_out))
-    points = named(table, names, hints)
+    points, names = _as_points(table, found), [*found]
     log.info("Coordinates, unless dataset.columns names others: %s", ", ".join(names))
     steps = points.groupby(owners).diff().dropna()
     is_steady = (steps == 0).all() & (points.nunique() > 1) & (steps != 0).any(axis=None)
@@ -46,8 +48,6 @@ def chosen(table: Table, taken: Sequence[str], owners: np.ndarray, hints: Hints)
 
 
 def named(table: Table, names: Sequence[object], hints: Hints) -> pd.DataFrame:
-    if not names:
-        raise UserError(f"{table.source} has no column of numbers. {NAME_THEM}")
     found = {}
     for name in map(str, names):
         part = Part(table, table.texts(name, "dataset.columns"))
@@ -59,7 +59,13 @@ def named(table: Table, names: Sequence[object], hints: Hints) -> pd.DataFrame:
                 f", not a finite number. Mend or remove that row. "
                 f"If the column is no coordinate, {NAME_THEM}",
             )
-    return pd.DataFrame(found)
+    return _as_points(table, found)
+
+
+def _as_points(table: Table, columns: dict[str, np.ndarray]) -> pd.DataFrame:
+    if not columns:
+        raise UserError(f"{table.source} has no column of numbers. {NAME_THEM}")
+    return pd.DataFrame(columns)
 
 
 def swamping(points: pd.DataFrame) -> str:

@@ -26,9 +26,8 @@ STYLE = {"svg.fonttype": "none", "svg.hashsalt": "mrd", "text.parse_math": False
 
 def svg(pair: Pair, result: Comparison) -> str:
     columns, panels = pair.samples.columns, []
-    for column, partner in changes(result) or [
-        (k, ALONE) for k in np.argsort(-result.column_scores)[:2]
-    ]:
+    highest = [(column, ALONE) for column in np.argsort(-result.column_scores)[:2]]
+    for column, partner in changes(result) or highest:
         if partner == ALONE:
             panels.append(partial(_alone, pair=pair, column=columns[column]))
         else:
