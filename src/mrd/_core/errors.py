@@ -1,8 +1,10 @@
 """The error that the command line reports without a traceback."""
 
+import importlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from traceback import walk_tb
+from typing import Any
 
 
 class UserError(ValueError):
@@ -44,3 +46,11 @@ def optional_parts(user: str) -> Iterator[None]:
             "`pip install .` in mrd's source folder, or install its git URL with no subdirectory."
         )
         raise NotInstalled(message, name=error.name) from error
+
+
+def needs_package(module: str, package: str, purpose: str) -> Any:
+    """Imports a peer's code, which mrd does not install."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise UserError(f"{purpose} needs another package: pip install {package}") from error

@@ -1,7 +1,7 @@
 """Checks on what callers pass in, with errors that name the argument."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
@@ -234,3 +234,11 @@ def check_flag(value: object, name: str) -> None:
 def check_choice(value: object, name: str, choices: Collection[str | int]) -> None:
     if not isinstance(value, (str, int)) or value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(str, choices))}, not {value!r}")
+
+
+def off_torch(given: Any) -> Any:
+    """For scikit-learn: tensors, whole or as rows, may need a gradient or lie on a GPU."""
+    if isinstance(given, Tensor):
+        given = given.detach().cpu()
+        return (given.double() if given.is_floating_point() else given).numpy()
+    return [*map(off_torch, given)] if isinstance(given, list | tuple | Iterator) else given

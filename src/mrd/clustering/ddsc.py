@@ -1,8 +1,9 @@
 """Discrete distribution spectral clustering (Qiao and Fan 2025, Algorithm 3)."""
 
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Self
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -11,16 +12,24 @@ from sklearn.cluster import KMeans
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
-from mrd._core.inputs import PointSet, check_choice, check_count, check_positive
+from mrd._core.inputs import (
+    PointSet,
+    check_choice,
+    check_count,
+    check_flag,
+    check_positive,
+    off_torch,
+)
 from mrd.clustering import spectral, voting
+from mrd.clustering.calibration import DEFAULT_DISTANCE, Calibration
 from mrd.distances.base import Distance
-from mrd.distances.mrd import MRD
 from mrd.pairs import summaries
 from mrd.pairs.matrix import pairwise, require_memory_for_graph
 from mrd.pairs.neighbours import Neighbours, nearest
 
-TEXT_DISTANCE = MRD(solver="search")
 PAIRS = ("all", "nearest")
+
+Among = Callable[[np.ndarray], np.ndarray]  # the distances among the sets at these positions
 
 
 def check_graph(
@@ -37,6 +46,17 @@ def check_graph(
     check_choice(pairs, "pairs", PAIRS)
     if pairs == "nearest" and tau is None:
         raise ValueError("pairs=nearest needs tau, the number of neighbours")
+
+
+def prepared(
+    sets: Iterable[PointSet], calibration: Calibration | None, summary: int | None
+) -> list[Any]:
+    """The sets as the distance is to see them."""
+    return calibration.apply(sets, summary) if calibration else summaries.of_each(sets, summary)
+
+
+def measurer(sets: Sequence[PointSet], distance: Distance) -> Among:
+    return lambda members: np.asarray(measure([sets[k] for k in members], distance, "all", None))
 
 
 @torch.no_grad()
@@ -61,7 +81,11 @@ class DDSC(ClusterMixin, BaseEstimator):
         n_clusters: the number of clusters. None guesses it, from 2 to 20, by the widest gap
             between the Laplacian's eigenvalues.
         distance: a distance, or "precomputed" to fit a square matrix of distances or the result
-            of `nearest`. None is `MRD(solver="search")`.
+            of `nearest`. None is `DebiasedMRD(penalty=0.02, unbiased=False, squared=False)`,
+            calibrated.
+        calibrate: measure each coordinate in units of its spread over all sets, and give a Gaussian
+            kernel with a rule two widths that suit the whole collection. In up to 64 dimensions,
+            a set of over 128 points is also summarised. None does so for the default distance.
         tau: each set keeps edges to its τ nearest. None keeps the whole graph.
         gamma: γ in the affinity exp(−γD²). None is 1/(2σ²), with σ the mean entry of D. "local" is
             1/(σᵢσⱼ), with σᵢ the distance from set i to its seventh neighbour.
@@ -81,7 +105,10 @@ class DDSC(ClusterMixin, BaseEstimator):
         affinity_matrix_: the edge weights, as a sparse (N, N) array.
         embedding_: the N rows that k-means clustered.
         n_clusters_: the number given or guessed.
-        sets_: the fitted sets or their summaries, for `predict`; None if it was given distances.
+        sets_: the sets as they were measured, for `predict`; None if it was given distances.
+        distance_: the distance that measured them.
+        calibration_: the `centre` and `units` of the coordinates, and the kernel's `narrow` and
+            `wide` widths; None without calibration.
     """
 
     def __init__(
@@ -89,6 +116,7 @@ class DDSC(ClusterMixin, BaseEstimator):
         n_clusters: int | None = 8,
         distance: Distance | str | None = None,
         *,
+        calibrate: bool | None = None,
         tau: int | None = 10,
         gamma: float | str | None = None,
         edges: str = "average",
@@ -100,6 +128,7 @@ class DDSC(ClusterMixin, BaseEstimator):
     ) -> None:
         self.n_clusters = n_clusters
         self.distance = distance
+        self.calibrate = calibrate
         self.tau = tau
         self.gamma = gamma
         self.edges = edges
@@ -117,8 +146,19 @@ class DDSC(ClusterMixin, BaseEstimator):
         if self.summary is not None:
             check_count(self.summary, "summary", least=2)
         check_graph(self.tau, self.gamma, self.edges, self.pairs, self.embedding)
-        self.distances_ = self._distances(X)
-        near = spectral.near_edges(self.distances_, self.tau)
+        if self.calibrate is not None:
+            check_flag(self.calibrate, "calibrate")
+        distances = self._distances(X)
+        among = None if self.sets_ is None else measurer(self.sets_, self.distance_)
+        return self._cut(distances, among)
+
+    def _cut(self, distances: np.ndarray | Neighbours, among: Among | None) -> Self:
+        """Clusters the graph of these distances. `among` measures what neighbours leave out."""
+        if isinstance(distances, np.ndarray):
+            distances = spectral.symmetrised(distances)
+            among = partial(_submatrix, distances)
+        self.distances_ = distances
+        near = spectral.near_edges(distances, self.tau)
         if not near.mean_distance and not near.lengths.any() and self.n_clusters != 1:
             raise ValueError(
                 "every distance is 0, so nothing tells the sets apart. Either they are all the "
@@ -129,12 +169,18 @@ class DDSC(ClusterMixin, BaseEstimator):
         self.n_clusters_ = clusters = self.n_clusters or spectral.guess_clusters(
             self.affinity_matrix_
         )
-        self.embedding_ = spectral.embed(self.affinity_matrix_, clusters, self.embedding)
-        if (pieces := len(spectral.piece_sizes(self.affinity_matrix_))) > clusters:
+        pieces = len(spectral.piece_sizes(self.affinity_matrix_))
+        if pieces > clusters and among is not None:
+            joined = spectral.join_pieces(self.affinity_matrix_, clusters, among)
+            self.embedding_ = np.eye(clusters)[joined]
+        else:
+            self.embedding_ = spectral.embed(self.affinity_matrix_, clusters, self.embedding)
+        if pieces > clusters and among is None:
             warnings.warn(
-                f"The graph falls into {pieces} pieces, more than n_clusters={clusters}, so "
-                "which pieces share a cluster is arbitrary. Raise tau or n_clusters.",
-                stacklevel=2,
+                f"The graph falls into {pieces} pieces, more than n_clusters={clusters}, and "
+                "neighbours alone do not say which pieces belong together. Pass the sets, or raise "
+                "tau or n_clusters.",
+                stacklevel=3,
             )
         k_means = KMeans(clusters, n_init=self.n_init, random_state=self.random_state)
         self.labels_ = k_means.fit_predict(self.embedding_)
@@ -154,9 +200,10 @@ class DDSC(ClusterMixin, BaseEstimator):
                 'this model was fitted on neighbours, not on sets. Set distance="precomputed", '
                 "and pass the distances from the new sets to the fitted ones"
             )
-        if not (new := summaries.of_each(X, self.summary)):
+        if not (new := list(X)):
             raise ValueError("X is empty")
-        say = voting.shares_of_sets(new, self._distance(), self.sets_)
+        new = prepared(new, self.calibration_, self.summary)
+        say = voting.shares_of_sets(new, self.distance_, self.sets_)
         return voting.winners(say, self.labels_)
 
     def __sklearn_tags__(self) -> Tags:
@@ -173,7 +220,7 @@ class DDSC(ClusterMixin, BaseEstimator):
     def _distance(self) -> Distance:
         if isinstance(self.distance, str):
             raise ValueError(f"distance must be a distance or 'precomputed', not {self.distance!r}")
-        return TEXT_DISTANCE if self.distance is None else self.distance
+        return DEFAULT_DISTANCE if self.distance is None else self.distance
 
     def _distances(self, given: Iterable[PointSet] | Neighbours) -> np.ndarray | Neighbours:
         self.sets_: list[PointSet] | None = None
@@ -181,21 +228,22 @@ class DDSC(ClusterMixin, BaseEstimator):
             self._check_size(len(given.indices))
             self.n_features_in_ = len(given.indices)
             return given
-        found: np.ndarray | Neighbours
         if self._is_precomputed:
-            found = matrix = self._matrix(given, reset=True)
+            matrix = self._matrix(given, reset=True)
             self._check_size(len(matrix))
             if matrix.shape[0] != matrix.shape[1]:
                 raise ValueError(f"X must be a square matrix of distances, not {matrix.shape}")
-        else:
-            distance, sets = self._distance(), summaries.of_each(given, self.summary)
-            self._check_size(len(sets))
-            self.sets_ = sets
-            found = measure(sets, distance, self.pairs, self.tau)
-        return found if isinstance(found, Neighbours) else spectral.symmetrised(found)
+            return matrix
+        distance, sets = self._distance(), list(given)
+        self._check_size(len(sets))
+        calibrate = self.distance is None if self.calibrate is None else self.calibrate
+        self.calibration_ = Calibration.fitted_to(sets, distance) if calibrate else None
+        self.distance_ = self.calibration_.adapted(distance) if self.calibration_ else distance
+        self.sets_ = sets = prepared(sets, self.calibration_, self.summary)
+        return measure(sets, self.distance_, self.pairs, self.tau)
 
     def _matrix(self, given: object, reset: bool) -> np.ndarray:
-        matrix = validate_data(self, _off_torch(given), dtype=np.float64, reset=reset)
+        matrix = validate_data(self, off_torch(given), dtype=np.float64, reset=reset)
         check_non_negative(matrix, "DDSC: X must be a matrix of distances, none of them negative")
         return matrix
 
@@ -207,8 +255,5 @@ class DDSC(ClusterMixin, BaseEstimator):
             )
 
 
-def _off_torch(given: object) -> object:
-    """Tensors, whole or as rows, may need a gradient or lie on a GPU."""
-    if isinstance(given, torch.Tensor):
-        return given.detach().cpu().double().numpy()
-    return [*map(_off_torch, given)] if isinstance(given, list | tuple | Iterator) else given
+def _submatrix(matrix: np.ndarray, members: np.ndarray) -> np.ndarray:
+    return matrix[np.ix_(members, members)]

@@ -1,5 +1,6 @@
 """From distances to a spectral embedding: lines 8 to 13 of Algorithm 3, on a sparse graph."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ from scipy.linalg import eigh
 from scipy.sparse import csr_array, diags_array
 from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import LinearOperator, eigsh
+from sklearn.cluster import AgglomerativeClustering
 from sklearn.preprocessing import normalize
 
 from mrd.pairs.neighbours import Neighbours
@@ -17,6 +19,7 @@ MOST_FOR_DENSE_SOLVER = 300
 EMBEDDINGS = ("eigenvectors", "diffusion")
 FADE = 0.6
 MOST_GUESSED_CLUSTERS = 20
+DELEGATES = 5  # This many sets stand for a piece of the graph, when pieces are compared.
 
 
 class DirectedEdges(NamedTuple):
@@ -81,6 +84,21 @@ def affinity(near: DirectedEdges, gamma: float | str | None, edges: str) -> csr_
 def piece_sizes(weights: csr_array) -> np.ndarray:
     """The sizes of the graph's connected components, the largest first."""
     return np.sort(np.bincount(connected_components(weights, directed=False)[1]))[::-1]
+
+
+def join_pieces(
+    weights: csr_array, clusters: int, among: Callable[[np.ndarray], np.ndarray]
+) -> np.ndarray:
+    """Each set's cluster, where the graph has more pieces than that: the nearest pieces are joined.
+
+    No edge says which those are, so `among` gives the distances among the sets at some positions.
+    """
+    count, pieces = connected_components(weights, directed=False)
+    members = (np.flatnonzero(pieces == piece) for piece in range(count))
+    delegates = np.concatenate([one[:: -(-len(one) // DELEGATES)] for one in members])
+    shares = normalize(np.eye(count)[pieces[delegates]], "l1", axis=0)
+    linkage = AgglomerativeClustering(clusters, metric="precomputed", linkage="average")
+    return linkage.fit_predict(shares.T @ symmetrised(among(delegates)) @ shares)[pieces]
 
 
 def guess_clusters(weights: csr_array) -> int:

@@ -15,8 +15,9 @@ from mrd._core.inputs import check_count
 from mrd.distances.base import Distance
 from mrd.distances.mrd import MRD
 from mrd.distances.sinkhorn import Sinkhorn
+from mrd.distances.size_corrected import SizeCorrectedMRD
 from mrd.distances.wasserstein import Wasserstein
-from mrd.pairs import batched
+from mrd.pairs import batched, factored
 from mrd.pairs.blocks import Block
 from mrd.pairs.collection import Sets
 from mrd.pairs.compiled import layout
@@ -27,7 +28,7 @@ Work = TypeVar("Work")
 
 def most_points(distance: Distance) -> float:
     """The most points in a block, so that progress and Ctrl-C come every few seconds."""
-    if layout.recipe_for(distance) or type(distance) is Wasserstein:
+    if layout.recipe_for(distance) or type(distance) in (Wasserstein, SizeCorrectedMRD):
         return math.inf
     if type(distance) is Sinkhorn and not distance.debiased:
         return 3200
@@ -42,7 +43,9 @@ def evaluate(
     i, j = np.nonzero(np.triu(wanted) if upper else wanted)
     values = np.full(len(i), np.nan)
     if rows.is_small and columns.is_small:
-        if recipe := layout.recipe_for(distance):
+        if type(distance) is SizeCorrectedMRD:
+            values = factored.tile(distance, rows, columns, upper)[i, j]
+        elif recipe := layout.recipe_for(distance):
             values = layout.tile(recipe, rows, columns, upper)[i, j]
         elif type(distance) is Wasserstein or (
             type(distance) is Sinkhorn and not distance.debiased
