@@ -18,7 +18,9 @@ SWAMPING, SWAMPING_AMONG_AXES = 3, 20
 NAME_THEM = "dataset.columns=[x,y] names the coordinates."
 
 
-def chosen(table: Table, taken: Sequence[str], owners: np.ndarray, hints: Hints) -> pd.DataFrame:
+def chosen(
+    table: Table, taken: Sequence[str], owners: np.ndarray, hints: Hints, any_units: bool
+) -> pd.DataFrame:
     """The numbers outside the `taken` columns. One that would decide the clusters is refused."""
     found, left_out = {}, []
     # A column without a name is the row numbers that pandas and R write.
@@ -39,7 +41,8 @@ def chosen(table: Table, taken: Sequence[str], owners: np.ndarray, hints: Hints)
     counts_points = (steps == 1).all() & (len(steps) >= 5)
     troubles = [f"{name!r} is the same throughout each set" for name in points.columns[is_steady]]
     troubles += [f"{name!r} counts each set's points" for name in points.columns[counts_points]]
-    if trouble := "; ".join(filter(None, [*troubles, swamping(points)])):
+    troubles += [] if any_units else [swamping(points)]
+    if trouble := "; ".join(filter(None, troubles)):
         raise UserError(
             f"{table.source}: {trouble}. That may decide the clusters, so list the coordinates, "
             f"with such a column or without: dataset.columns=[{','.join(names[:12])}]."

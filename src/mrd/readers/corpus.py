@@ -20,7 +20,8 @@ class Corpus(NamedTuple):
 class PointSets(NamedTuple):
     sets: Sequence[np.ndarray]
     labels: Sequence[str]  # "" where there is none
-    source: Path
+    source: Path | None
     rows: Sequence[Row]  # the input's own columns
     owners: Sequence[int]  # the set that each row belongs to
     columns: Sequence[str] = ()  # the coordinates' names, if they have any
+    names: Sequence[str] = ()  # the sets' names; none stands for their numbers

@@ -36,12 +36,14 @@ def points(
     sheet: str | None = None,
     decimal: str | None = None,
     header: bool = True,
+    any_units: bool = False,
 ) -> PointSets:
+    """With `any_units`, the task evens out the columns, so that a wide one does no harm."""
     source = expanded(str(path))
     if source.suffix.lower() == ".npz":
-        return _from_npz(source, label, encoding)
+        return _from_npz(source, label, encoding, any_units)
     table = tables.read(source, encoding, separator, [set, label, *(columns or ())], sheet, header)
-    return _from_table(table, set, label, columns, decimal)
+    return _from_table(table, set, label, columns, decimal, any_units)
 
 
 def unlabelled(
@@ -57,13 +59,15 @@ def unlabelled(
 ) -> PointSets:
     """Reads sets as `points` does, from a file that need not have the column of labels."""
     if path.suffix.lower() == ".npz":
-        return _from_npz(path, label, encoding, optional=True)
+        return _from_npz(path, label, encoding, any_units=True, optional=True)
     table = tables.read(path, encoding, separator, [set, *(columns or ())], sheet, header)
     has_labels = columns is None and label in table.names
-    return _from_table(table, set, label if has_labels else None, columns, decimal)
+    return _from_table(table, set, label if has_labels else None, columns, decimal, any_units=True)
 
 
-def _from_npz(path: Path, label: str | None, encoding: str, optional: bool = False) -> PointSets:
+def _from_npz(
+    path: Path, label: str | None, encoding: str, any_units: bool, optional: bool = False
+) -> PointSets:
     arrays = numpy_files.read(path, NPZ_LAYOUT)
     label = None if optional and str(label) not in arrays else label
     if label is not None and str(label) not in arrays:
@@ -87,10 +91,10 @@ def _from_npz(path: Path, label: str | None, encoding: str, optional: bool = Fal
             check_comparable(next(iter(filled.values())), repr(next(iter(filled))), one, repr(name))
     rows = [{"set": name, "label": one} for name, one in zip(arrays, labels, strict=True)]
     sets = [array.astype(float) for array in arrays.values()]
-    if filled:
+    if filled and not any_units:
         pooled = np.concatenate([one for one in sets if len(one)])
         _warn_of_swamping(pd.DataFrame(pooled).add_prefix("column "))
-    return PointSets(sets, labels, path, rows, range(len(rows)))
+    return PointSets(sets, labels, path, rows, range(len(rows)), names=[*arrays])
 
 
 def _labels(path: Path, array: np.ndarray, encoding: str) -> list[str]:
@@ -108,6 +112,7 @@ def _from_table(
     label: str | None,
     columns: Sequence[str] | None,
     decimal: str | None,
+    any_units: bool,
 ) -> PointSets:
     hints = Hints("dataset.{}", columns or (), decimal=decimal)
     names = spelling.spelt_alike(table.texts(set_column, "dataset.set"), gaps=False)
@@ -126,12 +131,16 @@ def _from_table(
     owners = pd.factorize(pd.Series(names))[0]
     if columns is None:
         taken = [table.alike(one)[0] for one in (set_column, label) if one is not None]
-        found = coordinates.chosen(table, taken, owners, hints)
+        found = coordinates.chosen(table, taken, owners, hints, any_units)
     else:
-        _warn_of_swamping(found := coordinates.named(table, columns, hints))
+        found = coordinates.named(table, columns, hints)
+    if not any_units:
+        _warn_of_swamping(found)
     sets = [points.to_numpy(copy=True) for _, points in found.groupby(owners)]
     labels, source = [*set_labels.values()], Path(table.source)
-    return PointSets(sets, labels, source, table.records(), owners.tolist(), [*found.columns])
+    return PointSets(
+        sets, labels, source, table.records(), owners.tolist(), [*found.columns], [*set_labels]
+    )
 
 
 def _warn_of_swamping(points: pd.DataFrame) -> None:

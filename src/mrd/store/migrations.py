@@ -262,6 +262,17 @@ def _digests(settings: Settings, describe: Callable[[str], identity.Part]) -> li
     return [identity.digest(as_then(settings, keys)) for keys in (always, always | {"variances"})]
 
 
+def clustering_model(state: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 had a fixed weight on the graph, and no calibration."""
+    additions = {
+        "TextClusterer": {"graph_weight": 0.3},
+        "clustering": {"calibration": None},
+    }
+    if state.get("version") != 1:
+        return state
+    return state | additions.get(state.get("kind", ""), {}) | {"version": 2}
+
+
 def objection(path: Path, config: Settings, code: Iterable[Path]) -> str | None:
     """Why a run is out of date, where format 1 stored too little to show it.
 

@@ -14,15 +14,16 @@ from mrd._core.inputs import WeightedSet
 from mrd.clustering import spectral, voting
 from mrd.distances.base import Distance
 from mrd.pairs.neighbours import Neighbours
+from mrd.text import partition
 from mrd.text.encoding import Encoded
+from mrd.text.partition import RandomState
 from mrd.text.terms import Terms
 
 # docs/contest.md says how these were chosen.
 GRAPH_WEIGHT = 0.3  # The graph's embedding counts this much beside the document's unit vector.
+# Some encoders crowd their vectors into a narrow cone. Below this spread the weight shrinks too.
+USUAL_SPREAD = 0.8
 TERM_WEIGHT = 3  # TF-IDF counts this many times the vectors in the graph's squared distances.
-RESOLUTION = 0.35  # A higher resolution makes modularity choose more clusters.
-
-RandomState = int | np.random.RandomState | None
 
 
 class Space(NamedTuple):
@@ -72,16 +73,17 @@ class Blend(NamedTuple):
     embedding: np.ndarray  # Each document's place in the graph's diffusion embedding.
     centres: np.ndarray
     labels: np.ndarray
+    graph_weight: float
 
     def rows(self) -> np.ndarray:
-        return join(self.space.vectors, self.embedding)
+        return join(self.space.vectors, self.graph_weight * self.embedding)
 
     def assign(self, documents: Encoded, distance: Distance | None) -> np.ndarray:
         """A new document's place in the graph is the mean of its neighbours' places."""
         say = vstack([*map(voting.shares, self.space.distances(documents))])
         if distance is not None:
             say += voting.shares_of_sets(documents.sets, distance, self.sets)
-        joined = join(documents.vectors, _unit(say @ self.embedding))
+        joined = join(documents.vectors, self.graph_weight * _unit(say @ self.embedding))
         return pairwise_distances_argmin(joined, self.centres)
 
 
@@ -90,44 +92,50 @@ def fit(
     set_distances: np.ndarray | Neighbours | None,
     n_clusters: int | None,
     tau: int,
-    n_init: int,
+    n_init: int | None,
     random_state: RandomState,
 ) -> Blend:
     """The documents are distinct. `set_distances` add a second graph to the recipe's own."""
     space = Space.fitted_to(documents)
-    graph = _graph(space.neighbours(min(tau, len(space.vectors) - 1)), tau)
+    graph = _graph_of(space, tau)
     if isinstance(set_distances, np.ndarray):
         set_distances = spectral.symmetrised(set_distances)
     if set_distances is not None:
         graph += _graph(set_distances, tau)
-    count = n_clusters or _choose_count(documents.vectors, graph, random_state)
+    weight = GRAPH_WEIGHT * min(1.0, float(np.sqrt(space.vectors.var(0).sum())) / USUAL_SPREAD)
+    count = n_clusters or _choose_count(documents, graph, tau, weight, random_state)
     embedding = spectral.embed(graph, count, "diffusion").astype(np.float32)
-    k_means = KMeans(count, n_init=n_init, random_state=random_state)
-    labels = k_means.fit_predict(join(documents.vectors, embedding))
-    return Blend(space, documents.sets, embedding, k_means.cluster_centers_, labels)
+    rows = join(space.vectors, weight * embedding)
+    if n_init is None:
+        centres, labels = partition.from_ward(rows, count, random_state)
+    else:
+        k_means = KMeans(count, n_init=n_init, random_state=random_state).fit(rows)
+        centres, labels = k_means.cluster_centers_, k_means.labels_
+    return Blend(space, documents.sets, embedding, centres, labels, weight)
 
 
-def join(vectors: np.ndarray, embedding: np.ndarray) -> np.ndarray:
-    return np.hstack([_unit(vectors), GRAPH_WEIGHT * embedding], dtype=np.float32)
+def join(vectors: np.ndarray, places: np.ndarray) -> np.ndarray:
+    return np.hstack([_unit(vectors), places], dtype=np.float32)
 
 
-def modularity(graph: csr_array, labels: np.ndarray) -> float:
-    """The share of the edges within clusters, less RESOLUTION times that which chance gives."""
-    edges, total = graph.tocoo(), graph.sum()
-    within = edges.data[labels[edges.row] == labels[edges.col]].sum() / total
-    return float(within - RESOLUTION * np.square(np.bincount(labels, graph.sum(1)) / total).sum())
+def _choose_count(
+    documents: Encoded, graph: csr_array, tau: int, weight: float, random_state: RandomState
+) -> int:
+    if len(some := partition.sample(graph.shape[0], random_state)) < graph.shape[0]:
+        documents = documents.take(some.tolist())
+        graph = _graph_of(Space.fitted_to(documents), tau)
+    vectors = _unit(documents.vectors)
+    values, modes = spectral.spectrum(graph, min(3 * partition.most_clusters(len(some)), len(some)))
 
-
-def _choose_count(vectors: np.ndarray, graph: csr_array, random_state: RandomState) -> int:
-    most = min(spectral.MOST_GUESSED_CLUSTERS, max(2, len(vectors) // 2))
-    values, modes = spectral.spectrum(graph, min(3 * most, len(vectors)))
-
-    def score(count: int) -> float:
+    def cut(count: int) -> np.ndarray:
         embedding = spectral.diffuse(values[: 3 * count], modes[:, : 3 * count], count)
-        k_means = KMeans(count, n_init=10, random_state=random_state)
-        return modularity(graph, k_means.fit_predict(join(vectors, embedding)))
+        return partition.from_ward(join(vectors, weight * embedding), count, random_state)[1]
 
-    return max(range(2, most + 1), key=score)
+    return partition.choose_count(vectors, graph, cut)
+
+
+def _graph_of(space: Space, tau: int) -> csr_array:
+    return _graph(space.neighbours(min(tau, len(space.vectors) - 1)), tau)
 
 
 def _graph(distances: np.ndarray | Neighbours, tau: int) -> csr_array:

@@ -1,7 +1,6 @@
 """`TextClusterer`."""
 
 import os
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Self
@@ -9,18 +8,18 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.preprocessing import normalize
-from sklearn.utils import Tags
+from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted
 
 from mrd._core.errors import UserError
-from mrd._core.inputs import check_choice, check_count
+from mrd._core.inputs import check_choice, check_count, off_torch
 from mrd._core.paths import expanded
 from mrd.clustering import ddsc
 from mrd.distances.base import Distance
 from mrd.pairs import distance_cache
 from mrd.pairs.neighbours import Neighbours
 from mrd.store import packing
-from mrd.text import blend, duplicates, model_file, sentence_models, words
+from mrd.text import blend, duplicates, model_file, sentence_models, typical, words
 from mrd.text.encoding import Encoded, Encoder
 from mrd.text.sentences import SentenceEncoder
 
@@ -36,11 +35,11 @@ class TextClusterer(ClusterMixin, BaseEstimator):
     """Clusters a list of strings, describes the clusters, and assigns new strings to them.
 
     A sentence encoder gives each document a unit vector. Each document is linked to its τ nearest
-    by that vector and by TF-IDF together. K-means then runs on the vectors beside 0.3 times the
-    graph's diffusion embedding. Copies of a document are clustered as one.
+    by that vector and by TF-IDF together. Spherical k-means, started from Ward's clusters, then
+    runs on the vectors beside the graph's diffusion embedding. Copies of a document count as one.
 
     Args:
-        n_clusters: None chooses from 2 to 20, by the modularity of the graph.
+        n_clusters: None chooses from 2 to 100, by modularity and silhouette together.
         encoder: a sentence-transformers model: its name, its folder, or the model itself. The
             default is English, and is downloaded once (90 MB). For other languages try
             "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2".
@@ -49,16 +48,17 @@ class TextClusterer(ClusterMixin, BaseEstimator):
         words: the most frequent words of a document, which make up that set.
         pairs: how that distance finds neighbours, as in `DDSC`.
         tau: the neighbours of each document.
-        n_init: restarts of k-means.
+        n_init: a number takes the best of that many random starts of plain k-means instead.
         cache: a folder in which encodings and distances are kept for later fits.
         device: for the encoder. None takes a GPU if there is one.
         progress: whether to show a bar. By default one appears on a terminal, after a second.
-        random_state: seeds k-means, the only random step.
+        random_state: seeds those starts, and the sample that stands for over 4,000 documents
+            in the choice of the start and of the number.
 
     Attributes:
         labels_: (N,) cluster numbers; −1 for a blank document.
         n_clusters_: the number given or chosen.
-        typical_words_: for each cluster, ten words that are common in it and rarer elsewhere.
+        typical_words_: for each cluster, up to ten words that set it apart, in lower case.
         typical_documents_: for each cluster, the five documents nearest to its centre.
         typical_indices_: those documents' positions in the fitted list.
         embedding_: the N rows that k-means clustered; 0 for a blank document.
@@ -73,7 +73,7 @@ class TextClusterer(ClusterMixin, BaseEstimator):
         words: int = 24,
         pairs: str = "all",
         tau: int = 10,
-        n_init: int = 30,
+        n_init: int | None = None,
         cache: Place | None = None,
         device: str | None = None,
         progress: bool | None = None,
@@ -91,16 +91,27 @@ class TextClusterer(ClusterMixin, BaseEstimator):
         self.progress = progress
         self.random_state = random_state
 
-    def fit(self, X: Iterable[str], y: object = None) -> Self:
-        """y is ignored."""
+    def fit(self, X: Iterable[str], y: object = None, *, embeddings: Any = None) -> Self:
+        """y is ignored.
+
+        Args:
+            X: the documents.
+            embeddings: your own vector for each, of shape (documents, dim). Only their directions
+                count. No encoder is then loaded, and `predict` needs embeddings too.
+        """
         self._check_settings()
         texts = _as_texts(X)
-        keys = [*map(duplicates.text_key, texts)]
+        if embeddings is not None and self.distance is not None:
+            raise ValueError(
+                "a distance needs an encoder's word vectors, so it takes no embeddings"
+            )
+        vectors = None if embeddings is None else _as_vectors(embeddings, len(texts))
+        keys = _keys(texts, vectors)
         firsts = [*{key: index for index, key in reversed([*enumerate(keys)])}.values()]
         firsts = sorted(index for index in firsts if texts[index].strip())
         self._check_size(len(firsts), len(texts))
-        self._encoder = self._open()
-        documents = self._encode([texts[index] for index in firsts])
+        self._encoder = self._open() if vectors is None else None
+        documents = self._encode(texts, vectors, firsts)
         readable = documents.readable()
         firsts = [firsts[place] for place in readable]
         self._check_size(len(firsts), len(texts))
@@ -117,16 +128,22 @@ class TextClusterer(ClusterMixin, BaseEstimator):
         self._describe(documents, firsts, texts)
         return self
 
-    def predict(self, X: Iterable[str]) -> np.ndarray:
-        """Each document's cluster, which depends on that document alone; −1 for a blank one."""
+    def predict(self, X: Iterable[str], *, embeddings: Any = None) -> np.ndarray:
+        """Each document's cluster, which depends on that document alone; −1 for a blank one.
+
+        A model that was fitted with `embeddings` needs them here, from the same source.
+        """
         check_is_fitted(self, "labels_")
         texts = _as_texts(X)
+        if (embeddings is None) == (self._encoder is None):
+            raise ValueError("pass embeddings to both fit and predict, or to neither")
+        width = self._blend.space.vectors.shape[1]
+        vectors = None if embeddings is None else _as_vectors(embeddings, len(texts), width)
         known = dict(zip(self._keys, self._blend.labels, strict=True))
-        labels = np.array(
-            [known.get(duplicates.text_key(text), NO_CLUSTER) for text in texts], dtype=int
-        )
-        if len(new := np.flatnonzero(labels == NO_CLUSTER)):
-            documents = self._encode([texts[index] for index in new])
+        labels = np.array([known.get(key, NO_CLUSTER) for key in _keys(texts, vectors)], dtype=int)
+        is_filled = np.array([bool(text.strip()) for text in texts], dtype=bool)
+        if len(new := np.flatnonzero((labels == NO_CLUSTER) & is_filled)):
+            documents = self._encode(texts, vectors, new.tolist())
             if readable := documents.readable():
                 labels[new[readable]] = self._blend.assign(documents.take(readable), self.distance)
         return labels
@@ -137,9 +154,10 @@ class TextClusterer(ClusterMixin, BaseEstimator):
         numbers = {name: getattr(self, name) for name in ("n_clusters", "words", "tau", "n_init")}
         numbers["random_state"] = self.random_state
         settings = {name: int(n) for name, n in numbers.items() if isinstance(n, int | np.integer)}
+        name = self._encoder.name if isinstance(self._encoder, SentenceEncoder) else ""
         plain = {
             "settings": settings | {"pairs": self.pairs},
-            "encoder": self._encoder.name if isinstance(self._encoder, SentenceEncoder) else "",
+            "encoder": self._encoder and name,  # None stands for the user's own embeddings.
             "keys": self._keys,
             "places": self._places.tolist(),
         } | {name: getattr(self, name) for name in _DESCRIPTIONS}
@@ -155,18 +173,20 @@ class TextClusterer(ClusterMixin, BaseEstimator):
                 had no name; and `distance`, if yours is no dataclass that can be imported.
         """
         fitted, distance, plain = model_file.load(expanded(folder))
-        if "encoder" not in settings and not plain["encoder"]:
+        if "encoder" not in settings and plain["encoder"] == "":
             raise UserError(f"The encoder of {folder} had no name. Pass it: load(…, encoder=…).")
         if "distance" not in settings:
             settings["distance"] = packing.unpack_distance(distance)
-        model = cls(**plain["settings"] | {"encoder": plain["encoder"]} | settings)
+        named = {"encoder": plain["encoder"]} if plain["encoder"] else {}
+        model = cls(**plain["settings"] | named | settings)
         model._blend, model._keys, model._places = fitted, plain["keys"], np.array(plain["places"])
         model.n_clusters_ = len(fitted.centres)
         for name in _DESCRIPTIONS:
             setattr(model, name, plain[name])
         model._spread()
-        model._encoder = model._open()
-        model._require_the_same_encoder()
+        model._encoder = None if plain["encoder"] is None else model._open()
+        if model._encoder:
+            model._require_the_same_encoder(model._encoder)
         return model
 
     def __sklearn_tags__(self) -> Tags:
@@ -175,10 +195,11 @@ class TextClusterer(ClusterMixin, BaseEstimator):
         return tags
 
     def _check_settings(self) -> None:
-        for name in ("words", "tau", "n_init"):
+        for name in ("words", "tau"):
             check_count(getattr(self, name), name)
-        if self.n_clusters is not None:
-            check_count(self.n_clusters, "n_clusters")
+        for name in ("n_clusters", "n_init"):
+            if getattr(self, name) is not None:
+                check_count(getattr(self, name), name)
         check_choice(self.pairs, "pairs", ddsc.PAIRS)
         if not isinstance(self.distance, Distance | None):
             raise TypeError(f"distance must be one such as mrd.MRD(), not {self.distance!r}")
@@ -198,8 +219,12 @@ class TextClusterer(ClusterMixin, BaseEstimator):
             return self.encoder
         return SentenceEncoder(self.encoder, self.device, self._cache_folder(), self.progress)
 
-    def _encode(self, texts: list[str]) -> Encoded:
-        return self._encoder.encode(texts, self.words, self.distance is not None)
+    def _encode(self, texts: list[str], vectors: np.ndarray | None, members: list[int]) -> Encoded:
+        chosen = [texts[member] for member in members]
+        if vectors is not None:
+            return Encoded(vectors[members], [], [*map(words.bag_of, chosen)])
+        assert self._encoder is not None
+        return self._encoder.encode(chosen, self.words, self.distance is not None)
 
     def _set_distances(self, documents: Encoded) -> np.ndarray | Neighbours | None:
         if self.distance is None:
@@ -216,25 +241,26 @@ class TextClusterer(ClusterMixin, BaseEstimator):
         self.embedding_ = fitted.rows()[self._places] * kept[:, None]
 
     def _describe(self, documents: Encoded, firsts: list[int], texts: list[str]) -> None:
-        everywhere = Counter(word for bag in documents.bags for word in bag)
-        self.typical_words_, self.typical_indices_ = [], []
+        labels = self._blend.labels
+        found = typical.words_by_cluster(
+            [texts[k] for k in firsts], documents.bags, labels.tolist()
+        )
+        self.typical_words_ = [found.get(cluster, []) for cluster in range(self.n_clusters_)]
+        self.typical_indices_ = []
         for cluster, centre in enumerate(self._blend.centres):
-            members = np.flatnonzero(self._blend.labels == cluster)
-            bags = [documents.bags[member] for member in members]
-            self.typical_words_.append(words.typical_words(bags, everywhere, len(firsts)))
-            indices = np.array(firsts)[members]
+            indices = np.array(firsts)[labels == cluster]
             gaps = np.linalg.norm(self.embedding_[indices] - centre, axis=1)
             self.typical_indices_.append(indices[gaps.argsort()[:TYPICAL_DOCUMENTS]].tolist())
         self.typical_documents_ = [[texts[k] for k in one] for one in self.typical_indices_]
 
-    def _require_the_same_encoder(self) -> None:
+    def _require_the_same_encoder(self, encoder: Encoder) -> None:
         """Encodes a fitted document again. Unlike a checksum, that outlasts a new file format."""
         cluster = self._blend.labels[0]
-        now = self._encoder.encode(self.typical_documents_[cluster][:1], self.words, False).vectors
+        now = encoder.encode(self.typical_documents_[cluster][:1], self.words, False).vectors
         then = self._blend.space.vectors[self._places[self.typical_indices_[cluster][0]]]
         if now.shape[1] != len(then) or normalize(now)[0] @ then < SAME_ENCODER:
             raise UserError(
-                f"The encoder {self._encoder.name} is not the one that this model was fitted with."
+                f"The encoder {encoder.name} is not the one that this model was fitted with."
             )
 
 
@@ -250,3 +276,21 @@ def _as_texts(given: Any) -> list[str]:
         if not isinstance(text, str):
             raise TypeError(f'X[{index}] is {text!r:.40}, not a string. For a missing text pass ""')
     return [*map(str, texts)]  # NumPy has a class of its own for them
+
+
+def _as_vectors(embeddings: Any, count: int, width: int | None = None) -> np.ndarray:
+    vectors = check_array(off_torch(embeddings), dtype=np.float64, input_name="embeddings")
+    if vectors.shape != (shape := (count, width or vectors.shape[1])):
+        raise ValueError(
+            f"embeddings must have shape {shape}, a row a document, not {vectors.shape}"
+        )
+    # Dividing by the largest entry first keeps the squares within range.
+    largest = abs(vectors).max(1, keepdims=True)
+    return normalize(vectors / np.where(largest > 0, largest, 1)).astype(np.float32)
+
+
+def _keys(texts: list[str], vectors: np.ndarray | None) -> list[str]:
+    """Keys that copies share. A user's embeddings may tell equal texts apart."""
+    if vectors is None:
+        return [*map(duplicates.text_key, texts)]
+    return [*map(duplicates.embedded_key, texts, vectors)]

@@ -18,5 +18,10 @@ def text_key(text: str) -> str:
     return _digest(" ".join(text.split()).encode(errors="surrogatepass"))
 
 
+def embedded_key(text: str, vector: np.ndarray) -> str:
+    """The same for a text with a unit vector, whose last digits may depend on the batch."""
+    return _digest(text_key(text).encode() + np.rint(100 * vector).astype(np.int8).tobytes())
+
+
 def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:24]

@@ -6,12 +6,12 @@ from typing import Any
 from scipy.sparse import csr_array
 
 from mrd._core.errors import UserError
-from mrd.store import checkpoints, packing
+from mrd.store import checkpoints, migrations, packing
 from mrd.store.destinations import Destination
 from mrd.text.blend import Blend, Space
 from mrd.text.terms import Terms
 
-KIND, VERSION = "TextClusterer", 1
+KIND, VERSION = "TextClusterer", 2
 
 
 def save(folder: Path, blend: Blend, distance: object, plain: dict[str, Any]) -> None:
@@ -25,6 +25,7 @@ def save(folder: Path, blend: Blend, distance: object, plain: dict[str, Any]) ->
         "kind": KIND,
         "version": VERSION,
         "arrays": {name: packing.pack_array(array) for name, array in arrays.items()},
+        "graph_weight": blend.graph_weight,
         "sets": packing.pack_sets(blend.sets),
         "distance": packing.pack_distance(distance),
         "plain": packing.pack_plain(plain | {"terms": terms.words}),
@@ -36,8 +37,7 @@ def load(folder: Path) -> tuple[Blend, Any, dict[str, Any]]:
     """What `save` was given, with the distance still packed."""
     if not (path := folder if folder.is_file() else folder / checkpoints.MODEL).exists():
         raise UserError(f"{folder} holds no saved TextClusterer: it has no {checkpoints.MODEL}.")
-    state = checkpoints.load(path)
-    require(state, KIND, VERSION, path)
+    state = read(path, KIND, VERSION)
     arrays = {name: tensor.numpy() for name, tensor in state["arrays"].items()}
     plain = packing.unpack_plain(state["plain"])
     terms = Terms(plain["terms"], arrays["rarities"])
@@ -45,17 +45,25 @@ def load(folder: Path) -> tuple[Blend, Any, dict[str, Any]]:
     tfidf = csr_array((arrays["data"], arrays["indices"], arrays["indptr"]), shape=shape)
     tfidf.check_format()
     space = Space(arrays["vectors"], terms, tfidf)
-    rest = (arrays[name] for name in ("embedding", "centres", "labels"))
-    return Blend(space, packing.unpack_sets(state["sets"]), *rest), state["distance"], plain
+    embedding, centres, labels = (arrays[name] for name in ("embedding", "centres", "labels"))
+    sets = packing.unpack_sets(state["sets"])
+    return (
+        Blend(space, sets, embedding, centres, labels, state["graph_weight"]),
+        state["distance"],
+        plain,
+    )
 
 
-def require(state: dict[str, Any], kind: str, version: int, path: Path) -> None:
+def read(path: Path, kind: str, version: int) -> dict[str, Any]:
+    """The state of a clustering model of that kind, in today's version."""
+    state = migrations.clustering_model(checkpoints.load(path))
     if state.get("kind") != kind:
         raise UserError(f"{path} is a model of mrd's, but no {kind}.")
     if state["version"] != version:
         raise UserError(
             f"{path} has version {state['version']}, and this release reads {version}. Upgrade mrd."
         )
+    return state
 
 
 def _is_ours(path: Path) -> bool:

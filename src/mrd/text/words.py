@@ -1,24 +1,21 @@
-"""The words of a text in any script, and those that set a group of texts apart."""
+"""The words of a text in any script. Stored models rely on this rule, for their TF-IDF."""
 
-import math
 import sys
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Container, Iterator, Sequence
+from collections.abc import Container, Iterator
 from itertools import pairwise
 
 import regex
-import stop_words
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-_SCRIPTS = ("Han", "Hiragana", "Katakana", "Thai", "Lao", "Khmer", "Myanmar")
-_UNSPACED = "[ー" + "".join(rf"\p{{{script}}}" for script in _SCRIPTS) + "]"
-_LETTER = r"[\p{L}\p{M}]"
-UNSPACED_RUN = regex.compile(rf"[{_LETTER}&&{_UNSPACED}]+", regex.V1)
-_SPACED_WORD = regex.compile(rf"[{_LETTER}--{_UNSPACED}]{{2,}}", regex.V1)
+from mrd.text.encoding import Bag
 
-# A language's stop words have about 0.4 of a text in it, and 0.01 of one in English.
-LEAST_STOP_WORD_SHARE = 0.1
+_SCRIPTS = ("Han", "Hiragana", "Katakana", "Thai", "Lao", "Khmer", "Myanmar")
+UNSPACED = "[ー" + "".join(rf"\p{{{script}}}" for script in _SCRIPTS) + "]"
+_LETTER = r"[\p{L}\p{M}]"
+UNSPACED_RUN = regex.compile(rf"[{_LETTER}&&{UNSPACED}]+", regex.V1)
+_SPACED_WORD = regex.compile(rf"[{_LETTER}--{UNSPACED}]{{2,}}", regex.V1)
 
 Word = tuple[str, int, int]  # The word in lower case, and where it starts and ends in the text.
 
@@ -36,6 +33,10 @@ def find(text: str, cuts: Container[int] | None = None) -> list[Word]:
     return [word for word in found if word[0] not in ENGLISH_STOP_WORDS]
 
 
+def bag_of(text: str) -> Bag:
+    return dict(Counter(word for word, _, _ in find(text)).most_common())
+
+
 def _within(first: int, last: int, cuts: Container[int] | None) -> Iterator[tuple[int, int]]:
     inner = [place for place in range(first + 1, last) if cuts is None or place in cuts]
     pieces = list(pairwise([first, *inner, last]))
@@ -45,27 +46,3 @@ def _within(first: int, last: int, cuts: Container[int] | None) -> Iterator[tupl
 
 def _plain(word: str) -> str:
     return sys.intern(unicodedata.normalize("NFKC", word).lower())  # All documents share one copy.
-
-
-def typical_words(
-    bags: Sequence[Collection[str]], everywhere: Counter[str], total: int
-) -> list[str]:
-    """Ten words that are common in these documents, and commoner than in all `total` of them.
-
-    `everywhere` counts the documents that have each word.
-    """
-    dull = _function_words(everywhere)
-    holders = Counter(word for bag in bags for word in bag if word not in dull)
-
-    def score(word: str) -> float:
-        return holders[word] * math.log(holders[word] / len(bags) * total / everywhere[word])
-
-    return sorted(holders, key=lambda word: (-score(word), -holders[word], word))[:10]
-
-
-def _function_words(everywhere: Counter[str]) -> set[str]:
-    """The stop words of the corpus's languages other than English, which no bag holds."""
-    languages = {*stop_words.AVAILABLE_LANGUAGES} - {"english"}
-    lists = ({*stop_words.get_stop_words(language)} for language in languages)
-    least = LEAST_STOP_WORD_SHARE * everywhere.total()
-    return set().union(*(one for one in lists if sum(everywhere[word] for word in one) >= least))

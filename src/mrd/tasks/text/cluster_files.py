@@ -1,7 +1,7 @@
 """What a clustering run leaves for people to read."""
 
 import logging
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -12,8 +12,8 @@ from sklearn.decomposition import PCA
 from mrd import plots
 from mrd.readers.corpus import Corpus, PointSets
 from mrd.store import files
+from mrd.text import typical
 from mrd.text.encoding import Bag
-from mrd.text.words import typical_words
 
 log = logging.getLogger(__name__)
 
@@ -40,14 +40,25 @@ def assignments(items: Corpus | PointSets, clusters: Clusters) -> list[dict[str,
     ]
 
 
-def write_words(folder: Path, bags: Sequence[Bag], clusters: Clusters) -> list[str]:
+def write_sets(folder: Path, given: PointSets, clusters: Clusters) -> list[str]:
+    """Writes a row for each set, and returns a line about each cluster."""
+    names = given.names or range(len(given.sets))
+    rows = [
+        {"set": name, "points": len(points), "label": label, "cluster": clusters.get(index)}
+        for index, (name, points, label) in enumerate(
+            zip(names, given.sets, given.labels, strict=True)
+        )
+    ]
+    files.write_rows(folder / "sets.csv", rows)
+    return [f"Cluster {k}, {size} sets" for k, size in sorted(Counter(clusters.values()).items())]
+
+
+def write_words(
+    folder: Path, texts: Sequence[str], bags: Sequence[Bag], clusters: Clusters
+) -> list[str]:
     """Returns a line about each cluster."""
-    members = defaultdict(list)
-    for index, cluster in clusters.items():
-        members[cluster].append(bags[index])
-    everywhere = Counter(word for bag in bags for word in bag)
-    words = {k: typical_words(inside, everywhere, len(clusters)) for k, inside in members.items()}
-    return write_summary(folder, clusters, words)
+    kept = [texts[index] for index in clusters], [bags[index] for index in clusters]
+    return write_summary(folder, clusters, typical.words_by_cluster(*kept, [*clusters.values()]))
 
 
 def write_summary(

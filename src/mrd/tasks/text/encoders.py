@@ -15,11 +15,11 @@ from mrd._core.errors import UserError
 from mrd._core.inputs import WeightedSet
 from mrd.datasets.vectors import SentenceModel, TermCounts, Vectors
 from mrd.tasks.text import documents
-from mrd.text import words
-from mrd.text.encoding import Bag, Encoded, Encoder
+from mrd.text.encoding import Encoded, Encoder
 from mrd.text.sentence_models import MULTILINGUAL
 from mrd.text.sentences import SentenceEncoder
 from mrd.text.terms import Terms
+from mrd.text.words import bag_of
 
 log = logging.getLogger(__name__)
 
@@ -122,7 +122,7 @@ class TermEncoder(Encoder):
     name = "TF-IDF"
 
     def __init__(self, dimensions: int | None, corpus: Sequence[str]) -> None:
-        bags = [*map(_bag, corpus)]
+        bags = [*map(bag_of, corpus)]
         self.terms, self.svd = Terms.fitted_to(bags), None
         if len(self.terms.words) < 2:
             raise UserError("TF-IDF needs words that documents share, and these have hardly any.")
@@ -136,10 +136,6 @@ class TermEncoder(Encoder):
                 "TF-IDF gives a document one vector, and no set. Use distance=none, with "
                 "task.method=spectral or kmeans."
             )
-        bags = [*map(_bag, texts)]
+        bags = [*map(bag_of, texts)]
         vectors: Any = self.terms.weigh(bags)
         return Encoded(normalize(self.svd.transform(vectors)) if self.svd else vectors, [], bags)
-
-
-def _bag(text: str) -> Bag:
-    return dict(Counter(word for word, _, _ in words.find(text)).most_common())

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from mrd._core.inputs import WeightedSet
+from mrd.clustering import ddsc
+from mrd.clustering.calibration import Calibration
 from mrd.distances.base import Distance
-from mrd.pairs import summaries
 from mrd.tasks.text.encoders import WordEncoder, means
 from mrd.text import duplicates
 from mrd.text.encoding import Encoded, Encoder
 
-ON_VECTORS = ("kmeans", "spectral")  # the methods that need no sets
+ON_VECTORS = ("kmeans", "spectral", "umap")  # the methods that need no sets
 
 Keys = dict[int, str]  # by position, for the items that have something to cluster
 
@@ -39,8 +40,8 @@ def of_points(sets: Sequence[np.ndarray], weights: str) -> tuple[Encoded, Keys]:
     return Encoded(means(even), even, []), _keys(even)
 
 
-def summarised(encoded: Encoded, size: int | None) -> Encoded:
-    return encoded._replace(sets=summaries.of_each(encoded.sets, size))
+def prepared(encoded: Encoded, calibration: Calibration | None, summary: int | None) -> Encoded:
+    return encoded._replace(sets=ddsc.prepared(encoded.sets, calibration, summary))
 
 
 def _keys(sets: Sequence[WeightedSet]) -> Keys:

@@ -15,6 +15,7 @@ from mrd.clustering.lot import lot_embedding
 from mrd.pairs import distance_cache
 from mrd.pairs.matrix import require_memory_for_graph
 from mrd.pairs.neighbours import Neighbours
+from mrd.tasks.text import umap_recipe
 from mrd.text.encoding import Encoded
 from mrd.training.job import Job
 
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 ON_A_GRAPH = ("ddsc", "lot", "spectral")
+RESTARTS = 30  # of k-means, where task.restarts leaves that to the method
 SUGGESTION = "The graph suggests %d clusters. Set task.n_clusters for another number."
 
 
@@ -37,10 +39,12 @@ class Grouping(NamedTuple):
 def cluster(task: "TextClustering", encoded: Encoded, n_clusters: int | None, job: Job) -> Grouping:
     if task.method in ON_A_GRAPH:
         return _cut_graph(task, encoded, n_clusters, job)
+    if task.method == "umap":
+        return Grouping(*umap_recipe.cluster(encoded.vectors, job.seed), {})
     if n_clusters is None:
         raise ValueError(f"method={task.method} needs labels, or a number in task.n_clusters")
     if task.method == "kmeans":
-        k_means = KMeans(n_clusters, n_init=task.restarts, random_state=job.seed)
+        k_means = KMeans(n_clusters, n_init=task.restarts or RESTARTS, random_state=job.seed)
         labels = k_means.fit_predict(encoded.vectors)
     else:
         projection = task.projection if task.method == "pd2" else None
@@ -60,17 +64,22 @@ def cluster_some(
     """The labels that these items get without the others. Known distances are used again."""
     if len(members) < max(2, n_clusters or 2):
         raise ValueError("there are fewer items than clusters")
+    some = encoded.take(members)
     if isinstance(whole.distances, np.ndarray):
         distances: np.ndarray | Neighbours = whole.distances[np.ix_(members, members)]
     elif job.distance:
-        distances = ddsc.measure(encoded.take(members).sets, job.distance, task.pairs, task.tau)
+        distances = ddsc.measure(some.sets, job.distance, task.pairs, task.tau)
     else:
-        return cluster(task, encoded.take(members), n_clusters, job).labels
-    return _cut(task, distances, n_clusters, job).labels_
+        return cluster(task, some, n_clusters, job).labels
+    return _cut(task, some, distances, n_clusters, job).labels_
 
 
 def _cut(
-    task: "TextClustering", distances: np.ndarray | Neighbours, n_clusters: int | None, job: Job
+    task: "TextClustering",
+    encoded: Encoded,
+    distances: np.ndarray | Neighbours,
+    n_clusters: int | None,
+    job: Job,
 ) -> ddsc.DDSC:
     return ddsc.DDSC(
         n_clusters,
@@ -79,20 +88,20 @@ def _cut(
         gamma=task.gamma,
         edges=task.edges,
         embedding=task.embedding,
-        n_init=task.restarts,
+        n_init=task.restarts or RESTARTS,
         random_state=job.seed,
-    ).fit(distances)
+    )._cut(distances, job.distance and ddsc.measurer(encoded.sets, job.distance))
 
 
 def _cut_graph(
     task: "TextClustering", encoded: Encoded, n_clusters: int | None, job: Job
 ) -> Grouping:
     distances, seconds = _distances(task, encoded, job)
-    cut = _cut(task, distances, n_clusters, job)
+    cut = _cut(task, encoded, distances, n_clusters, job)
     if n_clusters is None:
         log.info(SUGGESTION, cut.n_clusters_)
     sizes = spectral.piece_sizes(cut.affinity_matrix_)
-    if sizes[-1] < len(cut.labels_) / cut.n_clusters_ / 2:
+    if len(sizes) <= cut.n_clusters_ and sizes[-1] < len(cut.labels_) / cut.n_clusters_ / 2:
         log.warning(
             "The graph has %d unconnected pieces, the smallest of %d items, and each asks for "
             "a cluster of its own. A higher task.tau joins them.",

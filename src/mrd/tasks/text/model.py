@@ -1,6 +1,7 @@
 """What a finished run keeps of its clusters, and assigning new items to them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from sklearn.preprocessing import normalize
 
 from mrd._core.errors import UserError, as_user_error
 from mrd.clustering import voting
+from mrd.clustering.calibration import Calibration
 from mrd.datasets import planted, vectors
 from mrd.readers import word_vectors
 from mrd.readers.corpus import Corpus, PointSets
@@ -22,15 +24,24 @@ from mrd.text.clusterer import NO_CLUSTER, TextClusterer
 from mrd.text.encoding import Encoded
 from mrd.text.sentence_models import NoEncoder
 
-KIND, VERSION = "clustering", 1
+KIND, VERSION = "clustering", 2
 # A record may come from anyone, so its reader of vectors is looked up here and never imported.
 _KNOWN = vectors.spacy, vectors.glove, vectors.sentence, vectors.terms, word_vectors.file
 READERS: dict[str, Any] = {reader.__name__: reader for reader in (*_KNOWN, planted.vectors)}
 
 
-def save(folder: Path, given: Corpus | PointSets, clusters: Mapping[int, int], source: Any) -> None:
+def save(
+    folder: Path,
+    given: Corpus | PointSets,
+    clusters: Mapping[int, int],
+    source: Any,
+    calibration: Calibration | None,
+) -> None:
     """Stores the model of any method but blend. It keeps texts, which are smaller than sets."""
     state: dict[str, Any] = {"kind": KIND, "version": VERSION}
+    state["calibration"] = (
+        None if calibration is None else packing.pack_plain(calibration._asdict())
+    )
     plain: dict[str, Any] = {"clusters": [*clusters.items()]}
     if isinstance(given, Corpus):
         plain |= {"texts": [*given.texts], "source": source and str(source.absolute())}
@@ -53,7 +64,7 @@ def assign(
         new = new_items.documents(path, record.config["dataset"], options)
         labels = _blend(record, place).predict(new.texts).tolist()
         return new, {index: label for index, label in enumerate(labels) if label != NO_CLUSTER}
-    model_file.require(state := checkpoints.load(file), KIND, VERSION, file)
+    state = model_file.read(file, KIND, VERSION)
     plain = packing.unpack_plain(state["plain"])
     weights = items.weights_for(task["weights"], packing.unpack_distance(record.config["distance"]))
     given: Corpus | PointSets
@@ -69,8 +80,11 @@ def assign(
         given = new_items.points(path, record.config["dataset"], options, plain["columns"])
         fitted = [np.asarray(one.points) for one in packing.unpack_sets(state["sets"])]
         (old, old_keys), (fresh, keys) = (items.of_points(x, weights) for x in (fitted, given.sets))
+    packed = state["calibration"]
+    calibration = None if packed is None else Calibration(**packing.unpack_plain(packed))
+    place_new = partial(_place, record, calibration)
     with as_user_error("The new items cannot be assigned"):
-        return given, _clusters(record, old, fresh, old_keys, keys, dict(plain["clusters"]))
+        return given, _clusters(place_new, old, fresh, old_keys, keys, dict(plain["clusters"]))
 
 
 def _blend(record: Record, place: new_items.Places) -> TextClusterer:
@@ -112,7 +126,7 @@ def _source(record: Record, place: new_items.Places, then: str | None) -> encode
 
 
 def _clusters(
-    record: Record,
+    place_new: Callable[[Encoded, np.ndarray, Encoded], np.ndarray],
     old: Encoded,
     new: Encoded,
     old_keys: Mapping[int, str],
@@ -124,18 +138,21 @@ def _clusters(
     found = {k: clusters[distinct[key]] for k, key in new_keys.items() if key in distinct}
     if unseen := [index for index in new_keys if index not in found]:
         labels = np.array([clusters[index] for index in distinct.values()])
-        placed = _place(record, old.take([*distinct.values()]), labels, new.take(unseen))
+        placed = place_new(old.take([*distinct.values()]), labels, new.take(unseen))
         found |= zip(unseen, placed.tolist(), strict=True)
     return found
 
 
-def _place(record: Record, old: Encoded, labels: np.ndarray, new: Encoded) -> np.ndarray:
+def _place(
+    record: Record, calibration: Calibration | None, old: Encoded, labels: np.ndarray, new: Encoded
+) -> np.ndarray:
     if new.vectors.shape[1] != old.vectors.shape[1]:
         widths = new.vectors.shape[1], old.vectors.shape[1]
         raise ValueError("their points have {} coordinates, and the run's had {}".format(*widths))
     if distance := packing.unpack_distance(record.config["distance"]):
         size = record.config["task"]["summary"]
-        old, new = items.summarised(old, size), items.summarised(new, size)
+        old, new = (items.prepared(part, calibration, size) for part in (old, new))
+        distance = calibration.adapted(distance) if calibration else distance
         return voting.winners(voting.shares_of_sets(new.sets, distance, old.sets), labels)
     if record.config["task"]["method"] == "kmeans":
         members = normalize(np.eye(labels.max() + 1)[labels], "l1", axis=0)

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Iterable
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -17,6 +17,7 @@ from mrd._core.options import (
     TwoOrMore,
 )
 from mrd.clustering import ddsc
+from mrd.clustering.calibration import Calibration
 from mrd.datasets.vectors import SentenceModel, Vectors
 from mrd.readers.corpus import Corpus, PointSets
 from mrd.tasks.text import cluster_files, encoders, items, methods, model, scores
@@ -50,7 +51,7 @@ class TextClustering:
     """conf/task/text.yaml describes the settings."""
 
     vectors: Callable[[Path], Source]  # not read for sets of points
-    method: Literal["ddsc", "lot", "spectral", "d2", "pd2", "kmeans", "blend"]
+    method: Literal["ddsc", "lot", "spectral", "d2", "pd2", "kmeans", "blend", "umap"]
     words: Count
     weights: Literal["none", "equal", "counts", "tfidf"]
     n_clusters: int | str | None
@@ -62,8 +63,9 @@ class TextClustering:
     reference_points: Count
     projection: Count
     generated: bool = False  # The runner then hands over generated data.
-    restarts: Count = 10
+    restarts: Count | None = 10
     summary: TwoOrMore | None = None
+    calibrate: bool = False
 
     def __post_init__(self) -> None:
         if self.n_clusters not in (None, "auto"):
@@ -71,6 +73,8 @@ class TextClustering:
         ddsc.check_graph(self.tau, self.gamma, self.edges, self.pairs, self.embedding)
         if self.pairs != "all" and self.method not in ("ddsc", "blend"):
             raise ValueError(f"pairs={self.pairs} goes with method=ddsc or blend")
+        if self.calibrate and self.method != "ddsc":
+            raise ValueError("calibrate=true goes with method=ddsc")
         for name, fixed in FIXED_IN_BLEND.items():
             if self.method == "blend" and getattr(self, name) != fixed:
                 raise ValueError(f"method=blend has {name}={fixed}; for another, use method=ddsc")
@@ -91,8 +95,9 @@ class TextClustering:
             log.log(logging.INFO if given.rows else logging.DEBUG, "\n".join(found.summary))
         picture = cluster_files.draw_embedding(job.folder, grouping.embedding, grouping.labels)
         on_halves = scores.on_halves(given.labels, found.cluster_only, job.seed)
-        counts = {"documents": len(clusters), "clusters": len(set(clusters.values()))}
-        counts["skipped_documents"] = len(given.labels) - len(clusters)
+        kind = "documents" if isinstance(given, Corpus) else "sets"
+        counts = {kind: len(clusters), "clusters": len(set(clusters.values()))}
+        counts[f"skipped_{kind}"] = len(given.labels) - len(clusters)
         counts["duplicates"] = len(clusters) - len(grouping.labels)
         # Only a sentence encoder runs on the job's device.
         device = job.device if isinstance(source, SentenceModel) else torch.device("cpu")
@@ -161,13 +166,19 @@ class TextClustering:
                 f"Of the {total} given, {total - len(keys)} have {lack}."
             )
         with as_user_error("These sets cannot be clustered"):
-            chosen = items.summarised(encoded.take([*distinct.values()]), self.summary)
+            chosen, calibration = encoded.take([*distinct.values()]), None
+            if self.calibrate and job.distance:
+                calibration = Calibration.fitted_to(chosen.sets, job.distance)
+                job = replace(job, distance=calibration.adapted(job.distance))
+            chosen = items.prepared(chosen, calibration, self.summary)
             grouping = methods.cluster(self, chosen, n_clusters, job)
         by_key = dict(zip(distinct, grouping.labels.tolist(), strict=True))
         clusters = {index: by_key[key] for index, key in keys.items()}
-        model.save(job.folder, given, clusters, source and source.source)
-        bags = encoded.bags
-        summary = cluster_files.write_words(job.folder, bags, clusters) if bags else []
+        model.save(job.folder, given, clusters, source and source.source, calibration)
+        if isinstance(given, Corpus):
+            summary = cluster_files.write_words(job.folder, given.texts, encoded.bags, clusters)
+        else:
+            summary = cluster_files.write_sets(job.folder, given, clusters)
         places = {key: place for place, key in enumerate(distinct)}
 
         def cluster_only(members: list[int]) -> dict[int, int]:
