@@ -9,13 +9,13 @@ READY := $(VENV)/.ready
 RUN = $(BIN)/mrd "paths.outputs=$(OUTPUTS)"
 REPORT = $(BIN)/mrd-report --outputs "$(OUTPUTS)"
 PYTEST = OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
-EXPERIMENTS := figure1 robustness figure2 table1 table1-choices contest table2 table3 rsd-table1 rsd-table2 rsd-norms power losses losses-search
+EXPERIMENTS := figure1 robustness figure2 table1 table1-choices contest topics sets table2 table3 pacs rsd-table1 rsd-table2 rsd-norms power losses losses-search
 # Sweeps that fill further cells of a table, where their data is at hand.
 EXTRAS := figure2-debiased table2-normalisation table2-celeba table3-dinov2 rsd-table2-mpi3d
 # Where ARGS names the seeds, this would only repeat them.
 EXTRAS += $(if $(findstring seed=,$(ARGS)),,rsd-table1-seeds)
 # On a data set that ARGS names, these would only add seeds.
-EXTRAS += $(if $(findstring dataset=,$(ARGS)),,table1-draws contest-draws)
+EXTRAS += $(if $(findstring dataset=,$(ARGS)),,table1-draws contest-draws topics-draws)
 # Hours each, so `make reproduce` leaves them out.
 EXTENDED := figure2-extended table2-extended table3-extended
 
@@ -46,8 +46,11 @@ run: $(READY) ## a first result, with no data: fit a spiral with four distances
 table1: ## text clustering on three corpora, and on unseen Reuters topics
 table1-choices: ## what each choice in its recipe contributes
 contest: ## set distances against sentence encoders, TF-IDF and LSA
+topics: ## text clustering with 3 to 77 topics, their number given and not
+sets: ## distances for clustering eight kinds of point set
 table2: ## image generation on MNIST, Fashion-MNIST and CIFAR-10
 table3: ## domain adaptation on Office-31
+pacs: ## domain adaptation on twelve transfers of PACS
 rsd-table1: ## regression on six dSprites transfers
 rsd-table2: ## error and principal angles for RSD and the geodesic distance
 rsd-norms: ## regression error against the norm of the features

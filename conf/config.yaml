@@ -44,7 +44,7 @@ hydra:
       mrd runs experiments with distances between point sets.
 
         mrd task=toy                                      one run, which needs no data
-        mrd task=text dataset=table dataset.path=my.csv dataset.text=body vectors=sentence
+        mrd task=text dataset=table dataset.path=my.csv dataset.text=body
         mrd -m task=toy distance=mrd,mmd seed=0,1,2       a sweep; repeat it to resume it
         mrd experiment=table1                             every run of a table
         mrd task=text --cfg job --resolve                 a run's options, without running it
@@ -52,10 +52,12 @@ hydra:
       task=        what it does                           dataset= (the first is the default)
         toy        learn a shape in the plane             spiral, shapes
         text       cluster documents or sets of points    bbcsport, bbc, reuters, reuters_dev,
-                                                          reuters_draw; yours: table, folder, points
+                                                          reuters_draw, reuters_varied, gnad,
+                                                          stackoverflow, banking77, collection;
+                                                          yours: table, folder, points
         gan        generate images                        mnist, fashion_mnist, cifar10, celeba;
                                                           yours: images
-        adaptation classify images in a new domain        office31; yours: folders
+        adaptation classify images in a new domain        office31, pacs; yours: folders
         regression predict factors in a new domain        dsprites, mpi3d
         solvers    MRD's solvers against CVXPY            gaussians
         robustness change under noise against its bounds  gaussians
@@ -66,16 +68,16 @@ hydra:
       (adaptation), squares (regression).
 
       distance=         mrd, debiased, tightened, simplified, mmd, wasserstein, sinkhorn, rsd,
-                        geodesic, energy, sliced, none
+                        geodesic, energy, sliced, none; auto, for adaptation by self-training
       distance/kernel=  gaussian, linear, polynomial, multi_gaussian
-      vectors=          for text: spacy, glove, file, tfidf, or sentence for our best recipe
+      vectors=          for text: spacy, glove, file, tfidf, sentence; auto, for your own documents
       budget=           cpu (the default), smoke (seconds, on generated data), extended, paper
-      experiment=       table1, table1-draws, table1-choices, contest, contest-draws, table2,
-                        table2-normalisation, table2-celeba, table2-extended,
-                        table2-extended-critic, table3, table3-dinov2, table3-extended, figure1,
-                        figure2, figure2-debiased, figure2-extended, robustness, rsd-table1,
-                        rsd-table1-seeds, rsd-table2, rsd-table2-mpi3d, rsd-norms, power, losses,
-                        losses-search, smoke
+      experiment=       table1, table1-draws, table1-choices, contest, contest-draws, topics,
+                        topics-draws, sets, table2, table2-normalisation, table2-celeba,
+                        table2-extended, table2-extended-critic, table3, table3-dinov2,
+                        table3-extended, pacs, figure1, figure2, figure2-debiased,
+                        figure2-extended, robustness, rsd-table1, rsd-table1-seeds, rsd-table2,
+                        rsd-table2-mpi3d, rsd-norms, power, losses, losses-search, smoke
       hydra/launcher=   joblib (this machine's cores), slurm
 
       Set any option with key=value, such as task.tau=20 or distance.kernel.scale=2.

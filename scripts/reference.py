@@ -21,6 +21,7 @@ SECTIONS = {
     "SlowSolveWarning SaturationWarning",
     "Kernels": "Kernel Linear Polynomial Gaussian MultiGaussian ClassConditional",
     "Many sets": "pairwise nearest Neighbours summarise DDSC TextClusterer D2 lot_embedding",
+    "Adapting a classifier": "AdaptedClassifier",
     "Two samples": "compare Comparison",
     "Noise bounds": "linear_noise_bound kernel_noise_bound kernel_entry_noise_bound NoiseBound",
     "Testing": "testing.check_distance",

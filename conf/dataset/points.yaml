@@ -1,4 +1,9 @@
 # @package _global_
+defaults:
+  - base/sets
+  - _self_
+  - override /distance: debiased
+
 dataset:
   _target_: mrd.readers.point_sets.points
   _partial_: true
@@ -12,5 +17,4 @@ dataset:
   header: true # false: the columns are numbered from 1
   sheet: null # of a workbook; null: the first that has the named columns
   decimal: null # point or comma; null: whichever fits the numbers
-
-own_vectors: null # the points are vectors already, so no word vectors are read
+  any_units: ${task.calibrate} # false: a column that would swamp the others is refused

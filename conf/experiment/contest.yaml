@@ -18,5 +18,5 @@ hydra:
   sweeper:
     params:
       dataset: bbcsport,reuters_dev,bbc,reuters
-      +row/contest: tfidf_kmeans,tfidf_graph,lsa_kmeans,lsa_graph,kmeans,mmd,wasserstein,mrd,blend_mrd,blend,blend_auto
+      +row/contest: tfidf_kmeans,tfidf_graph,lsa_kmeans,lsa_graph,kmeans,mmd,wasserstein,mrd,blend_mrd,blend,blend_auto,umap
       seed: range(5)

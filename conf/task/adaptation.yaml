@@ -8,6 +8,10 @@ defaults:
 task:
   _target_: mrd.tasks.adaptation.Adaptation
   reads: two domains of images
+  # network: equation 12 of the MRD paper, with the distance. With distance=auto or none, on frozen
+  # features: self_training is mrd.AdaptedClassifier, linear the same without the target, and
+  # subspace and transport are skada's. These four read no option below precision.
+  method: ${tuned:adaptation,network}
   backbone:
     _target_: mrd.networks.backbones.Backbone
     name: resnet50.tv_in1k # any timm model
@@ -49,6 +53,8 @@ task:
     cooldown: 0
   generated: false # read dataset=patches, whatever dataset is named
 
+usual_row: ${tuned:row.${task.method},'<distance>'}
+usual_row_shows: [task.method] # so a change to it is not added to the row's name
 trains_for_each: ${task.weights}
 
 # Our settings for each distance, by its class, which ${tuned:key,default} looks up.
@@ -58,6 +64,12 @@ recipe:
     bandwidth: pooled
     detach: true
     reduction: mean
+  none:
+    row:
+      self_training: AdaptedClassifier
+      linear: Linear, source only
+      subspace: Subspace alignment
+      transport: Entropic transport
   MRD:
     solver: search
   DebiasedMRD:

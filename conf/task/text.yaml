@@ -1,7 +1,7 @@
 # @package _global_
 defaults:
-  - /dataset: bbcsport
   - /vectors: spacy
+  - /dataset: bbcsport # after the vectors, since a user's own documents choose others
   - _self_
   - optional /budget/text@_global_: ${budget/base}
   - optional /budget/text: ${budget}
@@ -11,7 +11,8 @@ task:
   reads: documents or point sets
   vectors: ${oc.select:own_vectors,${vectors}}
   # ddsc takes a distance. With distance=none: lot, d2, pd2, and kmeans or spectral on one vector
-  # for each item. blend is mrd.TextClusterer, with a distance or without.
+  # for each item. blend is mrd.TextClusterer, with a distance or without. umap is the recipe of
+  # BERTopic, and needs umap-learn.
   method: ${tuned:method,ddsc}
   words: 24 # the most frequent words of each document
   # none: every point weighs 1. equal, counts or tfidf: each set weighs 1, shared out that way.
@@ -21,10 +22,13 @@ task:
   tau: ${tuned:tau,10}
   gamma: null # the affinity is exp(-gamma D²); null: from the mean distance; or local
   edges: average # an edge that only one end asks for counts by half; either: in full
-  embedding: diffusion # fade them out, or one for each cluster
+  embedding: ${tuned:embedding,diffusion} # fades the eigenvectors out; or eigenvectors
+  # Even out the coordinates' units, and give the distance a kernel that suits the collection.
+  calibrate: ${tuned:calibrate,false}
   pairs: all # nearest measures only likely neighbours, for large collections
   summary: null # a number, such as 64, approximates each large set by that many weighted points
-  restarts: ${tuned:restarts,10} # of k-means, for every method but d2 and pd2
+  # Of k-means, for every method but d2, pd2 and umap. null: Ward's start for blend, and else 30.
+  restarts: ${tuned:restarts,10}
   reference_points: 32 # for lot
   projection: 3 # dimensions, for pd2
   generated: false # read dataset=planted and its vectors, whatever is named
@@ -40,7 +44,14 @@ recipe:
     row:
       blend: Blend with <distance>
   none:
-    row: { kmeans: K-means, spectral: SC, d2: D2, pd2: PD2, lot: DDSC-LOT, blend: Blend }
+    row:
+      kmeans: K-means
+      spectral: SC
+      d2: D2
+      pd2: PD2
+      lot: DDSC-LOT
+      blend: Blend
+      umap: UMAP and HDBSCAN
   MRD:
     solver: search
   SimplifiedMRD:

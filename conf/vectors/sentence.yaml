@@ -6,9 +6,11 @@ defaults:
 vectors:
   _target_: mrd.datasets.vectors.sentence
   _partial_: true
-  model: sentence-transformers/all-MiniLM-L6-v2 # a sentence-transformers model's name or folder
+  # A sentence-transformers model's name or folder.
+  model: ${tuned:encoder,sentence-transformers/all-MiniLM-L6-v2}
 
 recipe:
   any:
     method: blend
-    restarts: 30
+    restarts: ${tuned:restarts_of.${task.method},30}
+    restarts_of: { blend: null }

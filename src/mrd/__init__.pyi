@@ -1,5 +1,6 @@
 # The public names. __init__.py reads this list, and so do type checkers and editors.
 from ._core.inputs import WeightedSet as WeightedSet
+from .adaptation.classifier import AdaptedClassifier as AdaptedClassifier
 from .bounds import NoiseBound as NoiseBound
 from .bounds import kernel_entry_noise_bound as kernel_entry_noise_bound
 from .bounds import kernel_noise_bound as kernel_noise_bound

@@ -8,4 +8,4 @@ row_name: Blend
 
 task:
   method: blend
-  restarts: 30
+  restarts: null

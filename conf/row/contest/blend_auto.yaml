@@ -8,5 +8,5 @@ row_name: Blend, number not given
 
 task:
   method: blend
-  restarts: 30
+  restarts: null
   n_clusters: auto

@@ -8,7 +8,7 @@ row_name: Blend with MRD
 
 task:
   method: blend
-  restarts: 30
+  restarts: null
 recipe:
   MRD:
     kernel: Gaussian

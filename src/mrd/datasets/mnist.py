@@ -16,6 +16,11 @@ from mrd.readers.user_files import BROKEN_STREAM
 NAMES = ("train-images-idx3-ubyte", "t10k-images-idx3-ubyte")
 BYTES = 0x800  # a file's kind is this plus its number of dimensions
 MNIST_SITE = "https://ossci-datasets.s3.amazonaws.com/mnist"
+FASHION_SITE = "http://fashion-mnist.s3-website.eu-central-1.amazonaws.com"
+LABELLED_FASHION = {
+    NAMES[0]: "8d4fb7e6c68d591d4c3dfef9ec88bf0d",
+    "train-labels-idx1-ubyte": "25c81989df183df01b3e8a0aad5dffbe",
+}
 LABELLED = {
     NAMES[0]: "f68b3c2dcbeaaa9fbdd348bbdeb94873",
     "train-labels-idx1-ubyte": "d53e105ee54ea40749a09fcbcd1e9432",
@@ -36,15 +41,25 @@ def digits(data: Path, cache: Path) -> ImageSet:
 
 @needs(*(places("fashion-mnist", file) for file in NAMES))
 def fashion(data: Path, cache: Path) -> ImageSet:
-    checksums = ("8d4fb7e6c68d591d4c3dfef9ec88bf0d", "bef4ecab320f06d8554ea6380940ec79")
-    site = "http://fashion-mnist.s3-website.eu-central-1.amazonaws.com"
-    return _load(data, "fashion-mnist", site, checksums)
+    checksums = (LABELLED_FASHION[NAMES[0]], "bef4ecab320f06d8554ea6380940ec79")
+    return _load(data, "fashion-mnist", FASHION_SITE, checksums)
 
 
 @needs(*(places("mnist", file) for file in LABELLED))
 def labelled_digits(data: Path) -> tuple[np.ndarray, np.ndarray, tuple[Path, ...]]:
     """The training images as rows of 784 bytes, their digits, and the files that were read."""
-    images, labels = (_find(data, "mnist", MNIST_SITE, *one) for one in LABELLED.items())
+    return _labelled(data, "mnist", MNIST_SITE, LABELLED)
+
+
+def labelled_fashion(data: Path) -> tuple[np.ndarray, np.ndarray, tuple[Path, ...]]:
+    """The same for Fashion-MNIST."""
+    return _labelled(data, "fashion-mnist", FASHION_SITE, LABELLED_FASHION)
+
+
+def _labelled(
+    data: Path, name: str, site: str, checksums: dict[str, str]
+) -> tuple[np.ndarray, np.ndarray, tuple[Path, ...]]:
+    images, labels = (_find(data, name, site, *one) for one in checksums.items())
     pixels = _array(images, 3, "images")
     return pixels.reshape(len(pixels), -1), _array(labels, 1, "labels"), (images, labels)
 

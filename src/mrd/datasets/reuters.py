@@ -35,6 +35,13 @@ UNSEEN_TOPICS = (
     "rubber sugar tin veg-oil wpi"
 )
 DRAWN_TOPICS = 5
+# The other topics with ten stories or more, on which the recipes were developed.
+SEEN_TOPICS = (
+    "acq carcass cocoa crude earn fuel gas gnp heat housing interest jobs lei livestock lumber "
+    "money-fx orange pet-chem retail ship silver strategic-metal trade zinc"
+)
+VARIED_COUNTS = (3, 4, 5, 6, 8, 10, 12, 15, 18, 22, 26, 30)
+MOST_STORIES = 200  # of a topic in such a draw
 # Many stories open with "U.S." or "St. Louis", whose points end nothing. An indented line starts a
 # new paragraph, and so ends a sentence whose last word is such an abbreviation.
 _NO_ABBREVIATION = r"(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!\b(?:Sen|Rep|Gov|Gen|Mrs))"
@@ -73,11 +80,20 @@ def subset(
 
 @needs([ARCHIVE.name])
 def drawn(data: Path, draw: CountOrZero, abstracts: bool = False) -> Corpus:
+    return subset(data, _shuffled(UNSEEN_TOPICS, draw)[:DRAWN_TOPICS], abstracts=abstracts)
+
+
+@needs([ARCHIVE.name])
+def varied(data: Path, draw: CountOrZero) -> Corpus:
+    """From 3 to 30 topics, by the draw's number. Seen topics join once the unseen are used up."""
+    order = _shuffled(UNSEEN_TOPICS, -1 - draw) + _shuffled(SEEN_TOPICS, -1 - draw)
+    topics = order[: VARIED_COUNTS[draw % len(VARIED_COUNTS)]]
+    return subset(data, topics, MOST_STORIES, abstracts=True)
+
+
+def _shuffled(topics: str, draw: int) -> list[str]:
     # Unlike a generator's stream, a hash is the same in every version of every library.
-    order = sorted(
-        UNSEEN_TOPICS.split(), key=lambda name: sha256(f"{draw} {name}".encode()).digest()
-    )
-    return subset(data, order[:DRAWN_TOPICS], abstracts=abstracts)
+    return sorted(topics.split(), key=lambda name: sha256(f"{draw} {name}".encode()).digest())
 
 
 @while_unchanged

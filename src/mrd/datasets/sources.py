@@ -116,3 +116,15 @@ def archive_members(
         raise UserError(
             f"{path} is not readable: it is damaged. Replace it with {expected}"
         ) from error
+
+
+def loose_or_packed(data: Path, places: Sequence[str], origin: str) -> tuple[bytes, Path]:
+    """A file's content and where it was: at the first place, or in the archive at the second."""
+    loose, archive = (data / place for place in places)
+    if loose.exists():
+        return loose.read_bytes(), loose
+    if archive.exists():
+        expected = f"a tar archive that holds {loose.name}."
+        for _, content in archive_members(archive, lambda name: name.name == loose.name, expected):
+            return content, archive
+    raise UserError(f"{loose} is missing, and is not in {archive}. It is {origin}.")

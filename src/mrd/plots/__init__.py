@@ -6,12 +6,12 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from mrd.plots.curves import PAPER_SEARCH_ERROR, by_setting, feature_norms, robustness, solvers
-from mrd.plots.estimates import ForestRow, Marks, Measured, forest, side_by_side
+from mrd.plots.estimates import ForestRow, Marks, Measured, forest, shares, side_by_side
 from mrd.plots.points import Panel, embedding, grids, predictions, samples
 from mrd.store import files
 
 __all__ = ["PAPER_SEARCH_ERROR", "Panel", "embedding", "feature_norms", "grids", "robustness"]
-__all__ += ["ForestRow", "Marks", "Measured", "forest", "side_by_side"]
+__all__ += ["ForestRow", "Marks", "Measured", "forest", "shares", "side_by_side"]
 __all__ += ["as_png", "by_setting", "predictions", "samples", "save", "solvers"]
 
 

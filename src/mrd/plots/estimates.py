@@ -91,6 +91,20 @@ def _draw_row(axes: Axes, row: ForestRow, top: float) -> None:
                 axes.plot(place, middle - 0.24, **style)
 
 
+def shares(title: str, names: Sequence[str], bars: Mapping[str, Sequence[float]]) -> Figure:
+    """For each name, a bar from each of the labelled series."""
+    figure = Figure(figsize=(6, 1.2 + 0.4 * len(names)), layout="constrained")
+    axes, height = figure.subplots(), 0.8 / len(bars)
+    for number, (label, values) in enumerate(bars.items()):
+        offset = (number - (len(bars) - 1) / 2) * height
+        axes.barh([place + offset for place in range(len(names))], values, height, label=label)
+    axes.set_yticks(range(len(names)), names, parse_math=False)
+    axes.set_xlabel(title)
+    axes.invert_yaxis()
+    figure.legend(loc="outside upper center", ncols=len(bars), frameon=False)
+    return figure
+
+
 def side_by_side(panels: Mapping[str, Mapping[str, Measured]]) -> Figure:
     """Each panel has a score for each method, and the paper's where it has one."""
     methods = [*dict.fromkeys(method for panel in panels.values() for method in panel)]

@@ -40,6 +40,8 @@ def explain(error: Exception, arguments: list[str]) -> str:
         )
     if isinstance(error, UserError | OSError):
         return message.split("\n\n")[0]
+    if match := re.match(r"In 'dataset/(\w+)': Could not override 'vectors'", message):
+        return f"dataset={match[1]} holds documents or point sets, so it goes with task=text."
     if match := re.match(r"Could not override '([^']+)'", message):
         key = match[1]
         if key == "dataset.path":

@@ -13,14 +13,17 @@ from mrd.report.experiments import (
     figure1,
     figure2,
     losses,
+    pacs,
     power,
     robustness,
     rsd,
     rsd_claims,
+    sets,
     table1,
     table1_claims,
     table2,
     table3,
+    topics,
 )
 from mrd.report.render.table import Table
 from mrd.store.records import Record
@@ -112,7 +115,27 @@ EXPERIMENTS = {
         "Set distances against sentence encoders",
         "TextClustering",
         contest.column,
-        {"": contest.build, "-differences": contest.differences, "-numbers": contest.numbers},
+        {"": contest.build, "-differences": contest.differences},
+    ),
+    "topics": Experiment(
+        "Finding the number of topics",
+        "TextClustering",
+        topics.column,
+        {"": topics.build, "-differences": topics.differences},
+        lists_settings=False,
+    ),
+    "sets": Experiment(
+        "Clustering sets of points",
+        "TextClustering",
+        sets.column,
+        {"": sets.build, "-differences": sets.differences},
+    ),
+    "pacs": Experiment(
+        "Adapting between photos, paintings, cartoons and sketches",
+        "Adaptation",
+        pacs.column,
+        {"": pacs.build, "-differences": pacs.differences},
+        lists_settings=False,
     ),
     "power": Experiment(
         "Telling two samples apart",

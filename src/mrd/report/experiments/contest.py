@@ -1,7 +1,5 @@
 """Our own table: set distances against the ways in which people cluster text today."""
 
-from statistics import fmean
-
 from matplotlib.figure import Figure
 
 from mrd.report import cells, origins, pictures
@@ -12,11 +10,14 @@ from mrd.report.render.table import Table
 DEVELOPED_ON = {"bbcsport": "BBCSport", "reuters_dev": "Reuters, other topics"}
 CORPORA = DEVELOPED_ON | table1.CORPORA
 BLEND, WITH_MRD, UNTOLD = "Blend", "Blend with MRD", "Blend, number not given"
-BASELINES = ("TF-IDF, k-means", "TF-IDF, graph", "LSA, k-means", "LSA, graph", "Encoder, k-means")
+K_MEANS, UMAP = "Encoder, k-means", "UMAP and HDBSCAN"
+BASELINES = ("TF-IDF, k-means", "TF-IDF, graph", "LSA, k-means", "LSA, graph", K_MEANS)
 ON_TOKENS = ("Tokens, DDSC-MMD", "Tokens, DDSC-Wasserstein", "Tokens, DDSC-MRD")
-ROWS = (*BASELINES, *ON_TOKENS, WITH_MRD, BLEND, UNTOLD)
+ROWS = (*BASELINES, *ON_TOKENS, WITH_MRD, BLEND, UMAP, UNTOLD)
 COMPARISONS = (
     (WITH_MRD, BLEND),
+    (UNTOLD, BLEND),
+    (UNTOLD, UMAP),
     *((BLEND, other) for other in (*BASELINES, *ON_TOKENS)[::-1]),
     *((ON_TOKENS[-1], other) for other in (BASELINES[-1], *ON_TOKENS[:-1])),
 )
@@ -41,7 +42,7 @@ def build(grid: Grid) -> tuple[Table, Figure | None]:
         "† Every row's options were chosen on these labels. The average of Table 1's corpora, "
         "BBCSport, BBC News and Reuters, thus includes one such corpus.",
         f"Means over seeds {origins.seed_lists(named.cells.values()) or 'none'}, which change only "
-        f"k-means. Every row but '{UNTOLD}' is told the number of clusters.",
+        f"k-means and UMAP. '{UMAP}' and '{UNTOLD}' are not told the number of clusters.",
         *draws.notes(drawn),
         f"Materials: {origins.materials(grid.firsts) or 'none'}.",
     ]
@@ -60,22 +61,3 @@ def differences(grid: Grid) -> Table | None:
     data = [dict[str, object](zip(header, line, strict=True)) for line in lines]
     title = origins.title("Paired differences on the unseen draws", grid.runs)
     return Table(title, header, lines, [draws.INTERVALS], data)
-
-
-def numbers(grid: Grid) -> Table | None:
-    """How many clusters the recipe finds where it is not told."""
-    groups: dict[str, list[float]] = {}
-    for run in (run for run in grid.runs if run.row == UNTOLD):
-        name = "Unseen draws" if draws.is_one(run) else column(run)
-        groups.setdefault(name, []).append(run.metrics["clusters"])
-    if not groups:
-        return None
-    found = [
-        (name, len(counts), fmean(counts), min(counts), max(counts), counts.count(5))
-        for name, counts in groups.items()
-    ]
-    header = ["Corpus", "Runs", "Mean", "Fewest", "Most", "Runs that chose 5"]
-    lines = [[name, *(f"{value:.3g}" for value in values)] for name, *values in found]
-    data = [dict[str, object](zip(header, line, strict=True)) for line in found]
-    title = origins.title("The number of clusters that the recipe chooses", grid.runs)
-    return Table(title, header, lines, ["Each of our corpora has five topics."], data)

@@ -1,6 +1,6 @@
 """Scores on random draws of Reuters topics, where the draws are the repeats."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from statistics import fmean
 
 from mrd import plots
@@ -71,6 +71,24 @@ def leads(drawn: Grid, one: str, other: str) -> list[str]:
     found = (intervals.difference(both[one], both[other]).interval() for both in (amis, aris))
     won_and_lost = f"{sum(gap > 0 for gap in gaps)} to {sum(gap < 0 for gap in gaps)}"
     return [*(f"{interval:+.3f}" for interval in found), won_and_lost]
+
+
+def mean_of(runs: Sequence[Record], metric: str) -> str:
+    """The mean over runs on any data, which competes with the rows that have the same data."""
+    if not (values := cells.values(runs, metric)):
+        return cells.NOT_RUN
+    read = sorted(str([run.identity["dataset"], cells.is_generated(run)]) for run in runs)
+    contest = tuple(read), runs[0].config["budget"]["name"]
+    return Score(f"{fmean(values):.3f}", round(fmean(values), 3), contest)
+
+
+def lead(grid: Grid, one: str, other: str, columns: Iterable[str]) -> str:
+    """The lead in AMI with its interval, over those of the columns that both rows have."""
+    pairs = (
+        [cells.values(grid.cell(row, name), "ami") for row in (one, other)] for name in columns
+    )
+    leads = [fmean(ours) - fmean(theirs) for ours, theirs in pairs if ours and theirs]
+    return f"{intervals.mean(leads).interval():+.3f}" if leads else cells.NOT_RUN
 
 
 def panel(drawn: Grid, rows: Iterable[str]) -> dict[str, plots.Measured]:

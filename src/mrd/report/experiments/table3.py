@@ -90,7 +90,7 @@ def _notes(grid: Grid) -> list[str]:
         "Oracle: the average at that weight's best evaluation by target accuracy, as in the "
         "paper's framework.",
         f"Materials: {origins.materials(firsts)}. "
-        + ("Features are standardised within each domain. " if frozen else "")
+        + ("The networks' features are standardised within each domain. " if frozen else "")
         + "The paper fine-tunes all of resnet50.tv_in1k.",
         *_last_stage_notes([run for run in grid.runs if _tunes_last_stage(run)]),
         *([f"Developed with the target's labels in view: {tuned}."] if tuned else []),
@@ -115,9 +115,15 @@ def _tunes_last_stage(run: Record) -> bool:
     return "last_stage_change" in run.metrics
 
 
+def _is_network(run: Record) -> bool:
+    return run.config["task"].get("method", "network") == "network"
+
+
 def _tuned(run: Record) -> list[str]:
     if column(run) not in TRANSFERS.values() or cells.is_generated(run):
         return []
+    if not _is_network(run):
+        return [f"{run.row}, on all six transfers"]
     shared = column(run) in ("A→W", "W→A") and run.config["task"]["frozen"]
     by_class = run.config["task"]["weight_rule"] == "classes"
     choices = {

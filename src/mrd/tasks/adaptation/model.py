@@ -10,12 +10,13 @@ from torch import Tensor, nn
 
 from mrd._core.errors import UserError
 from mrd._core.paths import expanded
+from mrd.adaptation.linear import LinearModel, Projection
 from mrd.networks.backbones import WEIGHTS, Backbone
 from mrd.networks.transfer import Classifier
 from mrd.readers import pictures, scales
 from mrd.readers.deep_pixels import Scale
 from mrd.readers.pictures import Picture
-from mrd.store import checkpoints, files, records
+from mrd.store import checkpoints, files, packing, records
 from mrd.store.records import Record
 from mrd.tasks.adaptation.without_labels import Standardiser
 from mrd.training import features
@@ -28,6 +29,22 @@ class Prediction(NamedTuple):
     image: str
     prediction: str  # the name of one of the source's class folders
     confidence: float  # the softmax's largest value, which is not calibrated
+
+
+class Network(NamedTuple):
+    state: dict[str, Tensor]
+    statistics: Standardiser | None  # the target's, if the features are frozen
+
+
+class LinearHead(nn.Module):
+    """A `LinearModel` as the last layer of a network."""
+
+    def __init__(self, model: LinearModel) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, features: Tensor) -> Tensor:
+        return torch.from_numpy(self.model.logits(features.cpu().numpy()))
 
 
 def predict(
@@ -71,20 +88,24 @@ def labelled(images: Sequence[Picture], logits: Tensor, classes: Sequence[str]) 
 
 def save(
     folder: Path,
-    network: dict[str, Tensor],
+    classifier: Network | LinearModel,
     classes: Sequence[str],
-    statistics: Standardiser | None,
     extractor: features.Extractor,
     scale: Scale | None,
 ) -> None:
     """A frozen backbone is kept only if it came from a file, which may move."""
-    stored: dict[str, Any] = {"network": network, "classes": classes}
+    stored: dict[str, Any] = {"classes": classes}
     if scale is not None:
         stored["scale"] = [*scale]
-    if statistics is not None:
-        stored["statistics"] = statistics.state_dict()
-        if extractor.backbone.path:
-            stored["frozen"] = extractor.encoder().state_dict()
+    if isinstance(classifier, LinearModel):
+        arrays = *classifier.projection, classifier.weights, classifier.biases
+        stored["linear"] = [*map(packing.pack_array, arrays)]
+    else:
+        stored["network"] = classifier.state
+        if classifier.statistics is not None:
+            stored["statistics"] = classifier.statistics.state_dict()
+    if extractor.backbone.path and stored.keys() & {"linear", "statistics"}:
+        stored["frozen"] = extractor.encoder().state_dict()
     checkpoints.save(folder / checkpoints.MODEL, stored)
 
 
@@ -110,10 +131,12 @@ def _load(record: Record) -> tuple[nn.Module, dict[str, Any]]:
             f"{record.folder} is a run of task={record.config['names']['task']}. Only those of "
             "task=adaptation label images."
         )
+    if task.get("method") in ("subspace", "transport"):
+        raise UserError(f"A run of task.method={task['method']} keeps no model.")
     if not path.exists():
         raise UserError(f"{path} is missing. Delete the run's folder and repeat its command.")
     stored, name = checkpoints.load(path), task["backbone"]["name"]
-    if task["frozen"] and "statistics" not in stored:
+    if task["frozen"] and not stored.keys() & {"linear", "statistics"}:
         raise UserError(
             f"{record.folder} did not keep the target's statistics, which its classifier needs. "
             "Move that folder elsewhere, and repeat the run's command with "
@@ -129,6 +152,10 @@ def _load(record: Record) -> tuple[nn.Module, dict[str, Any]]:
     encoder, width = features.pretrained(backbone, task["image_size"])
     if "frozen" in stored:
         encoder.load_state_dict(stored["frozen"])
+    if "linear" in stored:
+        origin, matrix, weights, biases = (tensor.numpy() for tensor in stored["linear"])
+        head = LinearHead(LinearModel(Projection(origin, matrix), weights, biases))
+        return nn.Sequential(encoder, head).eval(), stored
     trained: nn.Module
     fixed, trained = (encoder, nn.Identity()) if task["frozen"] else (nn.Identity(), encoder)
     if task["frozen"] and task["last_stage"]["steps"]:

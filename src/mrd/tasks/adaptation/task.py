@@ -1,4 +1,4 @@
-"""Unsupervised domain adaptation for classification: equation 12 of the MRD paper."""
+"""Unsupervised domain adaptation for classification: equation 12 of the MRD paper, or our own."""
 
 import logging
 from collections.abc import Callable, Mapping
@@ -24,7 +24,7 @@ from mrd.networks.backbones import Backbone
 from mrd.networks.transfer import Classifier
 from mrd.readers import scales
 from mrd.readers.domains import Transfer
-from mrd.tasks.adaptation import model, weight_search, without_labels
+from mrd.tasks.adaptation import model, on_features, target_scores, weight_search, without_labels
 from mrd.tasks.adaptation.training import Side, Training, train
 from mrd.tasks.adaptation.weight_search import Trial
 from mrd.tasks.adaptation.without_labels import Standardiser
@@ -71,9 +71,46 @@ class Adaptation:
     weight_rule: Literal["classes", "clusters"]
     generated: bool = False  # The runner then hands over generated data.
     last_stage: LastStage = LastStage()
+    method: Literal["network", on_features.Method] = "network"
 
     def run(self, job: Job) -> Outcome:
-        data: Transfer = job.dataset(job.data)
+        if self.method == "network":
+            return self._train_networks(job.dataset(job.data), job)
+        if job.distance is not None:
+            raise UserError(f"task.method={self.method} takes no distance. Add distance=auto.")
+        if not self.frozen or self.last_stage.steps:
+            raise UserError(
+                f"task.method={self.method} works on frozen features. To fine-tune a network, name "
+                "a distance, such as distance=mrd."
+            )
+        return self._fit_to_features(self.method, job.dataset(job.data), job)
+
+    def _fit_to_features(self, method: on_features.Method, data: Transfer, job: Job) -> Outcome:
+        log.info("task.method=%s trains no network, and reads none of its options.", method)
+        compute = choose_compute(job.device, self.precision)
+        extractor = Extractor(self.backbone, self.image_size, compute, job.cache)
+        source, target = (extractor.features(x.pictures) for x in (data.source, data.target))
+        fitted = on_features.fit(
+            method, source.numpy(), data.source.labels, target.numpy(), job.seed
+        )
+        if method == "self_training" and not fitted.metrics["adapted"]:
+            log.info("The target's classes are too unsure, so the classifier is not adapted.")
+        if fitted.model is not None:
+            scale = scales.shared_by(data.target.pictures + data.source.pictures)
+            model.save(job.folder, fitted.model, data.classes, extractor, scale)
+        predicted = fitted.logits.argmax(1)
+        target_scores.write_predictions(job.folder, fitted.logits, data)
+        accuracy = target_scores.accuracy(predicted, data)
+        scores = {} if accuracy is None else {"accuracy": accuracy}
+        return Outcome(
+            scores | fitted.metrics | target_scores.counts(data),
+            sources=(*data.files, *self.backbone.sources()),
+            materials=(*data.materials, f"{self.backbone.describe()}, frozen features"),
+            images=(target_scores.draw_classes(job.folder, predicted, data),),
+            compute=compute,
+        )
+
+    def _train_networks(self, data: Transfer, job: Job) -> Outcome:
         if self.conditional:
             job = _by_class(job, len(data.classes))
         compute = choose_compute(job.device, self.precision)
@@ -83,7 +120,7 @@ class Adaptation:
             stage = extractor.encoder().split_off_last_stage()  # first, so a refusal costs nothing
         features = extractor.features(data.target.pictures)
         given = self._training(data, extractor, features, job.seed)
-        score = partial(weight_search.accuracy, data=data)
+        score = partial(target_scores.accuracy, data=data)
 
         def new_network(backbone: nn.Module) -> Classifier:
             return Classifier(backbone, features.shape[1], self.bottleneck, len(data.classes))
@@ -98,8 +135,10 @@ class Adaptation:
             use = "with its last stage fine-tuned"
         statistics = Standardiser.fitted_to(features) if self.frozen else None
         scale = scales.shared_by(data.target.pictures + data.source.pictures)
-        model.save(job.folder, final.state, data.classes, statistics, extractor, scale)
-        weight_search.write_predictions(job.folder / "predictions.csv", final, data)
+        model.save(
+            job.folder, model.Network(final.state, statistics), data.classes, extractor, scale
+        )
+        target_scores.write_predictions(job.folder, final.logits, data)
         return Outcome(
             weight_search.metrics(final, trials, data) | moved,
             sources=(*data.files, *self.backbone.sources()),

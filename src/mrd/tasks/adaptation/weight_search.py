@@ -5,14 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import torch
 from torch import Tensor
-from torchmetrics.functional.classification import multiclass_accuracy
 
 from mrd import plots
 from mrd.readers.domains import UNLABELLED, Transfer
-from mrd.store import files
-from mrd.tasks.adaptation import model
+from mrd.tasks.adaptation.target_scores import accuracy, counts
 
 log = logging.getLogger(__name__)
 
@@ -31,8 +28,8 @@ class Trial(NamedTuple):
 
 def has_collapsed(trial: Trial, trials: Sequence[Trial]) -> bool:
     """Half the classes take nine predictions in ten, or the rank is half the least weight's."""
-    counts = trial.predicted[-1].bincount().sort(descending=True).values
-    crowded = counts[: min(trial.logits.shape) // 2].sum() >= 0.9 * len(trial.logits)
+    sizes = trial.predicted[-1].bincount().sort(descending=True).values
+    crowded = sizes[: min(trial.logits.shape) // 2].sum() >= 0.9 * len(trial.logits)
     return bool(crowded) or trial.rank < min(trials, key=lambda one: one.weight).rank / 2
 
 
@@ -49,14 +46,6 @@ def choose(trials: Sequence[Trial]) -> Trial:
     return chosen
 
 
-def accuracy(predicted: Tensor, data: Transfer) -> float | None:
-    """The accuracy on the target's labelled images, or None if it has none."""
-    labels = torch.from_numpy(data.target.labels)
-    if not (known := labels != UNLABELLED).any():
-        return None
-    return float(multiclass_accuracy(predicted[known], labels[known], len(data.classes), "micro"))
-
-
 def metrics(chosen: Trial, trials: Sequence[Trial], data: Transfer) -> dict[str, float]:
     """The chosen network's, then each weight's under names such as accuracy@0.25."""
 
@@ -70,10 +59,10 @@ def metrics(chosen: Trial, trials: Sequence[Trial], data: Transfer) -> dict[str,
             "rank": trial.rank,
         }
 
-    labelled = int((data.target.labels != UNLABELLED).sum())
+    labelled = (data.target.labels != UNLABELLED).any()
     return (
         measure(chosen)
-        | {"target_images": len(data.target.labels), "labelled_target_images": labelled}
+        | counts(data)
         | {
             f"{name}@{trial.weight:g}": value
             for trial in trials
@@ -93,12 +82,3 @@ def draw(folder: Path, trials: Sequence[Trial], data: Transfer) -> Path:
     panels = {"On the target": shares, "The target's features": ranks}
     plots.save(plots.by_setting("Weight", weights, panels), path := folder / "weights.png")
     return path
-
-
-def write_predictions(path: Path, trial: Trial, data: Transfer) -> None:
-    predictions = model.labelled(data.target.pictures, trial.logits, data.classes)
-    rows = [
-        one._asdict() | {"label": "" if label == UNLABELLED else data.classes[label]}
-        for one, label in zip(predictions, data.target.labels, strict=True)
-    ]
-    files.write_rows(path, sorted(rows, key=lambda row: row["image"]))

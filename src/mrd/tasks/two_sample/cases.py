@@ -116,7 +116,7 @@ def _for(cases: Mapping[str, Any], places: Sequence[str]) -> Callable[..., Seque
 
 @needs(
     *(_for(MNIST, mnist.places("mnist", file)) for file in mnist.LABELLED),
-    _for(OFFICE, [office31.FOLDER, office31.ARCHIVE]),
+    _for(OFFICE, office31.PLACES),
 )
 def cases(data: Path, cache: Path, case: str) -> Case:
     with as_user_error("Bad setting"):

@@ -1,0 +1,11 @@
+# @package _global_
+# What all collections of point sets share.
+own_vectors: null # the points are vectors already, so no word vectors are read
+
+# The defaults of mrd.DDSC. docs/sets.md says how they were chosen.
+tuned:
+  DebiasedMRD:
+    calibrate: true
+    kernel: MultiGaussian
+    penalty: 0.02
+    embedding: eigenvectors

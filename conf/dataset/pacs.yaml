@@ -1,0 +1,10 @@
+# @package _global_
+defaults:
+  - override /distance: auto
+
+dataset:
+  _target_: mrd.datasets.pacs.pacs
+  _partial_: true
+  kind: two domains of images
+  source: photo # photo, art_painting, cartoon or sketch
+  target: art_painting

@@ -1,0 +1,12 @@
+# @package _global_
+# What all rows share is in task/adaptation.yaml.
+defaults:
+  - override /distance: none
+
+row_name: Subspace alignment
+
+task:
+  method: subspace
+  frozen: true
+  last_stage:
+    steps: 0

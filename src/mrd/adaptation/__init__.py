@@ -1,0 +1,1 @@
+"""Adapting a classifier to a domain without labels, on arrays of features."""

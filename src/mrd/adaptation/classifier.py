@@ -1,0 +1,139 @@
+"""`AdaptedClassifier`."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy.stats import entropy
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.neighbors import NearestNeighbors
+from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+
+from mrd._core.inputs import off_torch
+from mrd.adaptation import self_training
+from mrd.adaptation.linear import LinearModel, Projection, directions
+
+UNLABELLED = -1
+FEWEST_TARGET_ROWS = 10
+MOST_TARGET_ROWS = 10_000  # The search for neighbours takes quadratic time.
+# docs/own-domains.md says how these were chosen.
+LEAST_AGREEMENT_ABOVE_CHANCE, LEAST_AGREEMENT_IF_UNEVEN = 0.25, 0.95
+UNEVEN = 0.6  # the effective number of the target's classes, as a share of the source's
+LEAST_ALIKE_NEIGHBOURS = 0.5
+
+
+class AdaptedClassifier(ClassifierMixin, BaseEstimator):
+    """A linear classifier, adapted to a target domain whose rows have no labels.
+
+    It guesses the target's labels by self-training, twice: once as if the domain had not moved, and
+    once as if all of its mean's difference were such a move. Logistic regression is then fitted to
+    the source and to the target's rows on which both agree. Where the guesses look unsafe, it is
+    fitted to the source alone. Features may have any units. It uses no distance between sets.
+
+    Args:
+        random_state: seeds the principal components of over 768 features, and the choice of 10,000
+            rows from a larger target.
+
+    Attributes:
+        classes_: the source's labels, in the order of `predict_proba`'s columns.
+        adapted_: whether the target's rows had a part in the classifier.
+        agreement_: the share of the target's rows on which the two guesses agree; NaN with fewer
+            than ten rows, which are too few to adapt to.
+
+    >>> X, y = [[0.0], [1.0], [8.0], [9.0], [2.0], [7.0]], [0, 0, 1, 1, -1, -1]
+    >>> AdaptedClassifier().fit(X, y, sample_domain=[1, 1, 1, 1, -1, -1]).predict(X[4:]).tolist()
+    [0, 1]
+    """
+
+    def __init__(self, *, random_state: int | np.random.RandomState | None = None) -> None:
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
+        """Fits to the rows of both domains, in the convention of skada.
+
+        Args:
+            X: features, of shape (rows, features).
+            y: each row's label. Those of the target are never read, and are −1 by convention.
+            sample_domain: an integer for each row, negative in the target. Several sources are
+                pooled, and so are several targets. None takes the rows labelled −1 as the target.
+        """
+        X = validate_data(self, off_torch(X), dtype=(np.float64, np.float32))
+        in_target, known = _split(len(X), off_torch(y), off_torch(sample_domain))
+        self.classes_, labels = np.unique(known, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise ValueError(
+                f"y has {len(self.classes_)} class in the source, and needs two or more. The "
+                "source is the rows whose sample_domain is not negative or, without that, whose "
+                "label is not -1"
+            )
+        random = check_random_state(self.random_state)
+        seed, source, target = random.randint(2**31), X[~in_target], X[in_target]
+        if len(target) > MOST_TARGET_ROWS:
+            target = target[random.choice(len(target), MOST_TARGET_ROWS, replace=False)]
+        projection = Projection.fitted_to(source, labels, target[:0], seed)
+        self.model_ = LinearModel.fitted_to(projection, source, labels)
+        self.adapted_, self.agreement_ = False, np.nan
+        if len(target) >= FEWEST_TARGET_ROWS:
+            self._adapt(source, labels, target, seed)
+        return self
+
+    def predict_proba(self, X: Any, sample_domain: Any = None) -> np.ndarray:
+        """Each row's probabilities, which are not calibrated, and depend on that row alone.
+
+        One classifier serves both domains, so `sample_domain` is accepted and not needed.
+        """
+        check_is_fitted(self, "model_")
+        return self.model_.probabilities(validate_data(self, off_torch(X), reset=False))
+
+    def predict(self, X: Any, sample_domain: Any = None) -> np.ndarray:
+        """Each row's likeliest class."""
+        numbers = self.predict_proba(X).argmax(1)
+        return self.classes_[numbers]
+
+    def _adapt(self, source: np.ndarray, labels: np.ndarray, target: np.ndarray, seed: int) -> None:
+        projection = Projection.fitted_to(source, labels, target, seed)
+        known, points = (projection(rows).astype(np.float32) for rows in (source, target))
+        unadapted = self.model_.probabilities(target).astype(np.float32)
+        # A mean moves with the domain and with the classes' shares, and nothing says which it was.
+        unmoved, moved = (
+            self_training.guess(known, labels, points, unadapted, share * points.mean(0))
+            for share in (0, 1)
+        )
+        agreed = unmoved == moved
+        self.agreement_ = float(agreed.mean())
+        self.adapted_ = _is_safe(points, moved, self.agreement_, len(self.classes_))
+        if self.adapted_:
+            rows, guesses = np.vstack([source, target[agreed]]), np.r_[labels, moved[agreed]]
+            self.model_ = LinearModel.fitted_to(projection, rows, guesses)
+
+
+def _is_safe(points: np.ndarray, guesses: np.ndarray, agreement: float, classes: int) -> bool:
+    """Self-training needs classes that form groups, and it tends to split one that dominates."""
+    search = NearestNeighbors(n_neighbors=1).fit(directions(points - points.mean(0)))
+    alike = np.mean(guesses == guesses[search.kneighbors(return_distance=False)[:, 0]])
+    is_uneven = np.exp(entropy(np.bincount(guesses))) < UNEVEN * classes
+    least = LEAST_AGREEMENT_IF_UNEVEN if is_uneven else 1 / classes + LEAST_AGREEMENT_ABOVE_CHANCE
+    return bool(alike >= LEAST_ALIKE_NEIGHBOURS and agreement >= least)
+
+
+def _split(rows: int, y: Any, sample_domain: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Which rows are the target's, and the labels of the others."""
+    labels = column_or_1d(y, warn=True)
+    if len(labels) != rows:
+        raise ValueError(f"y has {len(labels)} labels, and X has {rows} rows")
+    if sample_domain is None:
+        # Among names in a list, NumPy turns the number into text.
+        in_target = np.isin(labels.astype(str), [f"{UNLABELLED}", f"{UNLABELLED:.1f}"])
+    else:
+        domains = np.asarray(sample_domain)
+        if domains.shape != (rows,) or domains.dtype.kind not in "if" or np.isnan(domains).any():
+            raise ValueError(
+                f"sample_domain must hold an integer for each of the {rows} rows, negative in the "
+                f"target, not {domains.dtype} of shape {domains.shape}"
+            )
+        in_target = domains < 0
+    known = labels[~in_target]
+    known = np.array(known.tolist()) if known.dtype == object else known
+    check_classification_targets(known)
+    return in_target, known

@@ -1,0 +1,97 @@
+"""Guessing the target's labels in rounds, each of which learns from the surest guesses of the last.
+
+Selecting a rising share of each class, and clustering the target from the source's class means,
+follow Wang and Breckon 2020.
+"""
+
+import numpy as np
+from scipy.linalg import cholesky, solve_triangular
+from scipy.sparse import csr_array, eye_array
+from scipy.special import softmax
+from sklearn.neighbors import kneighbors_graph
+from sklearn.preprocessing import normalize
+
+from mrd.adaptation.linear import class_means, directions, one_hot
+
+# docs/own-domains.md says how these were chosen.
+ROUNDS = 6
+SHRINKAGE = 0.7  # of the covariance within classes, as a share of its mean variance
+K_MEANS_STEPS = 3
+TEMPERATURE = 0.1  # of cosines
+UNADAPTED_WEIGHT = 0.6  # The classifier without adaptation keeps this say in every round.
+NEIGHBOURS = 6
+
+
+def guess(
+    source: np.ndarray,
+    labels: np.ndarray,
+    target: np.ndarray,
+    unadapted: np.ndarray,
+    shift: np.ndarray,
+) -> np.ndarray:
+    """The target's class numbers.
+
+    The points are projected features, `unadapted` holds the target's probabilities without
+    adaptation, and `shift` is a first guess at how far the whole domain has moved.
+    """
+    classes, means = unadapted.shape[1], class_means(source, labels)
+    known, anchor = directions(source), UNADAPTED_WEIGHT * np.log(unadapted + 1e-6)
+    guesses, trusted = unadapted.argmax(1), np.zeros(len(target), dtype=bool)
+    for number in range(1, ROUNDS + 2):
+        moved = directions(target - shift)
+        matrix = _discriminant(np.r_[known, moved[trusted]], np.r_[labels, guesses[trusted]])
+        prototypes = class_means(known, labels) @ matrix
+        points = normalize(moved @ matrix - prototypes.mean(0))
+        prototypes = normalize(prototypes - prototypes.mean(0))
+        cosines = (points @ prototypes.T + _cosines_to_clusters(points, prototypes)) / 2
+        walk = _mutual_neighbours(points)
+        chances = walk @ (walk @ softmax(cosines / TEMPERATURE + anchor, 1))
+        guesses, trusted = chances.argmax(1), _surest(chances, number / ROUNDS)
+        # What the classes' shares explain of the target's mean is no shift of the domain.
+        shift = target.mean(0) - one_hot(guesses, classes).mean(0) @ means
+    return guesses
+
+
+def _discriminant(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """A map that whitens the scatter within classes, and doubles the span of their means."""
+    means = class_means(points, labels)
+    residuals = points - means[labels]
+    scatter, identity = residuals.T @ residuals, np.eye(points.shape[1], dtype=points.dtype)
+    ridge = SHRINKAGE * scatter.diagonal().mean() + 1e-6
+    whiten = solve_triangular(cholesky(scatter + ridge * identity), identity)
+    span = np.linalg.svd((means - means.mean(0)) @ whiten, full_matrices=False)[2][: len(means) - 1]
+    return whiten + whiten @ span.T @ span
+
+
+def _cosines_to_clusters(points: np.ndarray, prototypes: np.ndarray) -> np.ndarray:
+    """K-means from the prototypes, each of which stays in its cluster as one more point.
+
+    A point is compared with its cluster as that would be without it. Otherwise a class that the
+    target lacks would keep whichever point it first took.
+    """
+    cosines = points @ prototypes.T
+    for _ in range(K_MEANS_STEPS):
+        members = one_hot(cosines.argmax(1), len(prototypes))
+        sums = members.T @ points + prototypes
+        products = points @ sums.T
+        squares = np.square(sums).sum(1) + members * (1 - 2 * products)
+        cosines = (products - members) / np.sqrt(squares.clip(min=1e-9))
+    return cosines
+
+
+def _mutual_neighbours(points: np.ndarray) -> csr_array:
+    """A step of a random walk. Edges are mutual, or a large class would flood a small one."""
+    near = csr_array(kneighbors_graph(points, min(NEIGHBOURS, len(points) - 1)))
+    edges = near.multiply(near.T).tocoo()
+    edges.data = (points[edges.row] * points[edges.col]).sum(1).clip(min=0)
+    return normalize((edges + eye_array(len(points))).tocsr(), "l1")
+
+
+def _surest(chances: np.ndarray, share: float) -> np.ndarray:
+    """A mask of that share of each guessed class."""
+    guesses, chosen = chances.argmax(1), np.zeros(len(chances), dtype=bool)
+    for guessed in np.unique(guesses):
+        members = np.flatnonzero(guesses == guessed)
+        ranked = members[np.argsort(-chances[members, guessed], kind="stable")]
+        chosen[ranked[: int(share * len(members))]] = True
+    return chosen
