@@ -18,8 +18,8 @@ UNLABELLED = -1
 FEWEST_TARGET_ROWS = 10
 MOST_TARGET_ROWS = 10_000  # The search for neighbours takes quadratic time.
 # docs/own-domains.md says how these were chosen.
-LEAST_AGREEMENT_ABOVE_CHANCE, LEAST_AGREEMENT_IF_UNEVEN = 0.25, 0.95
-UNEVEN = 0.6  # the effective number of the target's classes, as a share of the source's
+LEAST_AGREEMENT_ABOVE_CHANCE, LEAST_AGREEMENT_IF_UNEVEN = 0.15, 0.95
+UNEVEN, EVEN = 0.6, 0.9  # the effective number of the target's classes, as a share of the source's
 LEAST_ALIKE_NEIGHBOURS = 0.5
 
 
@@ -28,8 +28,9 @@ class AdaptedClassifier(ClassifierMixin, BaseEstimator):
 
     It guesses the target's labels by self-training, twice: once as if the domain had not moved, and
     once as if all of its mean's difference were such a move. Logistic regression is then fitted to
-    the source and to the target's rows on which both agree. Where the guesses look unsafe, it is
-    fitted to the source alone. Features may have any units. It uses no distance between sets.
+    the source and to the target's rows on which both agree, or to all if the second finds even
+    classes. Where the guesses look unsafe, it is fitted to the source alone. Features may have any
+    units. It uses no distance between sets.
 
     Args:
         random_state: seeds the principal components of over 768 features, and the choice of 10,000
@@ -94,27 +95,41 @@ class AdaptedClassifier(ClassifierMixin, BaseEstimator):
     def _adapt(self, source: np.ndarray, labels: np.ndarray, target: np.ndarray, seed: int) -> None:
         projection = Projection.fitted_to(source, labels, target, seed)
         known, points = (projection(rows).astype(np.float32) for rows in (source, target))
-        unadapted = self.model_.probabilities(target).astype(np.float32)
         # A mean moves with the domain and with the classes' shares, and nothing says which it was.
         unmoved, moved = (
-            self_training.guess(known, labels, points, unadapted, share * points.mean(0))
-            for share in (0, 1)
+            self_training.guess(
+                known,
+                labels,
+                points,
+                self.model_.probabilities(target - shift).astype(np.float32),
+                (shift @ projection.matrix).astype(np.float32),
+            )
+            for shift in (np.zeros(target.shape[1]), target.mean(0) - projection.origin)
         )
-        agreed = unmoved == moved
-        self.agreement_ = float(agreed.mean())
-        self.adapted_ = _is_safe(points, moved, self.agreement_, len(self.classes_))
+        self.agreement_ = float(np.mean(unmoved == moved))
+        trusted = _trusted(points, unmoved, moved, len(self.classes_))
+        self.adapted_ = bool(trusted.any())
         if self.adapted_:
-            rows, guesses = np.vstack([source, target[agreed]]), np.r_[labels, moved[agreed]]
+            rows, guesses = np.vstack([source, target[trusted]]), np.r_[labels, moved[trusted]]
             self.model_ = LinearModel.fitted_to(projection, rows, guesses)
 
 
-def _is_safe(points: np.ndarray, guesses: np.ndarray, agreement: float, classes: int) -> bool:
-    """Self-training needs classes that form groups, and it tends to split one that dominates."""
+def _trusted(
+    points: np.ndarray, unmoved: np.ndarray, moved: np.ndarray, classes: int
+) -> np.ndarray:
+    """A mask of the target's rows whose guess, for a domain that has moved, is safe to learn."""
+    agreed = unmoved == moved
+    evenness = np.exp(entropy(np.bincount(moved))) / classes
+    # Self-training tends to split a class that dominates, so an uneven target needs more assent.
+    least = 1 / classes + LEAST_AGREEMENT_ABOVE_CHANCE
+    least = LEAST_AGREEMENT_IF_UNEVEN if evenness < UNEVEN else least
+    # It also needs the classes to form groups, as they do not with one row each.
     search = NearestNeighbors(n_neighbors=1).fit(directions(points - points.mean(0)))
-    alike = np.mean(guesses == guesses[search.kneighbors(return_distance=False)[:, 0]])
-    is_uneven = np.exp(entropy(np.bincount(guesses))) < UNEVEN * classes
-    least = LEAST_AGREEMENT_IF_UNEVEN if is_uneven else 1 / classes + LEAST_AGREEMENT_ABOVE_CHANCE
-    return bool(alike >= LEAST_ALIKE_NEIGHBOURS and agreement >= least)
+    alike = np.mean(moved == moved[search.kneighbors(return_distance=False)[:, 0]])
+    if agreed.mean() < least or alike < LEAST_ALIKE_NEIGHBOURS:
+        return np.zeros_like(agreed)
+    # If the classes come out even, their shares did not move the mean, so the domain did.
+    return agreed | (evenness >= EVEN)
 
 
 def _split(rows: int, y: Any, sample_domain: Any) -> tuple[np.ndarray, np.ndarray]:

@@ -31,8 +31,8 @@ def guess(
 ) -> np.ndarray:
     """The target's class numbers.
 
-    The points are projected features, `unadapted` holds the target's probabilities without
-    adaptation, and `shift` is a first guess at how far the whole domain has moved.
+    The points are projected features, and `shift` is a first guess at how far the whole domain has
+    moved. `unadapted` holds the probabilities that the source's classifier gives under that guess.
     """
     classes, means = unadapted.shape[1], class_means(source, labels)
     known, anchor = directions(source), UNADAPTED_WEIGHT * np.log(unadapted + 1e-6)

@@ -90,7 +90,7 @@ class Calibration(NamedTuple):
 def _spread_out(points: Sequence[np.ndarray], weights: Sequence[np.ndarray]) -> np.ndarray:
     """The positions of some sets of every size. Copies, which would touch, count once."""
     keys = [np.r_[len(x), w @ x / w.sum(), x.std(0)] for x, w in zip(points, weights, strict=True)]
-    order = np.unique(np.float32(keys), axis=0, return_index=True)[1]
+    order = np.unique(np.array(keys, np.float32), axis=0, return_index=True)[1]
     return order[np.linspace(0, len(order) - 1, min(len(order), SAMPLED_SETS)).astype(int)]
 
 

@@ -264,7 +264,7 @@ def _digests(settings: Settings, describe: Callable[[str], identity.Part]) -> li
 
 def clustering_model(state: dict[str, Any]) -> dict[str, Any]:
     """Version 1 had a fixed weight on the graph, and no calibration."""
-    additions = {
+    additions: dict[str, Settings] = {
         "TextClusterer": {"graph_weight": 0.3},
         "clustering": {"calibration": None},
     }

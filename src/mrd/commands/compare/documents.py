@@ -1,6 +1,5 @@
 """Two collections of text, as a sentence encoder's vectors."""
 
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from mrd.commands.compare.pair import TEXT_SUFFIXES, Options, Pair, Source
 from mrd.comparison import frames
 from mrd.comparison.samples import Samples
 from mrd.readers import document_files
-from mrd.text import sentence_models, words
+from mrd.text import sentence_models, typical
 from mrd.text.sentences import SentenceEncoder
 from mrd.training.compute import choose_device
 
@@ -32,8 +31,8 @@ def read(paths: Sequence[Path], options: Options) -> Pair:
     encoder = SentenceEncoder(name, str(choose_device(options.device)))
     encoded = encoder.encode([*texts[0], *texts[1]], words=1, sets=False)
 
-    bags, everywhere = encoded.bags, Counter(word for bag in encoded.bags for word in bag)
-    sides = bags[: len(texts[0])], bags[len(texts[0]) :]
+    sides = [side for side in (0, 1) for _ in texts[side]]
+    words = typical.words_by_cluster([*texts[0], *texts[1]], encoded.bags, sides)
     notes = [f"The documents were compared by their vectors from {name}."]
     if not all(path.is_dir() or options.is_table(path) for path in paths):
         notes.append("Each line was taken for a document. For a table, give its --separator.")
@@ -48,7 +47,7 @@ def read(paths: Sequence[Path], options: Options) -> Pair:
         standardise=False,
         notes=notes,
         groups=groups,
-        words=[words.typical_words(side, everywhere, len(bags)) for side in sides],
+        words=[words[0], words[1]],
     )
 
 

@@ -14,7 +14,7 @@ TRANSFERS = {
     for source, target in permutations(("photo", "art_painting", "cartoon", "sketch"), 2)
 }
 DEVELOPED_ON = ("P→A", "P→C", "A→S", "C→P")
-UNSEEN = [name for name in TRANSFERS.values() if name not in DEVELOPED_ON]
+OTHERS = [name for name in TRANSFERS.values() if name not in DEVELOPED_ON]
 LINEAR, NETWORK, OURS = "Linear, source only", "Source only", "AdaptedClassifier"
 ROWS = (LINEAR, NETWORK, "MMD", "MRD", "Subspace alignment", "Entropic transport", OURS)
 COMPARISONS = (*((OURS, other) for other in ROWS[:-1]), ("MRD", "MMD"), ("MRD", NETWORK))
@@ -25,7 +25,7 @@ column = cells.data_column(TRANSFERS)
 def build(grid: Grid) -> tuple[Table, Figure | None]:
     rows, names = grid.rows(ROWS), grid.columns(TRANSFERS.values())
     groups = {name + ("†" if name in DEVELOPED_ON else ""): [name] for name in names}
-    groups |= {"All twelve": [*TRANSFERS.values()], "The eight unseen": UNSEEN}
+    groups |= {"All twelve": [*TRANSFERS.values()], "The other eight": OTHERS}
     lines = [
         [row, *(cells.average(grid.line(row, members), "accuracy") for members in groups.values())]
         for row in rows
@@ -33,14 +33,15 @@ def build(grid: Grid) -> tuple[Table, Figure | None]:
     notes = [
         "P is photos, A paintings, C cartoons and S sketches. Mean ± standard deviation over "
         f"seeds {origins.seed_lists(grid.cells.values())}. No run reads a target label.",
-        f"† {OURS} and the settings of skada's two methods were chosen on these labels. The "
+        f"† The settings of skada's two methods, and most of {OURS}'s, were chosen on these "
+        "labels. Its rule for which guesses to trust was chosen with all twelve in view. The "
         "networks have the settings of Table 3.",
         f"Materials: {origins.materials(grid.firsts)}.",
     ]
     data = [cells.line(run, method=run.row, transfer=column(run)) for run in grid.runs]
     title = origins.title("Accuracy on PACS", grid.runs)
-    panel = pictures.panel(grid, UNSEEN, "accuracy")
-    picture = pictures.of({"Accuracy on the eight unseen transfers": panel})
+    panel = pictures.panel(grid, [*TRANSFERS.values()], "accuracy")
+    picture = pictures.of({"Accuracy over the twelve transfers": panel})
     return Table(title, ["Method", *groups], lines, notes, data), picture
 
 

@@ -38,9 +38,12 @@ def write_predictions(folder: Path, logits: Tensor, data: Transfer) -> None:
 
 def draw_classes(folder: Path, predicted: Tensor, data: Transfer) -> Path:
     """The shares of the commonest predictions, beside those classes' shares of the source."""
-    domains = {"Predicted in the target": predicted, "In the source": data.source.labels}
+    domains = {
+        "Predicted in the target": predicted,
+        "In the source": torch.from_numpy(data.source.labels),
+    }
     shares = {
-        name: torch.as_tensor(labels).bincount(minlength=len(data.classes)) / len(labels)
+        name: labels.bincount(minlength=len(data.classes)) / len(labels)
         for name, labels in domains.items()
     }
     order = shares["Predicted in the target"].argsort(descending=True)[:MOST_DRAWN_CLASSES]

@@ -81,6 +81,7 @@ def _cut(
     n_clusters: int | None,
     job: Job,
 ) -> ddsc.DDSC:
+    among = ddsc.measurer(encoded.sets, job.distance) if job.distance else None
     return ddsc.DDSC(
         n_clusters,
         "precomputed",
@@ -90,7 +91,7 @@ def _cut(
         embedding=task.embedding,
         n_init=task.restarts or RESTARTS,
         random_state=job.seed,
-    )._cut(distances, job.distance and ddsc.measurer(encoded.sets, job.distance))
+    )._cut(distances, among)
 
 
 def _cut_graph(
