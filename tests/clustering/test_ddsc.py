@@ -62,8 +62,21 @@ def test_tau_keeps_each_rows_nearest():
 def test_an_outlier_and_a_graph_in_pieces():
     model = mrd.DDSC(2, "precomputed", gamma=1.0).fit(on_a_line(0, 0.1, 5, 5.1, 1e6))
     assert adjusted_rand_score(model.labels_[:4], [0, 0, 1, 1]) == 1
+    model = mrd.DDSC(2, "precomputed", tau=1).fit(on_a_line(0, 1, 10, 11, 30, 31))
+    assert adjusted_rand_score(model.labels_, [0, 0, 0, 0, 1, 1]) == 1
+    found = mrd.nearest([[[x]] for x in (0.0, 1, 10, 11, 30, 31)], mrd.Wasserstein(), 1)
     with pytest.warns(UserWarning, match="3 pieces"):
-        mrd.DDSC(2, "precomputed", tau=1).fit(on_a_line(0, 1, 10, 11, 20, 21))
+        mrd.DDSC(2, "precomputed", tau=1).fit(found)
+
+
+@pytest.mark.parametrize("pairs", ["all", "nearest"])
+@pytest.mark.parametrize("distance", [None, mrd.Wasserstein()], ids=str)
+@pytest.mark.parametrize("centres", [(0, 3, 50, 53), (50, 0, 53, 3), (3, 53, 50, 0)])
+def test_the_nearest_pieces_of_a_graph_are_joined(centres, distance, pairs):
+    places = np.repeat(centres, 6)
+    sets = places[:, None, None] + np.random.default_rng(0).normal(0, 0.05, (24, 8, 2))
+    labels = mrd.DDSC(2, distance, tau=4, pairs=pairs, random_state=0).fit_predict(sets)
+    assert adjusted_rand_score(labels, places > 25) == 1
 
 
 def test_scikit_learn_conventions():
@@ -131,7 +144,7 @@ def test_new_sets_join_their_clusters(pairs, monkeypatch):
     sets, labels = planted()
     model = mrd.DDSC(3, pairs=pairs, random_state=0).fit(sets[:30])
     assert adjusted_rand_score(labels, [*model.labels_, *model.predict(iter(sets[30:]))]) == 1
-    with pytest.raises(ValueError, match="same dimension"):
+    with pytest.raises(ValueError, match="have 2 coordinates, and the fitted ones had 12"):
         model.predict([np.ones((3, 2))])
 
 

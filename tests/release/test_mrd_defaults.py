@@ -34,7 +34,7 @@ def test_the_stored_model_predicts_as_it_did(folder, predict_command):
 
 
 def test_its_command_runs_again_and_keeps_the_old_run(folder, mrd_command, caplog, tmp_path):
-    (run,) = mrd_command(*UNEVEN.split(), "task.tau=4")
+    (run,) = mrd_command(*UNEVEN.split(), "task.tau=4", "distance=mrd")
     assert "MRD has changed" in caplog.text
     assert run["config"]["distance"]["reduction"] == "mean"
     (kept,) = tmp_path.glob("outputs/outdated/*")

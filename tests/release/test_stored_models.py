@@ -68,7 +68,12 @@ def without_targets(settings):
 
 def test_a_new_seed_on_the_users_file_joins_its_run(mrd_command, report_command, capsys):
     mrd_command(
-        "task=text", "dataset=points", "dataset.path=points.csv", "dataset.label=label", "seed=1"
+        "task=text",
+        "dataset=points",
+        "dataset.path=points.csv",
+        "dataset.label=label",
+        "distance=mrd",
+        "seed=1",
     )
     report_command("--metric", "ami", "--where", "dataset=points")
     assert "over seeds 0, 1." in capsys.readouterr().out
@@ -84,7 +89,7 @@ def test_its_finished_runs_are_not_repeated(mrd_command, caplog):
 @pytest.mark.parametrize(
     ("run", "options"),
     [
-        ("35e178d9c03f", "points dataset.path=points.csv dataset.label=label"),
+        ("35e178d9c03f", "points dataset.path=points.csv dataset.label=label distance=mrd"),
         (
             "11fe25b7d53c",
             "table dataset.path=tickets.csv dataset.label=topic vectors=tfidf",

@@ -16,6 +16,7 @@ from safetensors.torch import save_file
 from stored_runs import as_format_1
 from torchvision.transforms import v2
 
+import mrd
 from mrd.commands import predict as predict_cli
 from mrd.datasets.patches import patches as generated_patches
 from mrd.readers import pictures
@@ -24,7 +25,8 @@ from mrd.tasks.adaptation import predict, weight_search, without_labels
 from mrd.training import features, sgd
 
 SMOKE = "task=adaptation", "budget=smoke"
-FOLDERS = *SMOKE, "task.generated=false", "dataset=folders", "dataset.source=s", "dataset.target=t"
+OWN = *SMOKE, "task.generated=false", "dataset=folders", "dataset.source=s", "dataset.target=t"
+FOLDERS = *OWN, "distance=mrd"
 LAST_STAGE = "task.last_stage.steps=4", "task.last_stage.learning_rate=0.05"
 FINE_TUNE = "task.frozen=false", "task.image_size=16", "task.weights=[0.1]"
 
@@ -311,3 +313,46 @@ def test_what_stops_a_prediction_is_named(mrd_command, predict_command, tmp_path
     with pytest.raises(SystemExit, match=r"did not keep the target's statistics.* repeat the run"):
         predict_command(folder, "s")
     assert not (tmp_path / "predictions.csv").exists()
+
+
+@pytest.mark.parametrize(
+    "choice", [(), ("task.conditional=true", "task.backbone.path=w.safetensors")]
+)
+def test_own_images_get_the_librarys_classifier(
+    mrd_command, tmp_path, patches, choice, monkeypatch
+):
+    save_file(timm.create_model("test_resnet").state_dict(), "w.safetensors")
+    fit, seen = mrd.AdaptedClassifier.fit, []
+
+    def watched(self, X, y, sample_domain):
+        seen.append((fit(self, X, y, sample_domain), X[sample_domain < 0], y[sample_domain < 0]))
+
+    monkeypatch.setattr(mrd.AdaptedClassifier, "fit", watched)
+    (record,) = mrd_command(*OWN, *choice)
+    ((classifier, target, masked),) = seen
+    assert set(masked) == {-1} and record["metrics"]["accuracy"] > 0.9
+    confidences = sorted(float(row["confidence"]) for row in predictions(record))
+    assert confidences == approx(sorted(classifier.predict_proba(target).max(1)), abs=1e-4)
+    (tmp_path / "w.safetensors").unlink()
+    for now, then in zip(predict(record["folder"], "t"), predictions(record), strict=True):
+        assert now == (
+            then["image"],
+            then["prediction"],
+            approx(float(then["confidence"]), abs=2e-3),
+        )
+
+
+def test_self_training_refuses_what_needs_a_network(mrd_command, patches):
+    with pytest.raises(SystemExit, match="name a distance, such as distance=mrd"):
+        mrd_command(*OWN, "task.frozen=false")
+    with pytest.raises(SystemExit, match="takes no distance"):
+        mrd_command(*FOLDERS, "task.method=self_training")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("method", ["subspace", "transport"])
+def test_skadas_methods_learn_and_keep_no_model(mrd_command, patches, method):
+    (record,) = mrd_command(*OWN, f"task.method={method}")
+    assert record["metrics"]["accuracy"] > 0.9
+    with pytest.raises(ValueError, match="keeps no model"):
+        predict(record["folder"], "t")

@@ -12,7 +12,8 @@ from mrd.datasets import planted
 from mrd.pairs import blocks, distance_cache, tiles
 from mrd.tasks.text import documents
 
-TABLE = ("task=text", "dataset=table", "dataset.path=my.csv", "dataset.text=body")
+OWN = "task=text", "dataset=table", "dataset.path=my.csv", "dataset.text=body"
+TABLE = *OWN, "vectors=spacy"
 
 
 def rows_of(record, name="clusters.csv"):
@@ -159,3 +160,43 @@ def test_word_weights():
     expected = {"none": 1, "equal": 0.5, "counts": 0.75, "tfidf": rare / (rare + 1)}
     for weights, first in expected.items():
         assert documents.as_sets(bags, table, weights)[0].weights[0] == pytest.approx(first)
+
+
+@pytest.mark.parametrize(("distance", "method"), [([], "blend"), (["distance=mmd"], "ddsc")])
+def test_own_documents_get_the_encoder_unasked(
+    mrd_command, write_documents, tiny_encoder, distance, method
+):
+    write_documents()
+    (record,) = mrd_command(*OWN, f"vectors.model={tiny_encoder}", "dataset.label=topic", *distance)
+    assert (record["config"]["task"]["method"], record["metrics"]["ari"]) == (method, 1)
+
+
+def test_own_documents_with_another_task(mrd_command):
+    with pytest.raises(SystemExit, match="goes with task=text"):
+        mrd_command("dataset=table", "dataset.path=my.csv")
+
+
+def test_the_command_clusters_sets_as_the_library_does(mrd_command, predict_command, tmp_path):
+    random = np.random.default_rng(0)
+    sets = [random.normal(size=(random.integers(5, 40), 2)) * [1e4, 1 + k % 3] for k in range(30)]
+    rows = [(f"s{k}", *point) for k, points in enumerate(sets) for point in points]
+    for name, kept in (("old", rows[: -sum(map(len, sets[24:]))]), ("all", rows)):
+        with (tmp_path / f"{name}.csv").open("w", newline="") as file:
+            csv.writer(file).writerows([("set", "income", "age"), *kept])
+    (record,) = mrd_command(
+        "task=text", "dataset=points", "dataset.path=old.csv", "task.n_clusters=3"
+    )
+    model = mrd.DDSC(3, random_state=0).fit(sets[:24])
+    assert rows_of(record, "sets.csv") == [
+        {"set": f"s{k}", "points": str(len(sets[k])), "label": "", "cluster": str(label)}
+        for k, label in enumerate(model.labels_)
+    ]
+    assert record["metrics"]["sets"] == 24 and "documents" not in record["metrics"]
+    assigned = {row["set"]: int(row["cluster"]) for row in predict_command(record, "all.csv")}
+    assert [*assigned.values()] == [*model.labels_, *model.predict(sets[24:])]
+
+
+@pytest.mark.slow  # UMAP compiles itself first.
+def test_the_recipe_of_bertopic_finds_planted_topics(mrd_command):
+    (record,) = mrd_command("task=text", "budget=smoke", "distance=none", "task.method=umap")
+    assert record["metrics"]["ari"] == 1

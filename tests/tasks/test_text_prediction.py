@@ -36,6 +36,8 @@ def fit(mrd_command, tmp_path, request):
     def run(options=""):
         if "vectors=sentence" in options and "vectors.model" not in options:
             options += f" vectors.model={request.getfixturevalue('tiny_encoder')}"
+        if "vectors=" not in options:
+            options += " vectors=spacy"
         return mrd_command(*f"{TABLE} {options}".split())[-1]
 
     return run

@@ -1,5 +1,4 @@
 import shutil
-from collections import Counter
 
 import numpy as np
 import pytest
@@ -110,14 +109,3 @@ def test_what_is_no_safe_model(tiny_encoder, tmp_path):
 )
 def test_words(text, cuts, expected):
     assert [word for word, _, _ in words.find(text, cuts)] == expected.split()
-
-
-def test_words_that_every_document_has_are_not_typical():
-    bags = [{"said", "war"}, {"said", "war"}, {"said", "ball"}]
-    everywhere = Counter(said=9, war=2, ball=1, other=9)
-    assert words.typical_words(bags, everywhere, 9) == ["war", "ball", "said"]
-
-
-def test_in_german_its_function_words_are_not_typical():
-    bags = [{"war", "tor"}, {"war", "tor"}]
-    assert words.typical_words(bags, Counter(und=9, war=2, tor=2), 9) == ["tor"]

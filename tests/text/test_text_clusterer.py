@@ -19,7 +19,7 @@ import mrd
 from mrd.clustering import voting
 from mrd.datasets import planted
 from mrd.store import checkpoints, packing
-from mrd.text import blend
+from mrd.text import blend, partition
 from mrd.text.sentences import SentenceEncoder
 
 TEXTS, TOPICS = planted.corpus()[:2]
@@ -148,8 +148,8 @@ def test_what_cannot_be_loaded_or_overwritten(model, tiny_encoder, tmp_path):
     with pytest.raises(ValueError, match="not the one that this model was fitted with"):
         mrd.TextClusterer.load(tmp_path, encoder=tiny_encoders.write_transformer(tmp_path, seed=1))
     path = tmp_path / "model.safetensors"
-    checkpoints.save(path, checkpoints.load(path) | {"version": 2})
-    with pytest.raises(ValueError, match=r"version 2.*Upgrade"):
+    checkpoints.save(path, checkpoints.load(path) | {"version": 3})
+    with pytest.raises(ValueError, match=r"version 3.*Upgrade"):
         mrd.TextClusterer.load(tmp_path)
 
 
@@ -193,5 +193,5 @@ def test_the_graphs_distances_against_scikit_learn(tiny_encoder, monkeypatch):
 def test_modularity_of_two_joined_triangles():
     edges = np.zeros((6, 6))
     edges[[0, 0, 1, 2, 3, 3, 4], [1, 2, 2, 3, 4, 5, 5]] = 1
-    found = blend.modularity(csr_array(edges + edges.T), np.arange(6) // 3)
-    assert found == approx(6 / 7 - 0.35 / 2)
+    found = partition.modularity(csr_array(edges + edges.T), np.arange(6) // 3)
+    assert found == approx(6 / 7 - 0.75 / 2)

@@ -3,24 +3,17 @@
 from typing import Any, Self
 
 import numpy as np
-from scipy.stats import entropy
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.neighbors import NearestNeighbors
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from mrd._core.inputs import off_torch
-from mrd.adaptation import self_training
-from mrd.adaptation.linear import LinearModel, Projection, directions
+from mrd.adaptation import self_training, trust
+from mrd.adaptation.linear import LinearModel, Projection
+from mrd.adaptation.trust import UNLABELLED
 
-UNLABELLED = -1
-FEWEST_TARGET_ROWS = 10
 MOST_TARGET_ROWS = 10_000  # The search for neighbours takes quadratic time.
-# docs/own-domains.md says how these were chosen.
-LEAST_AGREEMENT_ABOVE_CHANCE, LEAST_AGREEMENT_IF_UNEVEN = 0.15, 0.95
-UNEVEN, EVEN = 0.6, 0.9  # the effective number of the target's classes, as a share of the source's
-LEAST_ALIKE_NEIGHBOURS = 0.5
 
 
 class AdaptedClassifier(ClassifierMixin, BaseEstimator):
@@ -28,9 +21,8 @@ class AdaptedClassifier(ClassifierMixin, BaseEstimator):
 
     It guesses the target's labels by self-training, twice: once as if the domain had not moved, and
     once as if all of its mean's difference were such a move. Logistic regression is then fitted to
-    the source and to the target's rows on which both agree, or to all if the second finds even
-    classes. Where the guesses look unsafe, it is fitted to the source alone. Features may have any
-    units. It uses no distance between sets.
+    the source and to the guesses that look safe, which may be none. The target's classes may be
+    uneven or missing, and the features may have any units. It uses no distance between sets.
 
     Args:
         random_state: seeds the principal components of over 768 features, and the choice of 10,000
@@ -39,8 +31,8 @@ class AdaptedClassifier(ClassifierMixin, BaseEstimator):
     Attributes:
         classes_: the source's labels, in the order of `predict_proba`'s columns.
         adapted_: whether the target's rows had a part in the classifier.
-        agreement_: the share of the target's rows on which the two guesses agree; NaN with fewer
-            than ten rows, which are too few to adapt to.
+        agreement_: the share of the target's rows on which the two guesses agree; NaN if it
+            is too small to adapt to, with under ten rows or under four for a class.
 
     >>> X, y = [[0.0], [1.0], [8.0], [9.0], [2.0], [7.0]], [0, 0, 1, 1, -1, -1]
     >>> AdaptedClassifier().fit(X, y, sample_domain=[1, 1, 1, 1, -1, -1]).predict(X[4:]).tolist()
@@ -75,7 +67,7 @@ class AdaptedClassifier(ClassifierMixin, BaseEstimator):
         projection = Projection.fitted_to(source, labels, target[:0], seed)
         self.model_ = LinearModel.fitted_to(projection, source, labels)
         self.adapted_, self.agreement_ = False, np.nan
-        if len(target) >= FEWEST_TARGET_ROWS:
+        if len(target) and trust.has_groups(self.model_.logits(target).argmax(1)):
             self._adapt(source, labels, target, seed)
         return self
 
@@ -107,29 +99,14 @@ class AdaptedClassifier(ClassifierMixin, BaseEstimator):
             for shift in (np.zeros(target.shape[1]), target.mean(0) - projection.origin)
         )
         self.agreement_ = float(np.mean(unmoved == moved))
-        trusted = _trusted(points, unmoved, moved, len(self.classes_))
+        guesses = trust.labels(
+            self.model_.logits(target).argmax(1), unmoved, moved, len(self.classes_)
+        )
+        trusted = guesses != UNLABELLED
         self.adapted_ = bool(trusted.any())
         if self.adapted_:
-            rows, guesses = np.vstack([source, target[trusted]]), np.r_[labels, moved[trusted]]
+            rows, guesses = np.vstack([source, target[trusted]]), np.r_[labels, guesses[trusted]]
             self.model_ = LinearModel.fitted_to(projection, rows, guesses)
-
-
-def _trusted(
-    points: np.ndarray, unmoved: np.ndarray, moved: np.ndarray, classes: int
-) -> np.ndarray:
-    """A mask of the target's rows whose guess, for a domain that has moved, is safe to learn."""
-    agreed = unmoved == moved
-    evenness = np.exp(entropy(np.bincount(moved))) / classes
-    # Self-training tends to split a class that dominates, so an uneven target needs more assent.
-    least = 1 / classes + LEAST_AGREEMENT_ABOVE_CHANCE
-    least = LEAST_AGREEMENT_IF_UNEVEN if evenness < UNEVEN else least
-    # It also needs the classes to form groups, as they do not with one row each.
-    search = NearestNeighbors(n_neighbors=1).fit(directions(points - points.mean(0)))
-    alike = np.mean(moved == moved[search.kneighbors(return_distance=False)[:, 0]])
-    if agreed.mean() < least or alike < LEAST_ALIKE_NEIGHBOURS:
-        return np.zeros_like(agreed)
-    # If the classes come out even, their shares did not move the mean, so the domain did.
-    return agreed | (evenness >= EVEN)
 
 
 def _split(rows: int, y: Any, sample_domain: Any) -> tuple[np.ndarray, np.ndarray]:

@@ -17,6 +17,7 @@ MOST_WORDS = 10
 LONGEST_WORD = 40  # A longer one is a hash or encoded data.
 # A language's stop words have about 0.4 of a text in it, and 0.01 of one in English.
 LEAST_STOP_WORD_SHARE = 0.1
+FEWEST_STOP_WORDS = 5  # Fewer may be a topic, such as the English "war".
 # scikit-learn's list has these, which can well be a topic.
 _TOPICS = (
     "amount back bill call cry detail empty fill fire front interest mill move name system top"
@@ -74,7 +75,9 @@ def _spaced_words(text: str) -> set[str]:
 
 def _function_words(everywhere: Counter[str]) -> set[str]:
     """The stop words of the corpus's languages other than English."""
-    languages = {*stop_words.AVAILABLE_LANGUAGES} - {"english"}
-    lists = ({*stop_words.get_stop_words(language)} for language in languages)
-    least = LEAST_STOP_WORD_SHARE * everywhere.total()
-    return set().union(*(one for one in lists if sum(everywhere[word] for word in one) >= least))
+    dull, least = set[str](), LEAST_STOP_WORD_SHARE * everywhere.total()
+    for language in {*stop_words.AVAILABLE_LANGUAGES} - {"english"}:
+        used = everywhere.keys() & stop_words.get_stop_words(language)
+        if len(used) >= FEWEST_STOP_WORDS and sum(everywhere[word] for word in used) >= least:
+            dull |= used
+    return dull

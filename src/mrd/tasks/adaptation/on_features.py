@@ -8,8 +8,9 @@ from torch import Tensor
 
 from mrd._core.errors import as_user_error, needs_package
 from mrd.adaptation import linear
-from mrd.adaptation.classifier import UNLABELLED, AdaptedClassifier
+from mrd.adaptation.classifier import AdaptedClassifier
 from mrd.adaptation.linear import LinearModel, Projection
+from mrd.adaptation.trust import UNLABELLED
 
 Method = Literal["self_training", "linear", "subspace", "transport"]
 

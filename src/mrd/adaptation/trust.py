@@ -1,0 +1,41 @@
+"""Which guesses at the target's labels are safe to learn from."""
+
+import numpy as np
+from scipy.stats import entropy
+
+UNLABELLED = -1
+# docs/own-domains.md says how these were chosen.
+FEWEST_ROWS, FEWEST_ROWS_A_CLASS = 10, 4
+UNEVEN, EVEN = 0.65, 0.9  # the effective number of the target's classes, as a share of the source's
+LEAST_AGREEMENT_ABOVE_CHANCE = 0.15
+LARGER = 3  # In an uneven target, a row changes only to a class this many times as large.
+
+
+def has_groups(unadapted: np.ndarray) -> bool:
+    """Whether the target has enough rows of a class, by these guesses, to learn from."""
+    return len(unadapted) >= max(FEWEST_ROWS, FEWEST_ROWS_A_CLASS * _effective_classes(unadapted))
+
+
+def labels(
+    unadapted: np.ndarray, unmoved: np.ndarray, moved: np.ndarray, classes: int
+) -> np.ndarray:
+    """The label to learn for each row, or UNLABELLED, from three guesses at it.
+
+    The first is made without adaptation. Self-training makes the second as if the domain had not
+    moved, and the third as if it had.
+    """
+    agreed = unmoved == moved
+    if_unmoved, if_moved = (_effective_classes(one) / classes for one in (unmoved, moved))
+    if if_moved < EVEN and (if_unmoved + if_moved) / 2 < UNEVEN:
+        # Self-training tends to split a class that dominates, so it may only add to one.
+        sizes = np.bincount(moved, minlength=classes)
+        return np.where(agreed & (sizes[moved] > LARGER * sizes[unadapted]), moved, unadapted)
+    if agreed.mean() < 1 / classes + LEAST_AGREEMENT_ABOVE_CHANCE:
+        return np.full_like(moved, UNLABELLED)
+    # If the classes come out even, their shares did not move the mean, so the domain did.
+    return np.where(agreed | (if_moved >= EVEN), moved, UNLABELLED)
+
+
+def _effective_classes(guesses: np.ndarray) -> float:
+    """The number of equal classes that would have the same entropy."""
+    return float(np.exp(entropy(np.bincount(guesses))))
