@@ -1,6 +1,8 @@
 # @package _global_
 defaults:
   - override /task: text
+  - override /vectors: spacy # also for a user's own documents
+  - override /distance: mrd
 
 experiment_name: table1-choices
 

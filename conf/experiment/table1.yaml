@@ -1,6 +1,7 @@
 # @package _global_
 defaults:
   - override /task: text
+  - override /vectors: spacy # also for a user's own documents
 
 experiment_name: table1
 

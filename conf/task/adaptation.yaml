@@ -41,7 +41,7 @@ task:
   weight_rule: classes
   ramp: true # raise the weight from 0 over the first half of training
   conditional: false # compare only images of one (predicted) class; for distances with a kernel
-  balancing_rounds: 5 # move pseudo-labels towards equal classes; 0 for a very uneven target
+  balancing_rounds: 5 # move pseudo-labels towards equal classes
   # With frozen features: go on from the chosen network, and train a ResNet's last stage too.
   last_stage:
     _target_: mrd.tasks.adaptation.LastStage

@@ -9,12 +9,12 @@ from sklearn.metrics import adjusted_mutual_info_score
 from timing import seconds, verdict
 
 import mrd
-from mrd.clustering.ddsc import TEXT_DISTANCE
 from mrd.datasets import office31
 from mrd.pairs import distance_cache
 from mrd.readers import pictures
 
 SETS, POINTS, CLASSES, NEIGHBOURS, SEEDS = 200, 500, 6, 10, 5
+SEARCH = mrd.MRD(solver="search")
 TIMED_SETS = 20  # whose exact distances are measured in every run
 CACHE = Path("outputs/cache")  # for all the exact ones, which take over an hour of one core
 
@@ -33,7 +33,7 @@ def patches(images, side):
 
 
 def exact(sets):
-    return distance_cache.cached_pairwise(sets, TEXT_DISTANCE, CACHE, 60)[0]
+    return distance_cache.cached_pairwise(sets, SEARCH, CACHE, 60)[0]
 
 
 def neighbours(matrix):
@@ -48,11 +48,11 @@ def ami(matrix, labels):
 def exact_seconds(sets):
     sample = sets[:: SETS // TIMED_SETS]
     share = TIMED_SETS * (TIMED_SETS + 1) / (SETS * (SETS + 1))
-    return seconds(lambda: mrd.pairwise(sample, TEXT_DISTANCE)) / share
+    return seconds(lambda: mrd.pairwise(sample, SEARCH)) / share
 
 
 def compare(name, sets, labels, size, slow):
-    truth, model = exact(sets), mrd.DDSC(CLASSES, summary=size, random_state=0)
+    truth, model = exact(sets), mrd.DDSC(CLASSES, SEARCH, summary=size, random_state=0)
     model.fit(sets[:TIMED_SETS])  # compiles
     quick = seconds(lambda: model.fit(sets))
     verdict(f"{name}, {slow:,.0f} s over {quick:.1f} s", slow / quick, at_least=30)

@@ -1,4 +1,4 @@
-"""TextClusterer: new documents against fitted ones, then ten times as many documents."""
+"""TextClusterer: new documents against fitted ones, then a large corpus against its encoding."""
 
 import multiprocessing
 import os
@@ -11,8 +11,7 @@ from sklearn.metrics import adjusted_mutual_info_score
 from timing import peak_bytes, seconds, verdict
 
 import mrd
-from mrd.datasets import bbc, reuters
-from mrd.datasets.sources import fetch
+from mrd.datasets import bbc, reuters, short_texts
 from mrd.text import sentence_models
 
 DATA = Path(os.environ.get("MRD_DATA", "data"))
@@ -23,10 +22,11 @@ SPLITS = 3
 def on_halves(name, corpus):
     scores = []
     texts, labels = np.array(corpus.texts, dtype=object), np.array(corpus.labels)
+    vectors = sentence_models.load(sentence_models.DEFAULT, "cpu").encode([*texts])
     for seed in range(SPLITS):
         old, new = np.array_split(np.random.default_rng(seed).permutation(len(texts)), 2)
-        model = mrd.TextClusterer(5, random_state=seed).fit(texts[old])
-        found = (old, model.labels_), (new, model.predict(texts[new]))
+        model = mrd.TextClusterer(5, random_state=seed).fit(texts[old], embeddings=vectors[old])
+        found = (old, model.labels_), (new, model.predict(texts[new], embeddings=vectors[new]))
         scores.append([adjusted_mutual_info_score(labels[half], one) for half, one in found])
     fitted, predicted = np.mean(scores, 0)
     worst = max(abs(a - b) for a, b in scores)
@@ -36,22 +36,22 @@ def on_halves(name, corpus):
 
 def at_scale():
     """In a process of its own, for its peak memory."""
-    stories = reuters.stories(fetch(reuters.ARCHIVE, DATA))
-    texts = dict.fromkeys(" ".join(f"{one.title} {one.body}".split()) for one in stories)
-    texts = np.random.default_rng(0).permutation(np.array([*filter(None, texts)], dtype=object))
+    texts = [*short_texts.stackoverflow(DATA).texts]
     model = mrd.TextClusterer(None, sentence_models.load(sentence_models.DEFAULT, "cpu"))
     model.encoder.encode(["a"])
     before = psutil.Process().memory_info().rss
     model.set_params(random_state=0).fit(texts[:100])
-    small, large = (seconds(lambda n=count: model.fit(texts[:n])) for count in (2_000, 20_000))
-    return len(model.labels_), small, large, peak_bytes() - before
+    fitting = seconds(lambda: model.fit(texts))
+    memory = peak_bytes() - before
+    return len(texts), fitting, seconds(lambda: model.encoder.encode(texts)), memory
 
 
 def run():
     on_halves("BBCSport", bbc.sport(DATA))
     on_halves("BBC News", bbc.news(DATA))
-    on_halves("Reuters", reuters.subset(DATA, TOPICS))
+    on_halves("Reuters", reuters.subset(DATA, TOPICS, abstracts=True))
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        count, small, large, memory = pool.submit(at_scale).result()
-    verdict(f"{count:,} stories {large:.0f} s over 2,000 {small:.0f} s", large / small, at_most=12)
-    verdict(f"{count:,} stories, peak memory beyond the model", memory / 1e9, at_most=2, unit=" GB")
+        count, fitting, encoding, memory = pool.submit(at_scale).result()
+    label = f"{count:,} titles, fitting {fitting:.0f} s over encoding {encoding:.0f} s"
+    verdict(label, fitting / encoding, at_most=2)
+    verdict(f"{count:,} titles, peak memory beyond the model", memory / 1e9, at_most=2, unit=" GB")
