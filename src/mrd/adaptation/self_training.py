@@ -14,11 +14,11 @@ from sklearn.preprocessing import normalize
 from mrd.adaptation.linear import class_means, directions, one_hot
 
 # docs/own-domains.md says how these were chosen.
-ROUNDS = 6
 SHRINKAGE = 0.7  # of the covariance within classes, as a share of its mean variance
 K_MEANS_STEPS = 3
 TEMPERATURE = 0.1  # of cosines
-UNADAPTED_WEIGHT = 0.6  # The classifier without adaptation keeps this say in every round.
+# The source's classifier has a say in every round, which falls as the guesses improve.
+UNADAPTED_WEIGHTS = 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2
 NEIGHBOURS = 6
 
 
@@ -35,9 +35,9 @@ def guess(
     moved. `unadapted` holds the probabilities that the source's classifier gives under that guess.
     """
     classes, means = unadapted.shape[1], class_means(source, labels)
-    known, anchor = directions(source), UNADAPTED_WEIGHT * np.log(unadapted + 1e-6)
+    known, anchor = directions(source), np.log(unadapted + 1e-6)
     guesses, trusted = unadapted.argmax(1), np.zeros(len(target), dtype=bool)
-    for number in range(1, ROUNDS + 2):
+    for number, weight in enumerate(UNADAPTED_WEIGHTS, 1):
         moved = directions(target - shift)
         matrix = _discriminant(np.r_[known, moved[trusted]], np.r_[labels, guesses[trusted]])
         prototypes = class_means(known, labels) @ matrix
@@ -45,8 +45,9 @@ def guess(
         prototypes = normalize(prototypes - prototypes.mean(0))
         cosines = (points @ prototypes.T + _cosines_to_clusters(points, prototypes)) / 2
         walk = _mutual_neighbours(points)
-        chances = walk @ (walk @ softmax(cosines / TEMPERATURE + anchor, 1))
-        guesses, trusted = chances.argmax(1), _surest(chances, number / ROUNDS)
+        chances = walk @ (walk @ softmax(cosines / TEMPERATURE + weight * anchor, 1))
+        guesses = chances.argmax(1)
+        trusted = _surest(chances, number / (len(UNADAPTED_WEIGHTS) - 1))  # The last round has all.
         # What the classes' shares explain of the target's mean is no shift of the domain.
         shift = target.mean(0) - one_hot(guesses, classes).mean(0) @ means
     return guesses
