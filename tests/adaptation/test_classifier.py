@@ -57,13 +57,16 @@ def test_without_groups_in_the_target_it_is_the_unadapted_classifier():
 def test_guesses_are_learnt_if_they_agree_or_come_out_even(sizes, differing, learnt):
     moved = np.repeat(range(4), sizes)
     unmoved = np.where(np.arange(120) % 10 < differing, (moved + 1) % 4, moved)
-    found = trust.labels(0 * moved, unmoved, moved, 4)
+    found = trust.labels(np.eye(4)[0 * moved], unmoved, moved)
     assert (np.mean(found == moved), np.mean(found == -1)) == approx((learnt, 1 - learnt))
 
 
-def test_in_an_uneven_target_rows_only_join_a_larger_class():
-    guesses, unadapted = np.array([0] * 18 + [1, 1]), np.array([2] + [0] * 18 + [1])
-    assert trust.labels(unadapted, guesses, guesses, 4).tolist() == [0] * 19 + [1]
+@pytest.mark.parametrize("sizes", [(180, 10, 10), (40, 10, 10)], ids=["uneven", "small"])
+def test_in_an_uneven_target_only_unsure_rows_join_only_a_larger_class(sizes):
+    guesses = np.repeat(range(3), sizes)
+    unadapted = np.eye(3)[guesses]
+    unadapted[[0, 1, -1]] = [0.4, 0.6, 0], [0.2, 0.8, 0], [0.6, 0, 0.4]
+    assert trust.labels(unadapted, guesses, guesses)[[0, 1, -1]].tolist() == [0, 1, 0]
 
 
 @pytest.mark.parametrize("classes", [2, 10])

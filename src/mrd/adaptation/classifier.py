@@ -99,9 +99,7 @@ class AdaptedClassifier(ClassifierMixin, BaseEstimator):
             for shift in (np.zeros(target.shape[1]), target.mean(0) - projection.origin)
         )
         self.agreement_ = float(np.mean(unmoved == moved))
-        guesses = trust.labels(
-            self.model_.logits(target).argmax(1), unmoved, moved, len(self.classes_)
-        )
+        guesses = trust.labels(self.model_.probabilities(target), unmoved, moved)
         trusted = guesses != UNLABELLED
         self.adapted_ = bool(trusted.any())
         if self.adapted_:

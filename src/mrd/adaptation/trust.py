@@ -8,7 +8,11 @@ UNLABELLED = -1
 FEWEST_ROWS, FEWEST_ROWS_A_CLASS = 10, 4
 UNEVEN, EVEN = 0.65, 0.9  # the effective number of the target's classes, as a share of the source's
 LEAST_AGREEMENT_ABOVE_CHANCE = 0.15
-LARGER = 3  # In an uneven target, a row changes only to a class this many times as large.
+# With fewer rows a class, one that was split cannot be told from two, so any unevenness counts.
+AMPLE_ROWS_A_CLASS = 30
+# In an uneven target, a row changes only to a class that is this many times as large, and that the
+# unadapted classifier finds at most this many times less likely.
+FACTOR = 3
 
 
 def has_groups(unadapted: np.ndarray) -> bool:
@@ -16,20 +20,21 @@ def has_groups(unadapted: np.ndarray) -> bool:
     return len(unadapted) >= max(FEWEST_ROWS, FEWEST_ROWS_A_CLASS * _effective_classes(unadapted))
 
 
-def labels(
-    unadapted: np.ndarray, unmoved: np.ndarray, moved: np.ndarray, classes: int
-) -> np.ndarray:
-    """The label to learn for each row, or UNLABELLED, from three guesses at it.
+def labels(unadapted: np.ndarray, unmoved: np.ndarray, moved: np.ndarray) -> np.ndarray:
+    """The label to learn for each row, or UNLABELLED.
 
-    The first is made without adaptation. Self-training makes the second as if the domain had not
-    moved, and the third as if it had.
+    `unadapted` holds the probabilities without adaptation. Self-training guessed `unmoved` as if
+    the domain had not moved, and `moved` as if it had.
     """
-    agreed = unmoved == moved
+    (rows, classes), agreed = unadapted.shape, unmoved == moved
     if_unmoved, if_moved = (_effective_classes(one) / classes for one in (unmoved, moved))
-    if if_moved < EVEN and (if_unmoved + if_moved) / 2 < UNEVEN:
+    is_small = rows < AMPLE_ROWS_A_CLASS * classes
+    if if_moved < EVEN and (is_small or (if_unmoved + if_moved) / 2 < UNEVEN):
         # Self-training tends to split a class that dominates, so it may only add to one.
-        sizes = np.bincount(moved, minlength=classes)
-        return np.where(agreed & (sizes[moved] > LARGER * sizes[unadapted]), moved, unadapted)
+        sizes, before = np.bincount(moved, minlength=classes), unadapted.argmax(1)
+        is_plausible = FACTOR * unadapted[range(rows), moved] > unadapted.max(1)
+        is_larger = sizes[moved] > FACTOR * sizes[before]
+        return np.where(agreed & is_larger & is_plausible, moved, before)
     if agreed.mean() < 1 / classes + LEAST_AGREEMENT_ABOVE_CHANCE:
         return np.full_like(moved, UNLABELLED)
     # If the classes come out even, their shares did not move the mean, so the domain did.
