@@ -4,6 +4,6 @@ dataset:
   _partial_: true
   kind: documents or point sets
 
-tuned:
+recipe:
   any:
     encoder: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2 # as the texts are German

@@ -57,7 +57,7 @@ recipe:
   SimplifiedMRD:
     penalty: 0.1
   DebiasedMRD:
-    penalty: 0.003
+    penalty: ${tuned:penalty_for_sets,0.003}
     unbiased: false
     squared: false
   MMD:

@@ -44,6 +44,14 @@ def test_an_uneven_target_is_not_harmed(counts):
     assert fitted(target).score(target, truth) >= UNADAPTED.score(target, truth) - 0.01
 
 
+def test_a_target_with_only_other_shares_is_left_alone():
+    random, labels = np.random.default_rng(0), np.arange(400) % 2
+    source = random.normal(size=(400, 2)) + 3 * labels[:, None]
+    target = random.normal(size=(300, 2)) + 3 * (np.arange(300) < 40)[:, None]
+    assert not fitted(target, source, labels).adapted_
+    assert fitted(target + np.array([1, -1]), source, labels).adapted_
+
+
 def test_without_groups_in_the_target_it_is_the_unadapted_classifier():
     model = fitted(target := TURNED[some(*[1] * 10)])
     assert not model.adapted_
@@ -97,6 +105,7 @@ def test_every_way_to_name_the_target_gives_one_result():
     # The target's labels are not read, even where they are given.
     unmasked = mrd.AdaptedClassifier().fit(rows, np.r_[LABELS, TRUTH[:200][::-1]], domains)
     assert np.array_equal(unmasked.predict(TURNED, sample_domain=-np.ones(600)), expected)
+    assert unmasked.score(TURNED, expected, sample_domain=-np.ones(600)) == 1
     named = mrd.AdaptedClassifier().fit(rows, pd.Series([f"d{k}" for k in LABELS] + [-1] * 200))
     assert named.predict(TURNED).tolist() == [f"d{k}" for k in expected]
     tensors = torch.tensor(rows, requires_grad=True), torch.tensor([*LABELS, *[-1] * 200])

@@ -21,6 +21,7 @@ from PIL import Image
 import mrd
 from mrd.commands import sample
 from mrd.store import checkpoints, records
+from mrd.text import model_file
 
 RELEASE = Path(__file__).with_name("b3f0779")
 INTERRUPTED = "task=gan", "budget=smoke", "distance=mmd", "task.steps=200"
@@ -167,3 +168,11 @@ def test_its_interrupted_run_goes_on_from_its_weights(mrd_command, caplog, blank
     moves = [(new[name] - old[name]).abs().max() for name in old if name.endswith("weight")]
     assert 0 < torch.stack(moves).max() < 0.02
     assert mrd_command(*INTERRUPTED)[-1]["folder"].name == folder.name
+
+
+def test_its_clusterer_keeps_the_weight_that_its_centres_were_fitted_with(tmp_path):
+    models = tmp_path.glob("outputs/runs/text/*/model.safetensors")
+    path = next(path for path in models if checkpoints.load(path)["kind"] == "TextClusterer")
+    blend = model_file.load(path)[0]
+    means = [blend.rows()[blend.labels == cluster].mean(0) for cluster in range(len(blend.centres))]
+    assert np.array(means) == pytest.approx(blend.centres, abs=1e-5)

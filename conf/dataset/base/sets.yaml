@@ -3,9 +3,9 @@
 own_vectors: null # the points are vectors already, so no word vectors are read
 
 # The defaults of mrd.DDSC. docs/sets.md says how they were chosen.
-tuned:
+recipe:
   DebiasedMRD:
     calibrate: true
     kernel: MultiGaussian
-    penalty: 0.02
+    penalty_for_sets: 0.02
     embedding: eigenvectors

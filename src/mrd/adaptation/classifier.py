@@ -31,8 +31,8 @@ class AdaptedClassifier(ClassifierMixin, BaseEstimator):
     Attributes:
         classes_: the source's labels, in the order of `predict_proba`'s columns.
         adapted_: whether the target's rows had a part in the classifier.
-        agreement_: the share of the target's rows on which the two guesses agree; NaN if it
-            is too small to adapt to, with under ten rows or under four for a class.
+        agreement_: the share of the target's rows on which the two guesses agree; NaN if the
+            target is too small to adapt to.
 
     >>> X, y = [[0.0], [1.0], [8.0], [9.0], [2.0], [7.0]], [0, 0, 1, 1, -1, -1]
     >>> AdaptedClassifier().fit(X, y, sample_domain=[1, 1, 1, 1, -1, -1]).predict(X[4:]).tolist()
@@ -84,9 +84,14 @@ class AdaptedClassifier(ClassifierMixin, BaseEstimator):
         numbers = self.predict_proba(X).argmax(1)
         return self.classes_[numbers]
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None, sample_domain: Any = None) -> float:
+        """The accuracy on these rows, which all need their true labels."""
+        return float(super().score(X, off_torch(y), sample_weight))
+
     def _adapt(self, source: np.ndarray, labels: np.ndarray, target: np.ndarray, seed: int) -> None:
         projection = Projection.fitted_to(source, labels, target, seed)
         known, points = (projection(rows).astype(np.float32) for rows in (source, target))
+        unadapted = self.model_.probabilities(target)
         # A mean moves with the domain and with the classes' shares, and nothing says which it was.
         unmoved, moved = (
             self_training.guess(
@@ -99,7 +104,9 @@ class AdaptedClassifier(ClassifierMixin, BaseEstimator):
             for shift in (np.zeros(target.shape[1]), target.mean(0) - projection.origin)
         )
         self.agreement_ = float(np.mean(unmoved == moved))
-        guesses = trust.labels(self.model_.probabilities(target), unmoved, moved)
+        if not trust.has_moved(known, labels, points, unadapted.argmax(1), unmoved):
+            return
+        guesses = trust.labels(unadapted, unmoved, moved)
         trusted = guesses != UNLABELLED
         self.adapted_ = bool(trusted.any())
         if self.adapted_:

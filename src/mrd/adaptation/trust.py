@@ -3,9 +3,13 @@
 import numpy as np
 from scipy.stats import entropy
 
+from mrd.adaptation.linear import class_means
+
 UNLABELLED = -1
 # docs/own-domains.md says how these were chosen.
 FEWEST_ROWS, FEWEST_ROWS_A_CLASS = 10, 4
+# As shares of the source's spread within classes. Self-training's own errors look like a move.
+LEAST_MOVE, LEAST_MOVE_IF_GUESSED = 0.2, 0.5
 UNEVEN, EVEN = 0.65, 0.9  # the effective number of the target's classes, as a share of the source's
 LEAST_AGREEMENT_ABOVE_CHANCE = 0.15
 # With fewer rows a class, one that was split cannot be told from two, so any unevenness counts.
@@ -18,6 +22,23 @@ FACTOR = 3
 def has_groups(unadapted: np.ndarray) -> bool:
     """Whether the target has enough rows of a class, by these guesses, to learn from."""
     return len(unadapted) >= max(FEWEST_ROWS, FEWEST_ROWS_A_CLASS * _effective_classes(unadapted))
+
+
+def has_moved(
+    source: np.ndarray,
+    labels: np.ndarray,
+    target: np.ndarray,
+    unadapted: np.ndarray,
+    unmoved: np.ndarray,
+) -> bool:
+    """Whether the target's rows lie aside from their classes, by either of two guesses at those.
+
+    If not, only the classes' shares have changed, and self-training has little to gain.
+    """
+    means = class_means(source, labels)
+    spread = np.sqrt(np.square(source - means[labels]).sum(1).mean())
+    seen, guessed = (np.linalg.norm((target - means[one]).mean(0)) for one in (unadapted, unmoved))
+    return bool(seen > LEAST_MOVE * spread or guessed > LEAST_MOVE_IF_GUESSED * spread)
 
 
 def labels(unadapted: np.ndarray, unmoved: np.ndarray, moved: np.ndarray) -> np.ndarray:

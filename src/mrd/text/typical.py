@@ -29,7 +29,7 @@ _DEBRIS = regex.compile(
     <(script|style)\b[^<>]*>[^<]*</\1> | <!--[^<>]*--> | </?[a-z][a-z0-9:]*(?:[\s/][^<>]*)?>  # HTML
     | \[/?(?:url|img|quote|code|[biu])(?:=[^\[\]]*)?\] | \]\([^\s()]*\)  # BBCode, Markdown's links
     | (?<![\w.+-])(?:[a-z][\w+]*+://|www\.|[\w.+-]++@(?=\w))[^\s<>"]*  # links and mail addresses
-    | (?<![\w.-])[\w.-]+\.(?:com|org|gov|edu|co\.uk|ly)\b(?:/\S*)?  # and those without a scheme
+    | (?<![\w.-])[\w.-]{1,99}\.(?:com|org|gov|edu|co\.uk|ly)\b(?:/\S*)?  # and those with no scheme
     | \\(?:[nrt]|u[0-9a-f]{4}|x[0-9a-f]{2})  # escapes that were saved as text
     | \b\w+n['’]t\b | ['’](?:s|re|ve|ll|d|m)\b  # English contractions
     """,

@@ -40,7 +40,8 @@ def build(grid: Grid) -> tuple[Table, Figure | None]:
     marked = [name + ("†" if name in DEVELOPED_ON.values() else "") for name in names]
     notes = [
         "† Every row's options were chosen on these labels. The average of Table 1's corpora, "
-        "BBCSport, BBC News and Reuters, thus includes one such corpus.",
+        "BBCSport, BBC News and Reuters, thus includes one such corpus. The start and the number "
+        f"of the blends, and '{UMAP}', were also tuned on the topics of Reuters.",
         f"Means over seeds {origins.seed_lists(named.cells.values()) or 'none'}, which change only "
         f"k-means and UMAP. '{UMAP}' and '{UNTOLD}' are not told the number of clusters.",
         *draws.notes(drawn),
