@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import torch
+from scipy.stats import pointbiserialr
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 from sklearn.preprocessing import normalize
@@ -76,3 +77,11 @@ def test_bad_embeddings_are_named():
             mrd.TextClusterer(2).fit(texts, embeddings=bad)
     with pytest.raises(ValueError, match="takes no embeddings"):
         mrd.TextClusterer(2, distance=mrd.MMD()).fit(texts, embeddings=vectors)
+
+
+def test_the_point_biserial_score_is_a_correlation_over_pairs():
+    _, rows, topics = corpus([4, 7, 9], noise=2)
+    pairs = np.triu_indices(len(rows), 1)
+    products, together = (rows @ rows.T)[pairs], np.equal.outer(topics, topics)[pairs]
+    expected = pointbiserialr(together, products).statistic * products.std()
+    assert partition.point_biserial(rows, topics) == pytest.approx(expected)

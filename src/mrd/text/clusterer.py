@@ -39,7 +39,7 @@ class TextClusterer(ClusterMixin, BaseEstimator):
     runs on the vectors beside the graph's diffusion embedding. Copies of a document count as one.
 
     Args:
-        n_clusters: None chooses from 2 to 100, by modularity and silhouette together.
+        n_clusters: None chooses from 2 to 100, by three scores of the clusters together.
         encoder: a sentence-transformers model: its name, its folder, or the model itself. The
             default is English, and is downloaded once (90 MB). For other languages try
             "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2".

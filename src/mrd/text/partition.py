@@ -36,10 +36,10 @@ def from_ward(
     some = rows[sample(len(rows), random_state, least=count)]
     tree = linkage(squareform(euclidean_distances(some), checks=False), "ward")
     tree[:, 2] = np.arange(len(tree))  # Without ties, a cut leaves exactly `count` clusters.
-    centres = _directions(some, fcluster(tree, count, "maxclust") - 1, count)
+    centres = normalize(_sums(some, fcluster(tree, count, "maxclust") - 1, count))
     labels = (rows @ centres.T).argmax(1)
     for _ in range(MOST_STEPS):
-        means = _directions(rows, labels, count)
+        means = normalize(_sums(rows, labels, count))
         centres = np.where(means.any(1, keepdims=True), means, centres)
         before, labels = labels, (rows @ centres.T).argmax(1)
         if (labels == before).all():
@@ -53,18 +53,25 @@ def most_clusters(size: int) -> int:
 
 
 def choose_count(vectors: np.ndarray, graph: csr_array, cut: Callable[[int], np.ndarray]) -> int:
-    """The number for which `cut` gives the best sum of modularity and silhouette.
+    """The number for which `cut` gives the best sum of three scores.
 
-    Modularity alone splits a few large topics and merges many small ones. The silhouette alone
-    often rises up to tiny clusters. Each counts as a share of its own highest value.
+    Modularity alone splits a few large topics and merges many small ones. The silhouette often
+    rises up to tiny clusters, and the point-biserial correlation stops too early among many topics.
+    Each counts as a share of its own highest value.
     """
-    distances = cosine_distances(vectors - vectors.mean(0))
-    scores: dict[int, tuple[float, float]] = {}
+    centred = normalize(vectors - vectors.mean(0))
+    smoothed = normalize(centred + normalize(graph, "l1") @ centred)
+    distances = cosine_distances(centred)
+    scores: dict[int, list[float]] = {}
 
     def best_after(counts: list[int]) -> int:
         for count in counts:
             labels = cut(count)
-            scores[count] = modularity(graph, labels), _silhouette(distances, labels)
+            scores[count] = [
+                modularity(graph, labels),
+                _silhouette(distances, labels),
+                point_biserial(smoothed, labels),
+            ]
         table = np.array([*scores.values()])
         return [*scores][(table / table.max(0).clip(min=1e-9)).sum(1).argmax()]
 
@@ -82,13 +89,26 @@ def modularity(graph: csr_array, labels: np.ndarray) -> float:
     return float(within - RESOLUTION * np.square(np.bincount(labels, graph.sum(1)) / total).sum())
 
 
+def point_biserial(rows: np.ndarray, labels: np.ndarray) -> float:
+    """Over pairs of rows, how sharing a cluster goes with their product.
+
+    It is the correlation times the products' standard deviation, which no clustering changes.
+    """
+    sizes, squares = np.bincount(labels), np.square(rows).sum()
+    within, pairs = float(sizes @ (sizes - 1)), len(rows) * (len(rows) - 1)
+    if not 0 < within < pairs:
+        return 0.0
+    mean_within = (np.square(_sums(rows, labels, len(sizes))).sum() - squares) / within
+    mean = (np.square(rows.sum(0)).sum() - squares) / pairs
+    return float((mean_within - mean) * np.sqrt(within / (pairs - within)))
+
+
 def _silhouette(distances: np.ndarray, labels: np.ndarray) -> float:
     if not 0 < labels.max() < len(labels) - 1:
         return 0.0
     return float(silhouette_score(distances, labels, metric="precomputed"))
 
 
-def _directions(rows: np.ndarray, labels: np.ndarray, count: int) -> np.ndarray:
-    """The direction of each cluster's mean, or 0 if it is empty."""
+def _sums(rows: np.ndarray, labels: np.ndarray, count: int) -> np.ndarray:
     ones = np.ones(len(rows), rows.dtype)
-    return normalize(csr_array((ones, (labels, range(len(rows)))), (count, len(rows))) @ rows)
+    return csr_array((ones, (labels, range(len(rows)))), (count, len(rows))) @ rows

@@ -59,7 +59,7 @@ def build(grid: Grid) -> tuple[Table, Figure | None]:
         f"Means over seeds {origins.seed_lists(named) or 'none'}, or over "
         f"{len({column(run) for run in grid.runs if _is_draw(run)})} draws of Reuters topics "
         "in all, with up to 200 stories a topic.",
-        "† Half of the tags, half of the intents and up to twelve of the topics took part in "
+        "† Half of the tags, the intents and up to twelve of the topics took part in "
         "tuning. The other columns took none.",
         f"Materials: {origins.materials(grid.firsts) or 'none'}.",
     ]
