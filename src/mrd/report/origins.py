@@ -74,7 +74,8 @@ def mixed_files(records: Iterable[Record]) -> list[str]:
         for name, checksum in record.provenance["data"].items():
             # Different files may share a name: in two folders, data sets or networks.
             places = sorted(path for path in paths if path.name == name)
-            owners = places or (networks if name == _HUB_WEIGHTS else [settings["dataset"]])
+            data_set = [settings["dataset"], settings.get("dataset.name")]
+            owners = places or (networks if name == _HUB_WEIGHTS else data_set)
             versions[name, *owners].add(checksum)
     return sorted({key[0] for key, checksums in versions.items() if len(checksums) > 1})
 

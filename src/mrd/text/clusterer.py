@@ -44,7 +44,7 @@ class TextClusterer(ClusterMixin, BaseEstimator):
             default is English, and is downloaded once (90 MB). For other languages try
             "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2".
         distance: adds a second graph, from this distance between the documents' sets of word
-            vectors. It costs time, and in docs/contest.md MRD's adds under 0.01 of AMI.
+            vectors. It costs time, and in docs/contest.md MRD's adds 0.01 to 0.02 of AMI.
         words: the most frequent words of a document, which make up that set.
         pairs: how that distance finds neighbours, as in `DDSC`.
         tau: the neighbours of each document.
