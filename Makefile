@@ -11,7 +11,7 @@ REPORT = $(BIN)/mrd-report --outputs "$(OUTPUTS)"
 PYTEST = OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 EXPERIMENTS := figure1 robustness figure2 table1 table1-choices contest topics sets table2 table3 pacs rsd-table1 rsd-table2 rsd-norms power losses losses-search
 # Sweeps that fill further cells of a table, where their data is at hand.
-EXTRAS := figure2-debiased table2-normalisation table2-celeba table3-dinov2 rsd-table2-mpi3d
+EXTRAS := figure2-debiased table2-normalisation table2-celeba table3-self-training table3-dinov2 rsd-table2-mpi3d
 # Where ARGS names the seeds, this would only repeat them.
 EXTRAS += $(if $(findstring seed=,$(ARGS)),,rsd-table1-seeds)
 # On a data set that ARGS names, these would only add seeds.

@@ -75,9 +75,10 @@ hydra:
       experiment=       table1, table1-draws, table1-choices, contest, contest-draws, topics,
                         topics-draws, sets, table2, table2-normalisation, table2-celeba,
                         table2-extended, table2-extended-critic, table3, table3-dinov2,
-                        table3-extended, pacs, figure1, figure2, figure2-debiased,
-                        figure2-extended, robustness, rsd-table1, rsd-table1-seeds, rsd-table2,
-                        rsd-table2-mpi3d, rsd-norms, power, losses, losses-search, smoke
+                        table3-self-training, table3-extended, pacs, figure1, figure2,
+                        figure2-debiased, figure2-extended, robustness, rsd-table1,
+                        rsd-table1-seeds, rsd-table2, rsd-table2-mpi3d, rsd-norms, power, losses,
+                        losses-search, smoke
       hydra/launcher=   joblib (this machine's cores), slurm
 
       Set any option with key=value, such as task.tau=20 or distance.kernel.scale=2.

@@ -75,7 +75,7 @@ def made_small(words, encoder):
     if words[0] != "mrd":
         return words
     options = ["budget=smoke"] + ["task.generated=false"] * bool(OWN_DATA & {*words})
-    if {"vectors=sentence", "dataset=table", "dataset=folder"} & {*words}:
+    if "task=text" in words and {"vectors=sentence", "dataset=table", "dataset=folder"} & {*words}:
         options.append(f"vectors.model={encoder}")
     options += ["task.steps=3"] * bool({"task=toy", "task=gan", "experiment=figure2"} & {*words})
     options += ["seed=0"] * any(word.startswith("experiment=") for word in words)

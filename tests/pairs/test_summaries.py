@@ -66,7 +66,7 @@ def test_the_command_fits_and_predicts_on_summaries(mrd_command, predict_command
     np.savez(tmp_path / "old.npz", sets[:20])
     np.savez(tmp_path / "new.npz", sets)
     options = "task=text dataset=points dataset.path=old.npz task.n_clusters=2 task.tau=5"
-    (record,) = mrd_command(*options.split(), "task.summary=16")
+    (record,) = mrd_command(*options.split(), "task.summary=16", "distance=mrd")
     found = [row["cluster"] for row in predict_command(record, "new.npz")]
     assert adjusted_rand_score([0, 1] * 15, found) == 1
     (path,) = tmp_path.glob("outputs/cache/distances/[!.]*")

@@ -21,7 +21,8 @@ from mrd.store import records
 
 RELEASE = Path(__file__).with_name("f426cf5")
 RESULTS = Path(__file__).parents[2] / "results"
-LATER_EXPERIMENTS = "contest", "power", "losses", "losses-search"
+LATER_EXPERIMENTS = "pacs", "sets", "topics", "contest", "power", "losses", "losses-search"
+LATER_ROWS = "DINOv2|†|AdaptedClassifier"  # The first release had none of these.
 BUNDLES = [path for path in sorted(RESULTS.glob("*.jsonl")) if path.stem not in LATER_EXPERIMENTS]
 NARROW_GAN = "task=gan", "budget=smoke", "task.width=1", "task.steps=6"
 
@@ -80,7 +81,7 @@ def test_its_interrupted_run_resumes_to_the_end(mrd_command, caplog):
 @pytest.mark.parametrize("path", BUNDLES, ids=lambda path: path.stem)
 def test_its_bundles_which_state_no_rows_get_them(tmp_path, path):
     lines = [json.loads(line) for line in path.read_text().splitlines()]
-    lines = [line for line in lines if not re.search("DINOv2|†", line["row"])]  # It had none.
+    lines = [line for line in lines if not re.search(LATER_ROWS, line["row"])]
     rows = [line.pop("row") for line in lines]
     (tmp_path / path.name).write_text("\n".join(map(json.dumps, lines)))
     assert [run.row for run in records.read_bundle(tmp_path / path.name)] == rows

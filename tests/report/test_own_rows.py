@@ -13,7 +13,7 @@ pytestmark = pytest.mark.usefixtures("blank_pictures")
 ROOT = Path(__file__).parents[2]
 EXAMPLE = ROOT / "docs/examples/own_distance"
 MEAN_GAP = "--config-dir", str(EXAMPLE / "conf"), "task=text", "distance=mean_gap"
-TABLE = "dataset=table", "dataset.path=v.csv", "dataset.label=topic"
+TABLE = "vectors=spacy", "dataset=table", "dataset.path=v.csv", "dataset.label=topic"
 
 
 @pytest.fixture(autouse=True)
@@ -85,7 +85,7 @@ def test_a_users_data_set_is_a_marked_column(mrd_command, table):
 
 
 def test_data_without_labels_has_no_score(mrd_command, table):
-    mrd_command("task=text", *TABLE[:2], "experiment_name=table1")
+    mrd_command("task=text", *TABLE[:3], "experiment_name=table1")
     assert [line[-2] for line in table("table1")[0] if line[1] == "DDSC-MRD"] == ["no score"] * 2
 
 

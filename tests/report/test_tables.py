@@ -174,7 +174,9 @@ def test_the_table1_experiment(mrd_command, report_command, tmp_path, blank_pict
 @pytest.mark.slow
 def test_the_contest_experiment(mrd_command, report_command, tmp_path, blank_pictures):
     options = "budget=paper", "task.generated=true", "seed=0,1"
-    assert len(mrd_command("experiment=contest-draws", *options)) == 22
+    found = mrd_command("experiment=contest-draws", *options)
+    by_umap = [run["metrics"]["ari"] for run in found if run["config"]["task"]["method"] == "umap"]
+    assert len(found) == 24 and by_umap == [1, 1]
     report_command("contest")
     text = (tmp_path / "outputs/tables/contest-differences.md").read_text()
     assert "| Blend with MRD | Blend | +0.000 (" in text and "not run" not in text

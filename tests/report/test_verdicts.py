@@ -343,7 +343,8 @@ def test_records_with_angles_under_domain_statistics_alone_are_judged_under_thos
 def test_fine_tuning_is_judged_at_its_own_budget_and_needs_the_papers_baseline(baseline, expected):
     frozen = published("table3")
     assert verdict("table3", frozen, "fine-tuned") == "not tested"
-    tuned = rescored(frozen, "accuracy", {"Source only": baseline, "MRD": 0.9}, 3)
+    networks = [run for run in frozen if "weight" in run.metrics]
+    tuned = rescored(networks, "accuracy", {"Source only": baseline, "MRD": 0.9}, 3)
     for run in tuned:
         run.config["budget"]["name"] = "extended"
         run.config["task"]["last_stage"]["steps"] = 9

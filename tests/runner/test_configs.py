@@ -103,7 +103,7 @@ def test_a_budget_and_the_user_outrank_a_rows_recipe(options):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("task=regression dataset=table", "task=regression reads images with known factors"),
+        ("task=regression dataset=bbc", "task=regression reads images with known factors"),
         ("task=toy task.lr=0.1", "Did you mean task.learning_rate?"),
         ("task=adaptation task.lr=0.1", "learning_rate?"),
         ("task=toy distance.scale=2", "Did you mean distance.kernel.scale?"),

@@ -29,7 +29,7 @@ def options(group):
 
 @pytest.mark.slow
 def test_every_option_builds():
-    choices = [[f"distance={name}"] for name in options("distance") if name != "none"]
+    choices = [[f"distance={name}"] for name in options("distance") if name not in ("none", "auto")]
     choices += [[f"distance/kernel={name}"] for name in options("distance/kernel")]
     with initialize_config_module("mrd.conf", version_base="1.3"):
         for task in ("text", "toy"):
@@ -38,7 +38,7 @@ def test_every_option_builds():
                     instantiate(compose("config", [f"task={task}", *choice]).distance), mrd.Distance
                 )
         for name in options("dataset"):
-            dataset = compose("config", [f"dataset={name}"]).dataset
+            dataset = compose("config", ["task=text", f"dataset={name}"]).dataset
             assert callable(get_method(dataset._target_))
 
 

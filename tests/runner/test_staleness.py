@@ -18,7 +18,7 @@ from mrd.tasks.text import TextClustering, cluster_files, documents
 pytestmark = pytest.mark.usefixtures("blank_pictures")
 
 RESULTS = Path(__file__).parents[2] / "results"
-TABLE = "task=text", "dataset=table", "dataset.path=my.csv", "dataset.label=topic"
+TABLE = "task=text", "dataset=table", "dataset.path=my.csv", "dataset.label=topic", "vectors=spacy"
 SPRITES = "task=regression", "budget=smoke", "task.generated=false", "task.steps=3"
 
 

@@ -194,9 +194,3 @@ def test_the_command_clusters_sets_as_the_library_does(mrd_command, predict_comm
     assert record["metrics"]["sets"] == 24 and "documents" not in record["metrics"]
     assigned = {row["set"]: int(row["cluster"]) for row in predict_command(record, "all.csv")}
     assert [*assigned.values()] == [*model.labels_, *model.predict(sets[24:])]
-
-
-@pytest.mark.slow  # UMAP compiles itself first.
-def test_the_recipe_of_bertopic_finds_planted_topics(mrd_command):
-    (record,) = mrd_command("task=text", "budget=smoke", "distance=none", "task.method=umap")
-    assert record["metrics"]["ari"] == 1
