@@ -194,3 +194,11 @@ def test_the_command_clusters_sets_as_the_library_does(mrd_command, predict_comm
     assert record["metrics"]["sets"] == 24 and "documents" not in record["metrics"]
     assigned = {row["set"]: int(row["cluster"]) for row in predict_command(record, "all.csv")}
     assert [*assigned.values()] == [*model.labels_, *model.predict(sets[24:])]
+
+
+def test_distances_that_are_not_finite_are_refused(mrd_command, monkeypatch):
+    matrix = np.random.default_rng(0).uniform(1, 2, (75, 75))
+    matrix[0, 1] = np.nan
+    monkeypatch.setattr(distance_cache, "measure", lambda *_: (matrix, 0.0))
+    with pytest.raises(SystemExit, match="contains NaN"):
+        mrd_command("task=text", "budget=smoke")

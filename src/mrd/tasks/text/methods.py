@@ -81,8 +81,7 @@ def _cut(
     n_clusters: int | None,
     job: Job,
 ) -> ddsc.DDSC:
-    among = ddsc.measurer(encoded.sets, job.distance) if job.distance else None
-    return ddsc.DDSC(
+    model = ddsc.DDSC(
         n_clusters,
         "precomputed",
         tau=task.tau,
@@ -91,7 +90,11 @@ def _cut(
         embedding=task.embedding,
         n_init=task.restarts or RESTARTS,
         random_state=job.seed,
-    )._cut(distances, among)
+    )
+    if isinstance(distances, Neighbours) and job.distance:
+        # Neighbours do not say which pieces of a graph are near, so the sets are kept at hand.
+        return model._cut(distances, ddsc.measurer(encoded.sets, job.distance))
+    return model.fit(distances)
 
 
 def _cut_graph(
