@@ -67,7 +67,7 @@ class AdaptedClassifier(ClassifierMixin, BaseEstimator):
         projection = Projection.fitted_to(source, labels, target[:0], seed)
         self.model_ = LinearModel.fitted_to(projection, source, labels)
         self.adapted_, self.agreement_ = False, np.nan
-        if len(target) and trust.has_groups(self.model_.logits(target).argmax(1)):
+        if len(target) and trust.is_large_enough(self.model_.logits(target).argmax(1)):
             self._adapt(source, labels, target, seed)
         return self
 

@@ -36,18 +36,20 @@ def guess(
     """
     classes, means = unadapted.shape[1], class_means(source, labels)
     known, anchor = directions(source), np.log(unadapted + 1e-6)
+    known_means = class_means(known, labels)
     guesses, trusted = unadapted.argmax(1), np.zeros(len(target), dtype=bool)
     for number, weight in enumerate(UNADAPTED_WEIGHTS, 1):
         moved = directions(target - shift)
         matrix = _discriminant(np.r_[known, moved[trusted]], np.r_[labels, guesses[trusted]])
-        prototypes = class_means(known, labels) @ matrix
+        prototypes = known_means @ matrix
         points = normalize(moved @ matrix - prototypes.mean(0))
         prototypes = normalize(prototypes - prototypes.mean(0))
         cosines = (points @ prototypes.T + _cosines_to_clusters(points, prototypes)) / 2
         walk = _mutual_neighbours(points)
         chances = walk @ (walk @ softmax(cosines / TEMPERATURE + weight * anchor, 1))
         guesses = chances.argmax(1)
-        trusted = _surest(chances, number / (len(UNADAPTED_WEIGHTS) - 1))  # The last round has all.
+        # The trusted share rises so that the last round learns from every guess.
+        trusted = _surest(chances, number / (len(UNADAPTED_WEIGHTS) - 1))
         # What the classes' shares explain of the target's mean is no shift of the domain.
         shift = target.mean(0) - one_hot(guesses, classes).mean(0) @ means
     return guesses

@@ -19,7 +19,7 @@ AMPLE_ROWS_A_CLASS = 30
 FACTOR = 3
 
 
-def has_groups(unadapted: np.ndarray) -> bool:
+def is_large_enough(unadapted: np.ndarray) -> bool:
     """Whether the target has enough rows of a class, by these guesses, to learn from."""
     return len(unadapted) >= max(FEWEST_ROWS, FEWEST_ROWS_A_CLASS * _effective_classes(unadapted))
 

@@ -81,11 +81,11 @@ class DDSC(ClusterMixin, BaseEstimator):
         n_clusters: the number of clusters. None guesses it, from 2 to 20, by the widest gap
             between the Laplacian's eigenvalues.
         distance: a distance, or "precomputed" to fit a square matrix of distances or the result
-            of `nearest`. None is `DebiasedMRD(penalty=0.02, unbiased=False, squared=False)`,
-            calibrated.
-        calibrate: measure each coordinate in units of its spread over all sets, and give a Gaussian
-            kernel with a rule two widths that suit the whole collection. In up to 64 dimensions,
-            a set of over 128 points is also summarised. None does so for the default distance.
+            of `nearest`. None is the calibrated `DebiasedMRD` that docs/sets.md describes.
+        calibrate: measure each coordinate in units of its spread over all sets, and replace a
+            kernel's rule for the bandwidth by widths that suit the whole collection. In up to 64
+            dimensions, a set of over 128 points is also summarised. None does so for the default
+            distance alone.
         tau: each set keeps edges to its τ nearest. None keeps the whole graph.
         gamma: γ in the affinity exp(−γD²). None is 1/(2σ²), with σ the mean entry of D. "local" is
             1/(σᵢσⱼ), with σᵢ the distance from set i to its seventh neighbour.

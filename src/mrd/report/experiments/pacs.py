@@ -50,11 +50,11 @@ def differences(grid: Grid) -> Table | None:
     lines = []
     for one, other in COMPARISONS:
         pairs = [
-            [cells.by_seed([grid.cell(row, name)], "accuracy") for row in (one, other)]
+            [cells.values(grid.cell(row, name), "accuracy") for row in (one, other)]
             for name in TRANSFERS.values()
         ]
         if all(ours and theirs for ours, theirs in pairs):
-            leads = [fmean(ours.values()) - fmean(theirs.values()) for ours, theirs in pairs]
+            leads = [fmean(ours) - fmean(theirs) for ours, theirs in pairs]
             lead = f"{intervals.mean(leads).interval():+.3f}"
             lines.append([one, other, lead, f"{min(leads):+.3f}", f"{max(leads):+.3f}"])
     if not lines:
