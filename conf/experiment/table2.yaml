@@ -8,4 +8,4 @@ hydra:
   sweeper:
     params:
       dataset: mnist,fashion_mnist,cifar10
-      +row/table2: none,mmd,mrd
+      +row/table2: none,mmd,mrd,debiased
