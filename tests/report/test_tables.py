@@ -1,4 +1,5 @@
 import csv
+import json
 import re
 import shutil
 import subprocess
@@ -222,6 +223,17 @@ def published_precision(budget):
     runs = sections.at_budget(records.read_bundle(RESULTS / "figure2.jsonl"), budget)
     scores = [run.metrics["precision"] for run in runs if run.folder.name.startswith("spiral-mrd")]
     return f"{np.mean(scores):.3f} ± {np.std(scores, ddof=1):.3f}"
+
+
+def test_one_experiment_renews_the_comparisons_beside_its_table(tmp_path, report_command):
+    (published := tmp_path / "published").mkdir()
+    lines = (RESULTS / "rsd-table1.jsonl").read_text(encoding="utf-8").splitlines()
+    first_seed = [line for line in lines if json.loads(line)["config"]["seed"] == 0]
+    for kept, has_too_few in ((first_seed, True), (lines, False)):
+        (published / "rsd-table1.jsonl").write_text("\n".join(kept), encoding="utf-8")
+        report_command("rsd-table1", "--outputs", str(tmp_path), "--published", str(published))
+        comparisons = (tmp_path / "tables/rsd-table1-comparisons.md").read_text(encoding="utf-8")
+        assert ("too few runs" in comparisons) == has_too_few
 
 
 def test_rows_need_no_metric(tmp_path, report_command, capsys):

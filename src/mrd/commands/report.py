@@ -103,12 +103,14 @@ def _one_experiment(arguments: argparse.Namespace) -> None:
             f"{name} is none of {', '.join(EXPERIMENTS)}. For your own sweep, add --metric, --rows "
             "and --columns."
         )
-    if not (built := _gather(name, arguments, tuning.every_run(arguments.outputs))[1]):
+    series, built = _gather(name, arguments, tuning.every_run(arguments.outputs))
+    if not built:
         raise UserError(
             f"{arguments.outputs} has no finished run of {name}. "
             f"First run: mrd -m experiment={name} budget={arguments.budget or 'cpu'}"
         )
-    _show(built, arguments.outputs)
+    # Without its grounds, the new table would lie beside the comparisons of an earlier report.
+    _show([*built, *whole.grounds(name, verdicts.judge_all({name: series}))], arguments.outputs)
 
 
 def _whole_report(arguments: argparse.Namespace) -> None:

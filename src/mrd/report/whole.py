@@ -14,21 +14,23 @@ def assemble(judged: Sequence[Verdict], built: Mapping[str, Sequence[Section]]) 
     rows, table = forest.rows(judged), verdicts.table(judged)
     if absent := [name for name in EXPERIMENTS if not built.get(name)]:
         table = table.with_note(f"No finished runs, so no table: {', '.join(absent)}.")
-    chapters = [
-        _chapter(name, sections, [one for one in judged if one.experiment == name])
-        for name, sections in built.items()
-        if sections
-    ]
+    chapters = [_chapter(name, sections, judged) for name, sections in built.items() if sections]
     claims = Section("claims", table, plots.forest(rows))
     return Report(verdicts.summary(judged), rows, claims, chapters)
 
 
-def _chapter(name: str, sections: Sequence[Section], judged: Sequence[Verdict]) -> Chapter:
-    tables = {"comparisons": verdicts.comparisons(judged), "changes": verdicts.changes(judged)}
-    grounds = [
+def grounds(name: str, judged: Sequence[Verdict]) -> list[Section]:
+    """The comparisons and the changes behind one experiment's verdicts."""
+    own = [one for one in judged if one.experiment == name]
+    tables = {"comparisons": verdicts.comparisons(own), "changes": verdicts.changes(own)}
+    return [
         Section(f"{name}-{suffix}", table, is_detail=True)
         for suffix, table in tables.items()
         if table.rows
     ]
-    source = f"From the {judged[0].claim.paper} paper." if judged else "Our own, beyond the papers."
-    return Chapter(name, EXPERIMENTS[name].title, source, [*sections, *grounds])
+
+
+def _chapter(name: str, sections: Sequence[Section], judged: Sequence[Verdict]) -> Chapter:
+    paper = next((one.claim.paper for one in judged if one.experiment == name), None)
+    source = f"From the {paper} paper." if paper else "Our own, beyond the papers."
+    return Chapter(name, EXPERIMENTS[name].title, source, [*sections, *grounds(name, judged)])
