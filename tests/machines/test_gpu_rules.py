@@ -5,9 +5,11 @@ from types import SimpleNamespace
 
 import pytest
 import torch
+from helpers import cloud
 from interruptions import killed_at
 from torch.optim.optimizer import register_optimizer_step_pre_hook
 
+import mrd
 from mrd.datasets import planted
 from mrd.pairs.matrix import enter
 from mrd.runner import execute
@@ -135,3 +137,24 @@ def test_a_text_runs_record_names_the_device_used(
     (record,) = mrd_command("task=text", *table, f"vectors={vectors}", *model)
     assert record["provenance"]["hardware"]["device"] == used
     assert asked == (["cuda:1"] if model else [])
+
+
+def _in_blocks(sets):
+    return mrd.DebiasedMRD()(torch.cat(sets * 4), sets[0])
+
+
+def _with_gradients(sets):
+    return mrd.pairwise([points.clone().requires_grad_() for points in sets], mrd.MMD()).detach()
+
+
+def _clustered(sets):
+    return mrd.DDSC(2, tau=2, random_state=0).fit_predict(sets)
+
+
+@pytest.mark.parametrize("work", [_in_blocks, _with_gradients, _clustered])
+def test_the_default_device_plays_no_part(work):
+    """Many programs make the GPU their default. A tensor that strays to "meta" has no values."""
+    sets = [cloud(90, 2, seed=seed) + 3 * (seed % 2) for seed in range(6)]
+    with torch.device("meta"):
+        found = work(sets)
+    assert found.tolist() == work(sets).tolist()

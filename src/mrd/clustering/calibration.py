@@ -98,7 +98,8 @@ def _correction(sets: Sequence[WeightedSet], plain: SizeCorrectedMRD) -> float:
     """The nearest sets differ by little but noise, so they show how much of it there is."""
     noise = []
     for one in sets:
-        points, weights = (torch.as_tensor(part)[None] for part in (one.points, one.weights))
+        parts = one.points, one.weights
+        points, weights = (torch.as_tensor(part, device="cpu")[None] for part in parts)
         noise.append(float(plain.regressions(plain.kernel(points, points), weights).noise))
     squares = pairwise(sets, plain, progress=False).square().numpy()
     ratios = squares / np.add.outer(noise, noise)

@@ -75,8 +75,8 @@ def _blocks(points: Tensor, weights: Tensor | None) -> list[tuple[Tensor, ...]]:
 def _shuffled(points: Tensor) -> Tensor:
     """A random order of the rows, which depends on the points but not on their given order."""
     points, random = points.detach().cpu().double(), torch.Generator().manual_seed(0)
-    direction = torch.randn(points.shape[1], dtype=torch.float64, generator=random)
+    direction = torch.randn(points.shape[1], dtype=torch.float64, generator=random, device="cpu")
     # Not a matrix product, whose rounding depends on where a row stands.
     places, order = torch.cat([(rows * direction).sum(1) for rows in points.split(4096)]).sort()
     random.manual_seed(zlib.crc32(places.numpy().tobytes()))
-    return order[torch.randperm(len(order), generator=random)]
+    return order[torch.randperm(len(order), generator=random, device="cpu")]

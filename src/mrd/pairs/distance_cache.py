@@ -85,7 +85,7 @@ def _resume(
     sets: Sequence[WeightedSet], distance: Distance, journal: Path, save_every: float
 ) -> dict[str, Any]:
     xs, seconds = checked(sets, "sets", distance), 0.0
-    result = torch.full((len(sets), len(sets)), torch.nan, dtype=xs.dtype)
+    result = torch.full((len(sets), len(sets)), torch.nan, dtype=xs.dtype, device="cpu")
     for path in journal.glob("[!.]*.safetensors"):
         if stored := checkpoints.recover(path):
             seconds += stored["seconds"]

@@ -24,7 +24,7 @@ def tile(distance: SizeCorrectedMRD, rows: Block, columns: Block, upper: bool) -
     """All distances between two blocks, or at least their upper triangle. NaN means "not sure"."""
     kernel, origin = distance.kernel, np.median(rows.points(), 0)
     xs, ys = (_in_bandwidths(kernel, block, origin) for block in (rows, columns))
-    explained = torch.full((len(xs), len(ys)), torch.nan)
+    explained = xs.new_full((len(xs), len(ys)), torch.nan, dtype=torch.float32)
     if max(xs.abs().max(), ys.abs().max()) > FARTHEST:
         return explained.double().numpy()
     ours = _regressions(distance, xs, rows)

@@ -115,7 +115,7 @@ def _rows_in_turn(
     distance: Distance, xs: Sets, ys: Sets, mirror: bool
 ) -> Generator[Piece, None, None]:
     for row in range(len(xs.points)):
-        j = torch.arange(row if mirror else 0, len(ys.points))
+        j = torch.arange(row if mirror else 0, len(ys.points), device="cpu")
         i = torch.full_like(j, row)
         yield i, j, batched.from_points(distance, xs.take(i.tolist()), ys.take(j.tolist()))
 
