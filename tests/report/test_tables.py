@@ -9,9 +9,10 @@ import numpy as np
 import pytest
 from markupsafe import escape
 from matplotlib.image import imread
-from stored_runs import made_up
+from stored_runs import made_up, restated
 
 from mrd.report import sections
+from mrd.report.experiments import table2
 from mrd.report.experiments.catalogue import EXPERIMENTS
 from mrd.store import records
 
@@ -271,3 +272,21 @@ def test_latex_has_a_caption_a_label_and_our_best_in_bold(tmp_path, report_comma
         r"SMRDGAN & 46.5 & \textbf{107.31} & \textbf{0.2327 {[}0.0063{]}} & \textbf{15.37} & 1.69"
         in text
     )
+
+
+@pytest.mark.parametrize(
+    ("devices", "shown"),
+    [("cpu cpu cpu", "0.300 ± 0.200"), ("cpu cpu cuda", "CPU 0.400 ± 0.141, GPU 0.100")],
+)
+def test_a_gpus_step_times_stay_apart_from_a_cpus(devices, shown):
+    first, runs = records.read_bundle(RESULTS / "table2.jsonl")[0], []
+    for seed, (device, seconds) in enumerate(zip(devices.split(), (0.5, 0.3, 0.1), strict=True)):
+        hardware = HARDWARE | {"device": device, "gpu": "a GPU"}
+        run = first._replace(
+            config=first.config | {"seed": seed},
+            metrics=first.metrics | {"step_seconds": seconds},
+            provenance=first.provenance | {"hardware": hardware},
+        )
+        runs.append(restated(run))
+    table, _ = table2.build(sections.grid_of("table2", runs))
+    assert shown in [line[table.header.index("Step (s)")] for line in table.rows]

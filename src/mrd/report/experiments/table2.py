@@ -50,7 +50,7 @@ def build(grid: Grid) -> tuple[Table, Figure]:
         for method, cell in ran.items():
             if method in PAPER or cell:
                 quoted = dict(zip(DATASETS.values(), PAPER.get(method, ()), strict=False))
-                ours = [*(_score(cell, name) for name in scores), cells.score(cell, "step_seconds")]
+                ours = [*(_score(cell, name) for name in scores), _step_seconds(cell)]
                 inception, fid = map(str, quoted.get(dataset, ("", "")))
                 lines.append([dataset, method + _collapses(cell), fid, *ours, inception])
                 data += [cells.line(run, dataset=dataset, method=method) for run in cell]
@@ -69,6 +69,14 @@ def _score(cell: Cell, name: str) -> str:
     if isinstance(score, Score) and (spreads := cells.values(cell, f"spread_{name}")):
         return Score(f"{score} [{fmean(spreads):.{digits}f}]", score.merit, score.contest)
     return score
+
+
+def _step_seconds(cell: Cell) -> str:
+    """A mean over a CPU's times and a GPU's would describe neither."""
+    on_gpu = [run for run in cell if run.provenance["hardware"].get("device") == "cuda"]
+    on_cpu = [run for run in cell if run not in on_gpu]
+    times = partial(cells.score, metric="step_seconds")
+    return f"CPU {times(on_cpu)}, GPU {times(on_gpu)}" if on_cpu and on_gpu else times(cell)
 
 
 def _collapses(cell: Cell) -> str:
