@@ -163,7 +163,7 @@ def test_a_dear_distance_gets_small_tiles(monkeypatch):
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
-def test_small_sets_on_a_gpu_take_the_compiled_path(monkeypatch):
+def test_small_sets_on_cuda_take_the_compiled_path(monkeypatch):
     sets = [torch.from_numpy(np.unique(points, axis=0)) for points in documents(9, 50)]
     monkeypatch.setattr(batched, "from_points", lambda *_: pytest.fail("took the plain path"))
     result = mrd.pairwise([points.cuda() for points in sets], mrd.MMD())
