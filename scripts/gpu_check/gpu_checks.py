@@ -5,13 +5,12 @@ import os
 import sys
 import tempfile
 from contextlib import chdir, contextmanager
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import torch
 from geomloss import SamplesLoss
-from helpers import OPTIONS, cloud, pair, value_and_gradients
+from helpers import IN_FLOAT32, OPTIONS, cloud, pair, relative_error, value_and_gradients
 from interruptions import killed_at
 from losses import step
 from timing import medians
@@ -23,10 +22,7 @@ from mrd.datasets import planted
 from mrd.store import checkpoints, files, records
 from mrd.tasks.adaptation import predict
 
-DISTANCES = OPTIONS | {
-    f"{name}-float32": replace(OPTIONS[name], precision="float32")
-    for name in ("mmd-gaussian", "simplified-gaussian", "debiased")
-}
+DISTANCES = OPTIONS | IN_FLOAT32
 TOLERANCE, FLOAT32_TOLERANCE = 1e-4, 1e-3  # relative to the size of a value, or of a gradient
 # These run on the device. The other tasks only have to get along with it.
 ON_THE_DEVICE = (
@@ -68,7 +64,7 @@ def agrees(name, device):
         for part, ours, cpus in zip(
             ("value", "gradient", "gradient"), actual, expected, strict=True
         ):
-            errors.append(_relative_error(ours, cpus, device))
+            errors.append(relative_error(ours, cpus, device))
             assert errors[-1] <= tolerance, f"{case}: the {part} errs by {errors[-1]:.1e}"
     return f"differs from the CPU by at most {max(errors):.0e}"
 
@@ -90,13 +86,6 @@ def _cases(distance):
         "weights": (weighted, *wide),
         "all pairs": (all_pairs, *wide),
     }
-
-
-def _relative_error(actual, expected, device):
-    assert actual.device.type == torch.device(device).type, f"a result is on {actual.device}"
-    assert actual.dtype == expected.dtype, f"a result is {actual.dtype}"
-    # Where the answer is 0, as for two sets that span one subspace, both sides are only rounding.
-    return float((actual.cpu() - expected).norm() / expected.norm().clamp_min(1e-3))
 
 
 @contextmanager

@@ -1,13 +1,12 @@
 """The library on a real GPU, against the CPU. `make gpu-check` has the tasks and the times."""
 
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pytest
 import torch
-from helpers import OPTIONS, cloud, each, pair, value_and_gradients
+from helpers import IN_FLOAT32, OPTIONS, cloud, each, pair, relative_error, value_and_gradients
 
 import mrd
 
@@ -22,18 +21,12 @@ ONE_OF_EACH = {
         *("sliced", "rsd-penalised", "geodesic"),
     )
 }
-IN_FLOAT32 = {
-    f"{name}-float32": replace(OPTIONS[name], precision="float32")
-    for name in ("mmd-gaussian", "simplified-gaussian", "debiased")
-}
 CLOSED_FORMS = {name: one for name, one in (OPTIONS | IN_FLOAT32).items() if one.closed_form}
 
 
 def assert_agrees(on_gpu, on_cpu, tolerance=1e-4):
     for actual, expected in zip(on_gpu, on_cpu, strict=True):
-        assert (actual.device.type, actual.dtype) == (GPU, expected.dtype)
-        gap = (actual.cpu() - expected).double().norm()
-        assert gap <= tolerance * expected.double().norm().clamp_min(1e-3)
+        assert relative_error(actual, expected, GPU) <= tolerance
 
 
 def on_both(function, *tensors):

@@ -1,5 +1,6 @@
 """Point sets, distances and independent answers that several test files use."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -70,6 +71,10 @@ OPTIONS = DISTANCES | {
     "uneven": mrd.SimplifiedMRD(mrd.Gaussian("median"), weights=(0.3, 0.7), reduction="mean"),
     "unpenalised": mrd.SimplifiedMRD(mrd.Gaussian(), penalty=0),
 }
+IN_FLOAT32 = {
+    f"{name}-float32": replace(OPTIONS[name], precision="float32")
+    for name in ("mmd-gaussian", "simplified-gaussian", "debiased")
+}
 
 
 def each(name, options):
@@ -88,6 +93,15 @@ def value_and_gradients(distance, x, y):
     x, y = x.clone().requires_grad_(), y.clone().requires_grad_()
     value = distance(x, y)
     return value.detach(), *torch.autograd.grad(value.sum(), (x, y))
+
+
+def relative_error(actual, expected, device):
+    """How far a result on `device` is from the CPU's, whose type it must have."""
+    assert actual.device.type == torch.device(device).type, f"a result is on {actual.device}"
+    assert actual.dtype == expected.dtype, f"a result is {actual.dtype}"
+    gap, size = (one.double().norm() for one in (actual.cpu() - expected, expected))
+    # Where the answer is 0, as for two sets that span one subspace, both sides are only rounding.
+    return float(gap / size.clamp_min(1e-3))
 
 
 def joint_gram(kernel, x, y):
