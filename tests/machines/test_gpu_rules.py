@@ -11,6 +11,7 @@ from torch.optim.optimizer import register_optimizer_step_pre_hook
 
 import mrd
 from mrd.datasets import planted
+from mrd.pairs.distance_cache import cached_pairwise
 from mrd.pairs.matrix import enter
 from mrd.runner import execute
 from mrd.store import files
@@ -158,3 +159,10 @@ def test_the_default_device_plays_no_part(work):
     with torch.device("meta"):
         found = work(sets)
     assert found.tolist() == work(sets).tolist()
+
+
+def test_the_default_device_plays_no_part_in_the_cache(tmp_path):
+    sets = [mrd.WeightedSet(cloud(5, 2, seed=seed), torch.ones(5)) for seed in range(3)]
+    with torch.device("meta"):
+        found, _ = cached_pairwise(sets, mrd.MMD(), tmp_path, save_every=60)
+    assert found.tolist() == mrd.pairwise(sets, mrd.MMD()).tolist()
