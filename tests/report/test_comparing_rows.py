@@ -18,8 +18,17 @@ def add(tmp_path):
     """Adds a run of a user's own task for each score, with seeds from 0 or from `first`."""
 
     def add_runs(
-        distance, dataset, scores, rate=1, metric="accuracy", first=0, name="mine", **more
+        distance,
+        dataset,
+        scores,
+        rate=1,
+        metric="accuracy",
+        first=0,
+        name="mine",
+        chosen=None,
+        **more,
     ):
+        hardware = HARDWARE | ({"precision": chosen} if chosen else {})
         for seed, score in enumerate(scores, first):
             config = {
                 "task": {"_target_": "lab.Task", "rate": rate, **more},
@@ -31,7 +40,7 @@ def add(tmp_path):
             }
             folder = tmp_path / "runs/lab" / f"{distance}-{dataset}-{rate}-{seed}-{more}"
             metrics = score if isinstance(score, dict) else {metric: score}
-            records.write(made_up(folder, "lab.Task", config, metrics, hardware=HARDWARE))
+            records.write(made_up(folder, "lab.Task", config, metrics, hardware=hardware))
             records.enrol(tmp_path, name, folder, distance)
 
     return add_runs
@@ -203,3 +212,14 @@ def test_an_unknown_metric_is_not_maximised_by_guess(add, report):
     add("new", "test", [0.1], metric="cost")
     with pytest.raises(SystemExit, match="--best highest or --best lowest"):
         report("--choose-on dataset=dev", "cost")
+
+
+def test_a_lead_says_where_its_pair_ran_in_two_precisions(add, report):
+    for distance, dataset in ("mrd", "a"), ("mrd", "b"), ("new", "a"):
+        add(distance, dataset, [0.5, 0.6], precision="auto", chosen="bfloat16")
+    assert "precision=auto" not in report("--against mrd")[1]
+    add("new", "b", [0.7], first=1, precision="auto", chosen="float32")
+    assert (
+        "precision=auto chose bfloat16 for seeds 0, 1 on dataset=a; seeds 0, 1 on dataset=b, and "
+        "float32 for seed 1 on dataset=b. Rows differ in it at seed 1 on dataset=b, which"
+    ) in report("--against mrd")[1]

@@ -290,3 +290,21 @@ def test_a_gpus_step_times_stay_apart_from_a_cpus(devices, shown):
         runs.append(restated(run))
     table, _ = table2.build(sections.grid_of("table2", runs))
     assert shown in [line[table.header.index("Step (s)")] for line in table.rows]
+
+
+def test_a_table_names_the_precision_of_every_seed():
+    first, runs = records.read_bundle(RESULTS / "table2.jsonl")[0], []
+    for seed, precision in enumerate(["bfloat16", "float32", "float32"]):
+        config = first.config | {"seed": seed, "task": first.config["task"] | {"precision": "auto"}}
+        hardware = HARDWARE | {"precision": precision}
+        origin = first.provenance | {"hardware": hardware, "materials": [f"scored in {precision}"]}
+        runs.append(restated(first._replace(config=config, provenance=origin)))
+    notes, data = (
+        " ".join(sections.build("table2", {"": runs})[0].table.notes),
+        table2.column(first),
+    )
+    assert "Materials: scored in bfloat16; scored in float32." in notes
+    assert (
+        f"precision=auto chose bfloat16 for seed 0 on {data}, and float32 for seeds 1, 2 on {data}."
+        " The rows of one seed share it."
+    ) in notes

@@ -186,6 +186,17 @@ def test_one_change_is_named(at_the_papers_protocol):
     assert changes == f"Recipe: optimiser.learning_rate=0.01, {WITHOUT_LABELS}"
 
 
+@pytest.mark.parametrize(
+    ("chosen", "named"), [("bfloat16", "precision=bfloat16, "), ("float32", "")]
+)
+def test_an_automatic_precision_counts_as_the_one_chosen(chosen, named, at_the_papers_protocol):
+    runs = copy.deepcopy(at_the_papers_protocol)
+    for run in runs:
+        run.config["task"]["precision"] = "auto"
+        run.provenance["hardware"]["precision"] = chosen
+    assert judged("table3", runs)["Changes from the paper"] == f"Recipe: {named}{WITHOUT_LABELS}"
+
+
 def test_the_study_of_norms_has_the_appendixs_steps_at_the_papers_budget():
     with initialize_config_module("mrd.conf", version_base="1.3"):
         steps = [

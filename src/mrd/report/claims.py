@@ -72,7 +72,7 @@ class Judgement(NamedTuple):
 def changes(runs: Sequence[Record], protocol: Protocol) -> str:
     found: dict[str, dict[str, dict[str, None]]] = {kind: {} for kind in KINDS}
     for run in runs:
-        options = origins.options(run)
+        options = origins.options_as_run(run)
         for kind in KINDS:
             for key, stated in getattr(protocol, kind).items():
                 stated = origins.hashable(stated(run) if callable(stated) else stated)

@@ -1,7 +1,7 @@
 """Saying what produced a table's cells: settings, seeds, materials and hardware."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import PurePath
 from typing import Any
 
@@ -16,6 +16,16 @@ _HUB_WEIGHTS = "model.safetensors"  # the name of every pretrained network's fil
 def options(record: Record) -> dict[str, Any]:
     """A run's settings, under the names that they have on the command line."""
     return _as_options(record.config)
+
+
+def options_as_run(record: Record) -> dict[str, Any]:
+    """The options, with the precision that the hardware chose in the place of "auto"."""
+    return options(record) | ({"task.precision": one} if (one := _chosen_precision(record)) else {})
+
+
+def _chosen_precision(record: Record) -> str | None:
+    is_automatic = record.config["task"].get("precision") == "auto"
+    return record.provenance["hardware"].get("precision") if is_automatic else None
 
 
 def differing_options(records: Iterable[Record]) -> list[str]:
@@ -142,6 +152,38 @@ def seed_lists(cells: Iterable[list[Record]]) -> str:
 def title(text: str, records: Sequence[Record]) -> str:
     """A table's title with its budget. Rows at any other budget say so themselves."""
     return f"{text}, at budget={records[0].config['budget']['name']}"
+
+
+def precision_notes(cells: Mapping[tuple[Any, str], Iterable[Record]]) -> list[str]:
+    """Says where precision=auto chose differently, as it may if a sweep moves between machines.
+
+    The cells are by row and column.
+    """
+    seeds = defaultdict[str, dict[str, set[int]]](dict)  # by precision and column
+    for (_, column), runs in cells.items():
+        for run in runs:
+            if precision := _chosen_precision(run):
+                seeds[precision].setdefault(column, set()).add(run.config["seed"])
+    if len(seeds) < 2:
+        return []
+    first, second = seeds.values()
+    shared = {column: first[column] & second.get(column, set()) for column in first}
+    chosen = ", and ".join(f"{name} for {_seeds_by_column(seeds[name])}" for name in sorted(seeds))
+    pairs = (
+        f"Rows differ in it at {_seeds_by_column(shared)}, which their gaps include."
+        if any(shared.values())
+        else "The rows of one seed share it."
+    )
+    return [f"precision=auto chose {chosen}. {pairs}"]
+
+
+def _seeds_by_column(seeds: Mapping[str, set[int]]) -> str:
+    return distinct(
+        f"seed{'s' * (len(found) > 1)} {', '.join(map(str, sorted(found)))}"
+        + (f" on {column}" if column else "")
+        for column, found in seeds.items()
+        if found
+    )
 
 
 def hardware(records: Iterable[Record]) -> str:

@@ -78,6 +78,7 @@ def _sections(name: str, ending: str, runs: list[Record], tried: Sequence[Record
         notes.append(f"{BEYOND_THE_PAPER} Not in the paper: our debiased form of MRD.")
     if mixed := origins.mixed_files(grid.runs):
         notes.append(f"These rows read different versions of {', '.join(mixed)}.")
+    notes += origins.precision_notes(grid.cells)
     if revised := origins.revised_code(grid.runs):
         notes.append(f"Some rows are older than a change to {', '.join(revised)}: run them again.")
     if hidden := len(runs) - len(grid.runs):

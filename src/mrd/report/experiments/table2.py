@@ -142,7 +142,7 @@ def _notes(grid: Grid) -> list[str]:
         "and scores of different networks cannot be compared.",
         *_floor_notes(firsts),
         *_late_rise(grid.runs),
-        f"Materials: {origins.materials(firsts)}."
+        f"Materials: {origins.materials(grid.runs)}."
         + (" CelebA cannot be downloaded." if "CelebA" not in grid.columns() else ""),
         f"Training: {origins.task_settings(firsts, ['width', 'steps', 'batch_size'])}. The paper "
         "has 64, 10,000 and 128.",

@@ -236,6 +236,8 @@ def _notes(request: Request, layout: Layout, kept: list[Record]) -> list[str]:
     seeds = origins.seed_lists(layout.cells.values())
     notes = [f"Mean, and deviation if several, over seeds {seeds}."]
     notes += [f"Materials: {materials}."] if (materials := origins.materials(kept)) else []
+    places = product(layout.rows, (heading for heading in layout.columns if heading != AVERAGE))
+    notes += origins.precision_notes({place: layout.line(*place)[0] for place in places})
     if revised := origins.revised_code(kept):
         notes.append(f"Some runs are older than a change to {', '.join(revised)}: run them again.")
     axes = {*request.rows, *request.columns}
