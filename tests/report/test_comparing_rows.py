@@ -220,6 +220,6 @@ def test_a_lead_says_where_its_pair_ran_in_two_precisions(add, report):
     assert "precision=auto" not in report("--against mrd")[1]
     add("new", "b", [0.7], first=1, precision="auto", chosen="float32")
     assert (
-        "precision=auto chose bfloat16 for seeds 0, 1 on dataset=a; seeds 0, 1 on dataset=b, and "
-        "float32 for seed 1 on dataset=b. Rows differ in it at seed 1 on dataset=b, which"
+        "precision=auto chose bfloat16 for seeds 0, 1 on dataset=a; seeds 0, 1 on dataset=b. It "
+        "chose float32 for seed 1 on dataset=b. Rows differ in it at seed 1 on dataset=b, which"
     ) in report("--against mrd")[1]

@@ -305,6 +305,6 @@ def test_a_table_names_the_precision_of_every_seed():
     )
     assert "Materials: scored in bfloat16; scored in float32." in notes
     assert (
-        f"precision=auto chose bfloat16 for seed 0 on {data}, and float32 for seeds 1, 2 on {data}."
-        " The rows of one seed share it."
+        f"precision=auto chose bfloat16 for seed 0 on {data}. It chose float32 for seeds 1, 2 on "
+        f"{data}. The rows of one seed share it."
     ) in notes

@@ -168,13 +168,13 @@ def precision_notes(cells: Mapping[tuple[Any, str], Iterable[Record]]) -> list[s
         return []
     first, second = seeds.values()
     shared = {column: first[column] & second.get(column, set()) for column in first}
-    chosen = ", and ".join(f"{name} for {_seeds_by_column(seeds[name])}" for name in sorted(seeds))
+    chosen = (f"{name} for {_seeds_by_column(seeds[name])}" for name in sorted(seeds))
     pairs = (
         f"Rows differ in it at {_seeds_by_column(shared)}, which their gaps include."
         if any(shared.values())
         else "The rows of one seed share it."
     )
-    return [f"precision=auto chose {chosen}. {pairs}"]
+    return [f"precision=auto chose {'. It chose '.join(chosen)}. {pairs}"]
 
 
 def _seeds_by_column(seeds: Mapping[str, set[int]]) -> str:
