@@ -299,10 +299,8 @@ def test_a_table_names_the_precision_of_every_seed():
         hardware = HARDWARE | {"precision": precision}
         origin = first.provenance | {"hardware": hardware, "materials": [f"scored in {precision}"]}
         runs.append(restated(first._replace(config=config, provenance=origin)))
-    notes, data = (
-        " ".join(sections.build("table2", {"": runs})[0].table.notes),
-        table2.column(first),
-    )
+    notes = " ".join(sections.build("table2", {"": runs})[0].table.notes)
+    data = table2.column(first)
     assert "Materials: scored in bfloat16; scored in float32." in notes
     assert (
         f"precision=auto chose bfloat16 for seed 0 on {data}. It chose float32 for seeds 1, 2 on "
