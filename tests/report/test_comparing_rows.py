@@ -223,3 +223,7 @@ def test_a_lead_says_where_its_pair_ran_in_two_precisions(add, report):
         "precision=auto chose bfloat16 for seeds 0, 1 on dataset=a; seeds 0, 1 on dataset=b. It "
         "chose float32 for seed 1 on dataset=b. Rows differ in it at seed 1 on dataset=b, which"
     ) in report("--against mrd")[1]
+    add("new", "b", [0.7], precision="auto", chosen="bfloat16 and float32")
+    notes = report("--against mrd")[1]
+    assert "It chose bfloat16 and float32 for seed 0 on dataset=b." in notes
+    assert "Rows differ in it at seeds 0, 1 on dataset=b, which" in notes

@@ -16,6 +16,7 @@ from mrd.networks.gan import NOISE, Critic, Generator
 from mrd.store import checkpoints
 from mrd.tasks.gan import collapse, sampling
 from mrd.tasks.gan import losses as gan_losses
+from mrd.training import compute
 from mrd.training.compute import Compute
 
 SMOKE = "task=gan", "budget=smoke"
@@ -105,6 +106,18 @@ def test_a_resumed_run_ends_with_the_same_weights(mrd_command, distance):
     (resumed,) = mrd_command(*arguments)
     assert same_weights(unbroken, resumed)
     assert resumed["metrics"]["fd_test_resnet"] == unbroken["metrics"]["fd_test_resnet"]
+
+
+@pytest.mark.slow
+def test_a_run_that_resumes_in_another_precision_records_both(mrd_command, monkeypatch):
+    arguments = *SMOKE, "task.steps=4", "task.precision=auto", "device=cpu", "checkpoint_seconds=0"
+    # The second attempt's checkpoint replaces the only one that was made in bfloat16.
+    for has_bfloat16 in True, False:
+        monkeypatch.setattr(compute, "processor", {"avx512_bf16": has_bfloat16}.copy)
+        with killed_at(2):
+            mrd_command(*arguments)
+    (record,) = mrd_command(*arguments)
+    assert record["provenance"]["hardware"]["precision"] == "bfloat16 and float32"
 
 
 def test_a_non_finite_loss_stops_the_run_and_keeps_the_checkpoint(

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import combinations
 from pathlib import PurePath
 from typing import Any
 
@@ -157,7 +158,7 @@ def title(text: str, records: Sequence[Record]) -> str:
 def precision_notes(cells: Mapping[tuple[Any, str], Iterable[Record]]) -> list[str]:
     """Says where precision=auto chose differently, as it may if a sweep moves between machines.
 
-    The cells are by row and column.
+    The cells are by row and column. A run that moved midway counts as a third kind, with both.
     """
     seeds = defaultdict[str, dict[str, set[int]]](dict)  # by precision and column
     for (_, column), runs in cells.items():
@@ -166,8 +167,10 @@ def precision_notes(cells: Mapping[tuple[Any, str], Iterable[Record]]) -> list[s
                 seeds[precision].setdefault(column, set()).add(run.config["seed"])
     if len(seeds) < 2:
         return []
-    first, second = seeds.values()
-    shared = {column: first[column] & second.get(column, set()) for column in first}
+    shared = defaultdict[str, set[int]](set)
+    for first, second in combinations(seeds.values(), 2):
+        for column in first:
+            shared[column] |= first[column] & second.get(column, set())
     chosen = (f"{name} for {_seeds_by_column(seeds[name])}" for name in sorted(seeds))
     pairs = (
         f"Rows differ in it at {_seeds_by_column(shared)}, which their gaps include."

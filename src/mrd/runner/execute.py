@@ -108,7 +108,7 @@ def _run(settings: DictConfig, plan: Plan, origin: Origin) -> Record:
         with plan.snapshot.watching():
             outcome = task.run(job)
         seconds = time.perf_counter() - start
-        made_by = provenance.describe(outcome, plan)
+        made_by = provenance.describe(job, outcome, plan)
         kind = _kind_of(task) or config["task"]["_target_"]
         record = Record(folder, kind, config, plan.identity, outcome.metrics, seconds, made_by)
         records.write(record)

@@ -13,7 +13,7 @@ import torch
 import mrd
 from mrd.runner.plan import Plan
 from mrd.training.compute import processor
-from mrd.training.job import Outcome
+from mrd.training.job import Job, Outcome
 
 LIBRARIES = (
     "torch",
@@ -32,8 +32,9 @@ LIBRARIES = (
 )
 
 
-def describe(outcome: Outcome, plan: Plan) -> dict[str, Any]:
+def describe(job: Job, outcome: Outcome, plan: Plan) -> dict[str, Any]:
     compute = outcome.compute
+    precision = " and ".join(sorted({compute.precision, *job.precisions_used}))
     sources = _by_name([*dict.fromkeys(map(Path.absolute, (*outcome.sources, *plan.sources)))])
     return {
         "version": mrd.__version__,
@@ -41,7 +42,7 @@ def describe(outcome: Outcome, plan: Plan) -> dict[str, Any]:
         "libraries": {"python": platform.python_version()}
         | {name: metadata.version(name) for name in LIBRARIES},
         "hardware": hardware()
-        | {"device": compute.device.type, "precision": compute.precision, "tf32": compute.tf32}
+        | {"device": compute.device.type, "precision": precision, "tf32": compute.tf32}
         | ({"gpu": compute.gpu} if compute.gpu else {}),
         "revisions": plan.revisions,
         "code": plan.code_fingerprints(),

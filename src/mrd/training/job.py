@@ -1,14 +1,14 @@
 """What the runner hands a task, and what it gets back."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 import torch
 
 from mrd.distances.base import Distance
-from mrd.training.compute import Compute
+from mrd.training.compute import Compute, Precision, choose_compute
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,14 @@ class Job:
     log: Callable[[Mapping[str, float | Path], int], None]  # numbers or pictures, and the step
     device: torch.device  # for networks on images, and sentence encoders
     checkpoint_seconds: float
+    # Checkpoints carry these along, as "auto" may choose otherwise where a run is resumed.
+    precisions_used: set[str] = field(default_factory=set)
+
+    def compute(self, precision: Precision) -> Compute:
+        """Chooses how networks run on this machine, and notes that for the run's record."""
+        chosen = choose_compute(self.device, precision)
+        self.precisions_used.add(chosen.precision)
+        return chosen
 
 
 class Outcome(NamedTuple):

@@ -63,6 +63,7 @@ def resumable(
     if stored := checkpoints.recover(path):
         done = stored["step"]
         history.update(stored["history"])
+        job.precisions_used.update(stored.get("precisions", ()))
         for key, part in parts.items():
             _restore(part, stored["parts"][key])
         log.info("Resuming %s after step %d of %d", name, done, total)
@@ -78,7 +79,8 @@ def resumable(
                 if isinstance(parts[key], nn.Module):
                     for tensor in state.values():
                         require_finite(step, **{f"{key}'s weights": tensor})
-            checkpoints.save(path, {"step": step, "parts": states, "history": history})
+            progress = {"step": step, "history": history, "precisions": sorted(job.precisions_used)}
+            checkpoints.save(path, progress | {"parts": states})
             saved = time.monotonic()
 
 

@@ -28,7 +28,7 @@ from mrd.tasks.adaptation import model, on_features, target_scores, weight_searc
 from mrd.tasks.adaptation.training import Side, Training, train
 from mrd.tasks.adaptation.weight_search import Trial
 from mrd.tasks.adaptation.without_labels import Standardiser
-from mrd.training.compute import Precision, choose_compute
+from mrd.training.compute import Precision
 from mrd.training.features import Extractor, rows_of
 from mrd.training.job import Job, Outcome
 from mrd.training.loop import Diverged
@@ -87,7 +87,7 @@ class Adaptation:
 
     def _fit_to_features(self, method: on_features.Method, data: Transfer, job: Job) -> Outcome:
         log.info("task.method=%s trains no network, and reads none of its options.", method)
-        compute = choose_compute(job.device, self.precision)
+        compute = job.compute(self.precision)
         extractor = Extractor(self.backbone, self.image_size, compute, job.cache)
         source, target = (extractor.features(x.pictures) for x in (data.source, data.target))
         fitted = on_features.fit(
@@ -113,7 +113,7 @@ class Adaptation:
     def _train_networks(self, data: Transfer, job: Job) -> Outcome:
         if self.conditional:
             job = _by_class(job, len(data.classes))
-        compute = choose_compute(job.device, self.precision)
+        compute = job.compute(self.precision)
         extractor = Extractor(self.backbone, self.image_size, compute, job.cache)
         stage = None
         if self.frozen and self.last_stage.steps:

@@ -26,7 +26,7 @@ from mrd.store.records import GRID
 from mrd.tasks.gan import collapse, sampling, scores
 from mrd.tasks.gan.losses import GradientPenalty, Scaled
 from mrd.training.batches import shuffled_rows
-from mrd.training.compute import Compute, Precision, choose_compute
+from mrd.training.compute import Compute, Precision
 from mrd.training.job import Job, Outcome
 from mrd.training.loop import LOG_EVERY, resumable, watch
 from mrd.training.sgd import schedule
@@ -72,7 +72,7 @@ class ImageGeneration:
             raise UserError("distance=none is WGAN-GP, which needs task.critic_outputs=1.")
         data: ImageSet = job.dataset(job.data, job.cache)
         data = _with_held_out_test(data, self.samples) if self.held_out else data
-        compute = choose_compute(job.device, self.precision)
+        compute = job.compute(self.precision)
         # Before training, so that a missing scorer costs nothing.
         judge = scores.Judge.prepare(self.scorer, data, self.samples, job, compute)
         monitor, count = None, min(self.samples, MONITORED_SAMPLES)

@@ -21,7 +21,7 @@ from mrd.networks.transfer import DomainCritic, regressor
 from mrd.store import checkpoints
 from mrd.tasks.regression.evaluation import Evaluation, inputs
 from mrd.training.batches import Inputs, shuffled_rows
-from mrd.training.compute import Compute, Precision, choose_compute
+from mrd.training.compute import Compute, Precision
 from mrd.training.job import Job, Outcome
 from mrd.training.loop import LOG_EVERY, Parts, resumable, watch
 from mrd.training.losses import measured
@@ -56,7 +56,7 @@ class FactorRegression:
         if self.method != "distance" and job.distance is not None:
             raise UserError(f"task.method={self.method} takes no distance: add distance=none.")
         data: FactorTransfer = job.dataset(job.data, job.cache)
-        compute = choose_compute(job.device, self.precision)
+        compute = job.compute(self.precision)
         backbone, width = self.backbone.build(self.image_size)
         head = regressor(width, len(data.factors), batch_norm=self.batch_norm)
         network = nn.ModuleDict({"backbone": backbone, "head": head})
