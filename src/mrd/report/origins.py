@@ -158,7 +158,8 @@ def title(text: str, records: Sequence[Record]) -> str:
 def precision_notes(cells: Mapping[tuple[Any, str], Iterable[Record]]) -> list[str]:
     """Says where precision=auto chose differently, as it may if a sweep moves between machines.
 
-    The cells are by row and column. A run that moved midway counts as a third kind, with both.
+    The cells are by row and column. A run that resumed in another precision is listed apart,
+    under "bfloat16 and float32".
     """
     seeds = defaultdict[str, dict[str, set[int]]](dict)  # by precision and column
     for (_, column), runs in cells.items():
