@@ -227,3 +227,34 @@ def test_a_lead_says_where_its_pair_ran_in_two_precisions(add, report):
     notes = report("--against mrd")[1]
     assert "It chose bfloat16 and float32 for seed 0 on dataset=b." in notes
     assert "Rows differ in it at seeds 0, 1 on dataset=b, which" in notes
+
+
+@pytest.mark.parametrize(
+    ("fewer", "said"),
+    [
+        ({}, "0, 1, 2."),
+        ({"new a": 2}, "0, 1, 2 (but 0, 1 for new on dataset=a)."),
+        ({"new a": 2, "new b": 2, "new c": 2}, "0, 1, 2 (but 0, 1 for new)."),
+        ({"new b": 1, "mrd b": 1, "mmd b": 1}, "0, 1, 2 (but 0 on dataset=b)."),
+        ({"new a": 0, "new b": 2, "new c": 2}, "0, 1, 2 (but 0, 1 for new)."),
+        (
+            {"new a": 2, "mmd b": 1, "mrd c": 1},
+            "0, 1, 2 (but 0 for mmd on dataset=b, for mrd on dataset=c; "
+            "0, 1 for new on dataset=a).",
+        ),
+    ],
+)
+def test_the_notes_say_which_cells_have_fewer_seeds(add, report, fewer, said):
+    for distance in "mmd", "mrd", "new":
+        for dataset in "abc":
+            add(distance, dataset, [0.5, 0.6, 0.7][: fewer.get(f"{distance} {dataset}", 3)])
+    assert f"over seeds {said}" in report("--against mrd")[1]
+
+
+def test_the_notes_of_a_ragged_sweep_count_the_cells_that_they_do_not_name(add, report):
+    for number in range(11):
+        add("mrd", f"data{number}", [0.5, 0.6])
+        add("new", f"data{number}", [0.5] if number else [0.5, 0.6])
+    notes = report("--against mrd")[1]
+    assert notes.count("for new on dataset=") == 8
+    assert "; and 2 more)." in notes

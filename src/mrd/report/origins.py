@@ -145,11 +145,6 @@ def materials(records: Iterable[Record]) -> str:
     return distinct(text for record in records for text in record.provenance["materials"])
 
 
-def seed_lists(cells: Iterable[list[Record]]) -> str:
-    seeds = sorted([record.config["seed"] for record in cell] for cell in cells)
-    return distinct(", ".join(map(str, one)) for one in seeds)
-
-
 def title(text: str, records: Sequence[Record]) -> str:
     """A table's title with its budget. Rows at any other budget say so themselves."""
     return f"{text}, at budget={records[0].config['budget']['name']}"

@@ -2,7 +2,7 @@
 
 import re
 
-from mrd.report import cells, origins
+from mrd.report import cells, origins, seeds
 from mrd.report.cells import Grid
 from mrd.report.experiments import table1
 from mrd.report.render.table import Table
@@ -25,7 +25,7 @@ def build(grid: Grid) -> Table:
         lines.append([change(name), *scores, average])
     recipe = origins.task_settings((run for run in grid.firsts if run.row == RECIPE), KEYS)
     notes = [
-        f"Cells are AMI / ARI, with seeds {origins.seed_lists(grid.cells.values())}. Each row "
+        f"Cells are AMI / ARI, with seeds {seeds.of_table(grid.cells)}. Each row "
         f"changes one setting of the recipe, which is {recipe or cells.NOT_RUN}.",
         "The first two corpora were used to develop the recipe. The average is over Table 1's.",
         f"Materials: {origins.materials(grid.runs)}.",

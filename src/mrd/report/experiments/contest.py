@@ -2,7 +2,7 @@
 
 from matplotlib.figure import Figure
 
-from mrd.report import cells, origins, pictures
+from mrd.report import cells, origins, pictures, seeds
 from mrd.report.cells import Grid
 from mrd.report.experiments import draws, table1
 from mrd.report.render.table import Table
@@ -42,7 +42,7 @@ def build(grid: Grid) -> tuple[Table, Figure | None]:
         "† Every row's options were chosen on these labels. The average of Table 1's corpora, "
         "BBCSport, BBC News and Reuters, thus includes one such corpus. The start and the number "
         f"of the blends, and '{UMAP}', were also tuned on the topics of Reuters.",
-        f"Means over seeds {origins.seed_lists(named.cells.values()) or 'none'}, which change only "
+        f"Means over seeds {seeds.of_table(named.cells) or 'none'}, which change only "
         f"k-means and UMAP. '{UMAP}' and '{UNTOLD}' are not told the number of clusters.",
         *draws.notes(drawn),
         f"Materials: {origins.materials(grid.firsts) or 'none'}.",

@@ -5,7 +5,7 @@ from statistics import median
 from matplotlib.figure import Figure
 
 from mrd import plots
-from mrd.report import cells, evidence, intervals, origins
+from mrd.report import cells, evidence, intervals, origins, seeds
 from mrd.report.cells import Grid
 from mrd.report.claims import Claim, Protocol
 from mrd.report.evidence import Effect, Evidence
@@ -44,8 +44,7 @@ def build(grid: Grid) -> tuple[Table, Figure]:
             ]
     kernels = origins.task_settings(firsts, ["kernel"])
     notes = [
-        f"Seeds {origins.seed_lists(grid.cells.values())}. Times are medians, on "
-        f"{origins.hardware(grid.runs)}.",
+        f"Seeds {seeds.of_table(grid.cells)}. Times are medians, on {origins.hardware(grid.runs)}.",
         "Errors are relative to CVXPY: the range for Algorithm 1, the largest for ours. "
         f"The paper reports under {plots.PAPER_SEARCH_ERROR:.1%} for Algorithm 1.",
         f"Data: {origins.distinct(origins.describe(run.config['dataset']) for run in firsts)}; the "

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from mrd import plots
-from mrd.report import cells, evidence, intervals, origins
+from mrd.report import cells, evidence, intervals, origins, seeds
 from mrd.report.cells import Cell, Grid
 from mrd.report.claims import Claim, Protocol
 from mrd.report.evidence import Effect, Evidence
@@ -43,7 +43,7 @@ def build(grid: Grid) -> tuple[Table, Figure]:
                 for run in cell
             ]
     notes = [
-        f"Seeds {origins.seed_lists(grid.cells.values())}: mean, with the standard deviation if "
+        f"Seeds {seeds.of_table(grid.cells)}: mean, with the standard deviation if "
         "several, on fresh samples. The picture shows the first seed.",
         "The paper gives pictures and no scores. Rows in brackets involve no training.",
     ]

@@ -8,7 +8,7 @@ from numpy import format_float_positional
 from scipy.stats import rankdata
 
 from mrd import plots
-from mrd.report import cells, origins, pictures
+from mrd.report import cells, origins, pictures, seeds
 from mrd.report.cells import Cell, Grid
 from mrd.report.render.table import Score, Table
 from mrd.store.records import Record
@@ -81,17 +81,13 @@ def _results(grid: Grid, metric: str, title: str, note: str) -> tuple[Table, Fig
         for line in lines:
             costs = [cost for cell in rows[line[0]] for cost in cells.values(cell, "step_cost")]
             line.append(f"{fmean(costs):.2f}" if costs else cells.NO_SCORE)
-    notes = [f"{note} Cells are means and deviations over seeds {_seeds(grid)}."]
+    notes = [f"{note} Cells are means and deviations over seeds {seeds.of_table(grid.cells)}."]
     if metric == "score":
         notes += [SCORES, f"Problems: {origins.materials(grid.runs)}."]
     data = [cells.line(run, loss=run.row, problem=column(run)) for run in grid.runs]
     panel = {row: plots.Measured(*[ranks[row]] * 3) for row in sorted(ranks, key=ranks.__getitem__)}
     table = Table(origins.title(title, grid.runs), header, lines, notes, data)
     return table, pictures.of({"Mean rank, where 1 is the best": panel})
-
-
-def _seeds(grid: Grid) -> str:
-    return origins.seed_lists(grid.cells.values())
 
 
 def at_equal_steps(grid: Grid) -> tuple[Table, Figure | None] | None:
@@ -139,8 +135,8 @@ def search(grid: Grid) -> Table:
     losses = dict.fromkeys(row.partition(", pace=")[0] for row in grid.rows())
     lines = [[loss, *(chosen(loss, problem) for problem in problems)] for loss in losses]
     notes = [
-        f"Each cell has the settings with the best score, at seeds {_seeds(grid)}. Where a network "
-        f"has a loss of its own, each was tried with {weights}.",
+        f"Each cell has the settings with the best score, at seeds {seeds.of_table(grid.cells)}. "
+        f"Where a network has a loss of its own, each was tried with {weights}.",
         f"Problems: {origins.materials(grid.runs)}.",
     ]
     data = [cells.line(run, loss=run.row, setting=search_column(run)) for run in grid.runs]

@@ -5,7 +5,7 @@ from statistics import fmean
 
 from matplotlib.figure import Figure
 
-from mrd.report import cells, intervals, origins, pictures
+from mrd.report import cells, intervals, origins, pictures, seeds
 from mrd.report.cells import Grid
 from mrd.report.render.table import Table
 
@@ -32,7 +32,7 @@ def build(grid: Grid) -> tuple[Table, Figure | None]:
     ]
     notes = [
         "P is photos, A paintings, C cartoons and S sketches. Mean ± standard deviation over "
-        f"seeds {origins.seed_lists(grid.cells.values())}. No run reads a target label.",
+        f"seeds {seeds.of_table(grid.cells)}. No run reads a target label.",
         f"† The settings of skada's two methods, and most of {OURS}'s, were chosen on these "
         "labels. Its rule for which guesses to trust was chosen with all twelve in view. The "
         "networks have the settings of Table 3.",

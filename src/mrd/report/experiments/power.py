@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from mrd import plots
-from mrd.report import cells, origins, pictures
+from mrd.report import cells, origins, pictures, seeds
 from mrd.report.cells import Cell, Grid, Row
 from mrd.report.intervals import CONFIDENCE, Interval
 from mrd.report.render.table import Table
@@ -117,7 +117,7 @@ def _table(title: str, header: list[str], lines: list[list[str]], note: str, gri
     notes = [
         f"{note} Intervals are {CONFIDENCE:.0%}. Runs have "
         f"{origins.task_settings(grid.firsts, ['trials', 'permutations', 'level'])}, and seeds "
-        f"{origins.seed_lists(grid.cells.values())}.",
+        f"{seeds.of_table(grid.cells)}.",
         *origins.distances(grid.firsts),
     ]
     data = [cells.line(run, case=column(run), row=run.row) for run in grid.runs]

@@ -5,7 +5,7 @@ import math
 from matplotlib.figure import Figure
 
 from mrd import plots
-from mrd.report import cells, evidence, intervals, origins
+from mrd.report import cells, evidence, intervals, origins, seeds
 from mrd.report.cells import Grid
 from mrd.report.claims import Claim, Protocol
 from mrd.report.evidence import Effect, Evidence
@@ -23,7 +23,7 @@ def build(grid: Grid) -> tuple[Table, Figure]:
             largest = max(cells.values(runs, f"{key}_share_of_bound"))
             shares[lines[-1][0]] = plots.Measured(largest, largest, largest, paper=1)
         settings = f"{origins.describe(runs[0].config['task'])} {row}".strip()
-        notes.append(f"{settings}, with seeds {origins.seed_lists([runs])}.")
+        notes.append(f"{settings}, with seeds {seeds.of_cell(runs)}.")
         if changes := cells.values(runs, "distance_largest_change"):
             distance = origins.describe(runs[0].config["distance"])
             notes.append(f"{distance} has no bound. Its largest change is {max(changes):.3g}.")

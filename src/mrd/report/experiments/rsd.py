@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from mrd import plots
-from mrd.report import cells, origins, pictures
+from mrd.report import cells, origins, pictures, seeds
 from mrd.report.cells import Grid
 from mrd.report.render.table import Table
 from mrd.store.records import Record
@@ -182,7 +182,7 @@ def _family(run: Record) -> str:
 def _table(title: str, header: list[str], lines: list[list[str]], grid: Grid, note: str) -> Table:
     firsts = grid.firsts
     notes = [
-        f"Ours: the last step, with seeds {origins.seed_lists(grid.cells.values())}. {note}",
+        f"Ours: the last step, with seeds {seeds.of_table(grid.cells)}. {note}",
         "The backbone's batch norm uses running statistics, from training, as in the authors' "
         "code, or domain statistics, from the domain's unlabelled images.",
         f"Substitutes: {origins.materials(firsts)}; "

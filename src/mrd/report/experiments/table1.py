@@ -6,7 +6,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from mrd.report import cells, intervals, origins, pictures
+from mrd.report import cells, intervals, origins, pictures, seeds
 from mrd.report.cells import Cell, Grid, Row
 from mrd.report.experiments import draws
 from mrd.report.render.table import Score, Table
@@ -164,7 +164,7 @@ def _our_data(method: str, grid: Grid) -> list[dict[str, object]]:
             "mean": fmean(scores),
             "deviation": stdev(scores) if len(scores) > 1 else None,
             **_ends(cell, metric),
-            "seeds": origins.seed_lists([cell]).replace(",", ""),
+            "seeds": seeds.of_cell(cell).replace(",", ""),
             "distance_seconds": cell[0].metrics.get("distance_seconds"),
             "budget": cell[0].config["budget"]["name"],
             "materials": origins.materials(cell[:1]),
@@ -196,7 +196,7 @@ def _notes(grid: Grid) -> list[str]:
     )
     whole = any(origins.options(run).get("dataset.abstracts") is False for run in real)
     notes = [
-        f"Ours: the mean over seeds {origins.seed_lists(grid.cells.values())}. Brackets hold a "
+        f"Ours: the mean over seeds {seeds.of_table(grid.cells)}. Brackets hold a "
         f"{intervals.CONFIDENCE:.0%} interval over documents, from clustering random halves of "
         f"them.{_DEVIATIONS if any(map(_lacks_halves, grid.runs)) else ''}",
         f"Times are processor seconds for the three corpora, on {origins.hardware(grid.runs)}.",

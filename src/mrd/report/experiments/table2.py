@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from mrd import plots
-from mrd.report import cells, evidence, origins
+from mrd.report import cells, evidence, origins, seeds
 from mrd.report.cells import Cell, Grid
 from mrd.report.claims import Claim, Protocol
 from mrd.report.evidence import Effect, Evidence, Missing
@@ -130,14 +130,14 @@ def _floor_notes(runs: list[Record]) -> list[str]:
 
 
 def _notes(grid: Grid) -> list[str]:
-    firsts, seeds = grid.firsts, origins.seed_lists(grid.cells.values())
+    firsts = grid.firsts
     against = origins.distinct(
         "held-out training images" if run.config["task"]["held_out"] else "the test set"
         for run in firsts
     )
     return [
-        f"Ours: the last step, on {against}, with seeds {seeds}. ± is the deviation over seeds. "
-        f"Steps are wall times on {origins.hardware(grid.runs)}.",
+        f"Ours: the last step, on {against}, with seeds {seeds.of_table(grid.cells)}. "
+        f"± is the deviation over seeds. Steps are wall times on {origins.hardware(grid.runs)}.",
         "FD and KD are FID's and KID's formulas on the named network's features. Lower is better, "
         "and scores of different networks cannot be compared.",
         *_floor_notes(firsts),

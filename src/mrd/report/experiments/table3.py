@@ -6,7 +6,7 @@ from statistics import fmean
 
 from matplotlib.figure import Figure
 
-from mrd.report import cells, evidence, origins, pictures
+from mrd.report import cells, evidence, origins, pictures, seeds
 from mrd.report.cells import Grid
 from mrd.report.claims import Claim, Protocol
 from mrd.report.evidence import Effect, Evidence, Missing
@@ -79,14 +79,14 @@ def _with_frozen_accuracy(run: Record) -> Record:
 
 
 def _notes(grid: Grid) -> list[str]:
-    firsts, seeds = grid.firsts, origins.seed_lists(grid.cells.values())
+    firsts = grid.firsts
     collapsed = sum(cells.values(grid.runs, "collapsed"))
     frozen = any(run.config["task"]["frozen"] for run in firsts)
     rules = origins.distinct(RULES[run.config["task"]["weight_rule"]] for run in firsts)
     tuned = origins.distinct(text for run in firsts for text in _tuned(run))
     return [
-        f"Ours: the last step; mean ± standard deviation over seeds {seeds}. The weight is chosen "
-        f"by k-means ({rules}), with no target label.",
+        f"Ours: the last step; mean ± standard deviation over seeds {seeds.of_table(grid.cells)}. "
+        f"The weight is chosen by k-means ({rules}), with no target label.",
         "Oracle: the average at that weight's best evaluation by target accuracy, as in the "
         "paper's framework.",
         f"Materials: {origins.materials(firsts)}. "

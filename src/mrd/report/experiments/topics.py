@@ -5,7 +5,7 @@ from statistics import fmean
 from matplotlib.figure import Figure
 
 from mrd import plots
-from mrd.report import cells, intervals, origins, pictures
+from mrd.report import cells, intervals, origins, pictures, seeds
 from mrd.report.cells import Grid
 from mrd.report.experiments import draws
 from mrd.report.experiments.contest import BLEND, K_MEANS, UMAP, UNTOLD
@@ -53,10 +53,10 @@ def build(grid: Grid) -> tuple[Table, Figure | None]:
         [row, *(_cell([run for run in found if _group(run) == name]) for name in groups)]
         for row, found in runs.items()
     ]
-    named = (cell for cell in grid.cells.values() if not _is_draw(cell[0]))
+    named = {place: cell for place, cell in grid.cells.items() if not _is_draw(cell[0])}
     notes = [
         "In brackets is the mean number of clusters. The first two rows are told the number.",
-        f"Means over seeds {origins.seed_lists(named) or 'none'}, or over "
+        f"Means over seeds {seeds.of_table(named) or 'none'}, or over "
         f"{len({column(run) for run in grid.runs if _is_draw(run)})} draws of Reuters topics "
         "in all, with up to 200 stories a topic.",
         "† Half of the tags, the intents and up to twelve of the topics took part in "

@@ -5,7 +5,7 @@ from itertools import product
 from typing import NamedTuple
 
 from mrd._core.errors import UserError
-from mrd.report import cells, origins, tuning
+from mrd.report import cells, origins, seeds, tuning
 from mrd.report.cells import Cell, Row
 from mrd.report.own import leads
 from mrd.report.own import runs as sweep
@@ -233,11 +233,11 @@ def _tuning_notes(tuned: dict[Place, str], *, or_none: bool) -> list[str]:
 
 
 def _notes(request: Request, layout: Layout, kept: list[Record]) -> list[str]:
-    seeds = origins.seed_lists(layout.cells.values())
-    notes = [f"Mean, and deviation if several, over seeds {seeds}."]
-    notes += [f"Materials: {materials}."] if (materials := origins.materials(kept)) else []
     places = product(layout.rows, (heading for heading in layout.columns if heading != AVERAGE))
-    notes += origins.precision_notes({place: layout.line(*place)[0] for place in places})
+    shown = {(leads.name_of(row), column): layout.line(row, column)[0] for row, column in places}
+    notes = [f"Mean, and deviation if several, over seeds {seeds.of_table(shown)}."]
+    notes += [f"Materials: {materials}."] if (materials := origins.materials(kept)) else []
+    notes += origins.precision_notes(shown)
     if revised := origins.revised_code(kept):
         notes.append(f"Some runs are older than a change to {', '.join(revised)}: run them again.")
     axes = {*request.rows, *request.columns}
