@@ -1,6 +1,7 @@
 """Scores and effects with their intervals: the forest plot, and methods side by side."""
 
 import math
+import textwrap
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -10,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 LEFT_EDGE = -2.1  # of the forest plot's text. Its marks lie between 0 and 1.
+COMPARISON_WIDTH = 88  # the characters of small print that fit to the left of the marks
 PAPER_STYLE: dict[str, Any] = {"marker": "D", "color": "black", "markersize": 6, "linestyle": ""}
 BAR_STYLE: dict[str, Any] = PAPER_STYLE | {"markerfacecolor": "white"}
 
@@ -76,7 +78,10 @@ def _draw_row(axes: Axes, row: ForestRow, top: float) -> None:
     middle = top + 0.5
     axes.axhline(top, color="0.88", linewidth=0.8)
     axes.text(LEFT_EDGE, top + 0.3, row.claim, fontsize=10.5, va="center")
-    axes.text(LEFT_EDGE, top + 0.73, row.comparison, fontsize=7.5, color="0.35", va="center")
+    comparison = textwrap.fill(row.comparison, COMPARISON_WIDTH)
+    axes.text(
+        LEFT_EDGE, top + 0.73, comparison, fontsize=7.5, color="0.35", va="center", linespacing=0.9
+    )
     verdict = axes.text(1.05, top + 0.3, row.verdict, color=row.colour, weight="bold", va="center")
     axes.annotate(
         f"  {row.budget}", (1, 0), xycoords=verdict, fontsize=8.5, color="0.35", va="bottom"
