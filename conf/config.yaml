@@ -74,7 +74,8 @@ hydra:
       budget=           cpu (the default), smoke (seconds, on generated data), extended, paper
       experiment=       table1, table1-draws, table1-choices, contest, contest-draws, topics,
                         topics-draws, sets, table2, table2-normalisation, table2-celeba,
-                        table2-extended, table2-extended-critic, table3, table3-dinov2,
+                        table2-extended, table2-extended-critic, table2-extended-celeba,
+                        table3, table3-dinov2,
                         table3-self-training, table3-extended, pacs, figure1, figure2,
                         figure2-debiased, figure2-extended, robustness, rsd-table1,
                         rsd-table1-seeds, rsd-table2, rsd-table2-mpi3d, rsd-norms, power, losses,

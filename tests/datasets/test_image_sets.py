@@ -82,10 +82,21 @@ def test_celeba_and_the_64_pixel_networks(mrd_command, tmp_path, packed):
         shutil.make_archive(root / celeba.FACES, "zip", root, celeba.FACES)
         shutil.rmtree(root / celeba.FACES)
     data = celeba.faces(tmp_path / "data", tmp_path)
-    assert data.train.shape == (4, 3, 64, 64)
+    assert data.train.shape == (4, 3, 71, 71)
+    assert data.for_scoring(3).train.shape == (3, 3, 64, 64)
+    assert data.materials == ("CelebA from a sample of 7 of its 202,599 images",)
     assert data.test[:, 1, 0, 0].tolist() == pytest.approx([150, 180], abs=4)
     (record,) = mrd_command(*QUICK, "dataset=celeba")
     assert Image.open(record["folder"] / "samples.png").size == (8 * 66 + 2,) * 2
+
+
+def test_random_crops_take_every_place_and_both_directions():
+    image = torch.arange(36, dtype=torch.uint8).view(1, 1, 6, 6)
+    crops = image_sets.random_crops(image.expand(300, 1, 6, 6), 4, np.random.default_rng(0))
+    squares = [image[0, :, top : top + 4, left : left + 4] for top, left in np.ndindex(3, 3)]
+    expected = squares + [square.flip(-1) for square in squares]
+    assert torch.equal(crops.unique(dim=0), torch.stack(expected).unique(dim=0))
+    assert image_sets.random_crops(image, 6, np.random.default_rng(0)) is image
 
 
 def test_a_folder_of_images(mrd_command, tmp_path, caplog):

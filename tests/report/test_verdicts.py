@@ -229,12 +229,13 @@ def test_table2_needs_every_data_set_and_a_lead_on_each():
     faces = copy.deepcopy(cifar)
     for run in faces:
         run.config["names"]["dataset"] = "celeba"
+        run.provenance["materials"] = ["CelebA from a sample"]
     for run in cifar:
         run.metrics["fd_resnet18"] += 11 * (run.row == "SMRDGAN")
     assert verdict("table2", runs + faces) == "not reproduced"
     line = judged("table2", runs + faces, "CelebA")
     assert line["Verdict"] == "reproduced with changes"
-    assert "the central 178 pixels" in line["Changes from the paper"]
+    assert "Data: CelebA from a sample" in line["Changes from the paper"]
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,9 @@
-"""CelebA (Liu et al. 2015): the aligned faces, cut to their central square and to 64 pixels."""
+"""CelebA (Liu et al. 2015): the aligned faces, at 64 pixels.
+
+The code of the SMMDGAN baseline (Arbel et al. 2018) takes a random 160 of the central 178 pixels,
+mirrors half of the images, and shrinks them to 64. We shrink first, which takes a sixth of the
+memory: 64 of 71 pixels are the same share of a face.
+"""
 
 import zipfile
 from pathlib import Path, PurePosixPath
@@ -10,15 +15,19 @@ from mrd.readers.image_sets import ImageSet, decoded
 from mrd.readers.pictures import Picture
 from mrd.readers.user_files import BROKEN_STREAM
 from mrd.store import files
+from mrd.store.identity import revised
 
 FACES, PARTITION = "img_align_celeba", "list_eval_partition.txt"
 TRAIN, TEST = "0", "2"
+SIZE, MARGIN = 64, 7
+ALL_IMAGES = 202_599
 LAYOUT = (
     f"The expected layout is images/celeba/{PARTITION}, with lines such as 000001.jpg 0, beside "
     f"{FACES}.zip or the folder {FACES}. They are at mmlab.ie.cuhk.edu.hk/projects/CelebA.html."
 )
 
 
+@revised(1)
 @needs([f"images/celeba/{FACES}", f"images/celeba/{FACES}.zip"], [f"images/celeba/{PARTITION}"])
 def faces(data: Path, cache: Path) -> ImageSet:
     root = data / "images" / "celeba"
@@ -36,8 +45,11 @@ def faces(data: Path, cache: Path) -> ImageSet:
             raise UserError(f"{root / PARTITION} has under two images in part {split}.\n{LAYOUT}")
         if missing := [name for name in names if name not in found]:
             raise UserError(f"{source} lacks {len(missing)} images, such as {missing[0]}.")
-        splits.append(decoded([found[name] for name in names], 64, cache, key + split))
-    return ImageSet(splits[0], splits[1], (source, root / PARTITION))
+        splits.append(decoded([found[name] for name in names], SIZE + MARGIN, cache, key + split))
+    listed = sum(bool(line.strip()) for line in lines)
+    sample = f"CelebA from a sample of {listed:,} of its {ALL_IMAGES:,} images"
+    materials = (sample,) if listed < ALL_IMAGES else ()
+    return ImageSet(splits[0], splits[1], (source, root / PARTITION), materials, MARGIN)
 
 
 def _pictures(source: Path) -> list[Picture]:

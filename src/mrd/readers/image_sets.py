@@ -29,6 +29,28 @@ class ImageSet(NamedTuple):
     test: Tensor
     files: tuple[Path, ...] = ()
     materials: tuple[str, ...] = ()
+    margin: int = 0  # The stored images are this many pixels larger than what a network sees.
+
+    def for_scoring(self, count: int) -> "ImageSet":
+        """The first `count` images of each split, cropped as in training, but alike in all runs."""
+        size, random = self.train.shape[-1] - self.margin, np.random.default_rng(0)
+        train, test = (random_crops(split[:count], size, random) for split in self[:2])
+        return self._replace(train=train, test=test, margin=0)
+
+
+def random_crops(images: Tensor, size: int, random: np.random.Generator) -> Tensor:
+    """A random square of each image, mirrored half of the time. Without a margin, the images."""
+    if (margin := images.shape[-1] - size) == 0:
+        return images
+    tops, lefts = random.integers(margin + 1, size=(2, len(images)))
+    mirrored = random.random(len(images)) < 0.5
+    crops = (
+        image[:, top : top + size, left : left + size]
+        for image, top, left in zip(images, tops, lefts, strict=True)
+    )
+    return torch.stack(
+        [crop.flip(-1) if flip else crop for crop, flip in zip(crops, mirrored, strict=True)]
+    )
 
 
 def to_signed(images: Tensor) -> Tensor:

@@ -170,9 +170,7 @@ def _leads(rivals: Sequence[str], datasets: Sequence[str], found: Evidence) -> l
 
 
 def _substitutes(run: Record) -> dict[str, str]:
-    found = {text: "data" for text in run.provenance["materials"] if "JPEG" in text}
-    if column(run) == "CelebA":
-        found["the central 178 pixels, where SMMD's code takes a random 160 with flips"] = "data"
+    found = {text: "data" for text in run.provenance["materials"] if "scored" not in text}
     if run.config["distance"]:
         found["no clipping of gradients, which SMMD's code has"] = "recipe"
     return found

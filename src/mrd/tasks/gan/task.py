@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.optim import Adam
@@ -73,20 +74,21 @@ class ImageGeneration:
         data: ImageSet = job.dataset(job.data, job.cache)
         data = _with_held_out_test(data, self.samples) if self.held_out else data
         compute = job.compute(self.precision)
+        scored = data.for_scoring(max(self.samples, collapse.IMAGES))
         # Before training, so that a missing scorer costs nothing.
-        judge = scores.Judge.prepare(self.scorer, data, self.samples, job, compute)
+        judge = scores.Judge.prepare(self.scorer, scored, self.samples, job, compute)
         monitor, count = None, min(self.samples, MONITORED_SAMPLES)
         if self.monitor:
-            monitor = scores.Judge.prepare(self.monitor, data, count, job, compute)
-        generator, history = self._train(data.train, monitor, job, compute)
+            monitor = scores.Judge.prepare(self.monitor, scored, count, job, compute)
+        generator, history = self._train(data.train, scored.train, monitor, job, compute)
 
-        _, channels, size, _ = data.train.shape
+        _, channels, size, _ = scored.train.shape
         sampling.save_generator(job.folder, generator, (self.width, size, channels))
         grid = sampling.draw(generator, sampling.GRID_IMAGES, 0, compute)
         fake = sampling.draw(generator, self.samples, job.seed, compute)
         found = judge.score(fake)
         metrics = found | judge.floor
-        metrics |= collapse.check(fake, data.train, self.steps, judge.covered(found))
+        metrics |= collapse.check(fake, scored.train, self.steps, judge.covered(found))
         metrics |= {"step_seconds": history["seconds"] / self.steps, "real_images": len(judge.real)}
         if monitor:
             last = monitor.score(fake)[name := monitor.distance_name]
@@ -104,10 +106,10 @@ class ImageGeneration:
         )
 
     def _train(
-        self, images: Tensor, monitor: scores.Judge | None, job: Job, compute: Compute
+        self, images: Tensor, real: Tensor, monitor: scores.Judge | None, job: Job, compute: Compute
     ) -> tuple[nn.Module, dict[str, Any]]:
-        """The monitor's scores are only noted, and steer nothing."""
-        state = self.new_state(images.shape[2], images.shape[1], compute)
+        """`real` has some of `images`, cropped. The monitor's scores steer nothing."""
+        state = self.new_state(real.shape[2], real.shape[1], compute)
         history: dict[str, Any] = {"seconds": 0.0, "monitored": {}}
         for step in resumable(job, "gan", self.steps, state._asdict(), history):
             start = time.perf_counter()
@@ -122,7 +124,7 @@ class ImageGeneration:
                     {"grid": sampling.save_grid(grid, job.folder / f"grids/{step:06}.png")}, step
                 )
                 if step < self.steps:
-                    history["monitored"] |= _look_at(generator, images, monitor, step, job, compute)
+                    history["monitored"] |= _look_at(generator, real, monitor, step, job, compute)
         return _settled(state, compute), history
 
     def new_state(self, size: int, channels: int, compute: Compute) -> TrainingState:
@@ -163,7 +165,9 @@ class ImageGeneration:
             number = (step - 1) * (self.critic_steps + 1) + turn + 1
             rows = shuffled_rows(len(images), self.batch_size, number, seed)
             fake = compute.apply(state.generator, torch.randn(len(rows), NOISE))
-            return image_sets.to_signed(compute.take(images, rows)), fake
+            random = np.random.default_rng([seed, number])
+            real = image_sets.random_crops(images[torch.from_numpy(rows)], fake.shape[-1], random)
+            return image_sets.to_signed(compute.send(real)), fake
 
         for turn in range(self.critic_steps):
             with torch.no_grad():
