@@ -13,7 +13,8 @@ task:
   # The paper gives no optimiser, batch size or length. We use Adam with cosine decay.
   steps: 6000
   batch_size: 128
-  learning_rate: 0.003
+  learning_rate: ${tuned:learning_rate,0.003}
+  scaled: true # the network sees the target centred, and at unit variance
   input_gain: 10 # multiplies the first layer's initial weights, for sharper folds
   frequency: 0 # above 0, adds Fourier features to the input, with this deviation of frequencies
   averaging: 0 # above 0, scores a running mean of the weights, with this decay

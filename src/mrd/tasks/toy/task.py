@@ -47,6 +47,7 @@ class Transformation:
     input_gain: Positive
     frequency: PositiveOrZero = 0
     averaging: ShareOrZero = 0
+    scaled: bool = True
 
     def __post_init__(self) -> None:
         check_count(self.points, "points", least=self.batch_size)
@@ -55,8 +56,9 @@ class Transformation:
         target: Target = job.dataset(job.data)
         random = np.random.default_rng(job.seed)
         training = target.draw(self.points, random)
-        # The network works at unit scale. One factor for both axes keeps the target's shape.
-        centre, scale = training.mean(0), training.var(0).mean() ** 0.5
+        mean = training.mean(0)
+        # One factor for both axes keeps the target's shape.
+        centre, scale = (mean, training.var(0).mean() ** 0.5) if self.scaled else (0, 1)
         network = perceptron(self.width, self.input_gain, self.frequency)
 
         @torch.no_grad()
@@ -78,7 +80,7 @@ class Transformation:
         # What a perfect generator and a shapeless one would score gives the numbers their meaning.
         yardsticks = {
             "target": target.draw(SCORED_POINTS, random),
-            "gaussian": random.multivariate_normal(centre, np.cov(training.T), SCORED_POINTS),
+            "gaussian": random.multivariate_normal(mean, np.cov(training.T), SCORED_POINTS),
         }
         for name, points in yardsticks.items():
             metrics |= {
