@@ -60,6 +60,7 @@ hydra:
         adaptation classify images in a new domain        office31, pacs; yours: folders
         regression predict factors in a new domain        dsprites, mpi3d
         solvers    MRD's solvers against CVXPY            gaussians
+        cost       a distance's time beside Wasserstein's gaussians
         robustness change under noise against its bounds  gaussians
         two_sample level and power of two-sample tests    cases
         losses     train a small network with a loss      problems

@@ -11,5 +11,5 @@ wandb:
 hydra:
   sweeper:
     params:
-      task: gan,regression,adaptation,toy,text,solvers,robustness,two_sample,losses
+      task: gan,regression,adaptation,toy,text,solvers,cost,robustness,two_sample,losses
       distance: mrd,debiased,tightened,simplified,mmd,wasserstein,sinkhorn,rsd,geodesic,energy,sliced

@@ -11,6 +11,7 @@ task:
   _target_: mrd.tasks.solvers.SolverComparison
   reads: a pair of clouds
   sizes: [10, 20, 30, 40, 50] # points in each set
+  reference: cvxpy # gives the optimum; or exact, our own solver, which is far quicker
 
 usual_row: null # its table has a row for each measurement
 

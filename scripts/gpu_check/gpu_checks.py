@@ -36,7 +36,7 @@ ON_THE_DEVICE = (
     "task=adaptation task.steps=3 task.last_stage.steps=2 task.precision=auto",
     "task=adaptation distance=mmd task.steps=3 task.frozen=false task.conditional=true",
 )
-ON_THE_CPU = ("task=toy task.steps=3", "task=text", "task=solvers", "task=robustness")
+ON_THE_CPU = ("task=toy task.steps=3", "task=text", "task=solvers", "task=cost", "task=robustness")
 ON_THE_CPU += ("task=two_sample", "task=losses")
 TIMED_SHAPES = ((128, 2), (256, 256), (1024, 64))
 

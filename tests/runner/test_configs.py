@@ -8,7 +8,7 @@ from hydra import compose, initialize_config_module
 pytestmark = pytest.mark.usefixtures("blank_pictures")
 
 TASKS = ["toy", "text", "gan", "adaptation", "regression", "solvers", "robustness", "two_sample"]
-TASKS += ["losses"]
+TASKS += ["losses", "cost"]
 OWN = "--config-dir", "conf"
 
 

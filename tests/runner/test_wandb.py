@@ -87,7 +87,7 @@ def test_a_sweep_is_a_group_and_its_runs_are_named_by_what_it_varied(tmp_path):
 
 @pytest.mark.slow
 def test_every_task_logs_its_scores_and_a_picture_and_trainings_stay_apart(tmp_path):
-    tasks = "toy,text,gan,adaptation,regression,solvers,robustness,two_sample,losses"
+    tasks = "toy,text,gan,adaptation,regression,solvers,cost,robustness,two_sample,losses"
     streams = offline_runs(tmp_path, "-m", f"task={tasks}", "budget=smoke", "distance=mmd")
     by_task = {next(one.run for one in s if one.HasField("run")).job_type: s for s in streams}
     assert by_task.keys() == {*tasks.split(",")}

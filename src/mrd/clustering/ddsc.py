@@ -74,7 +74,7 @@ def measure(
 class DDSC(ClusterMixin, BaseEstimator):
     """Spectral clustering of point sets under any distance.
 
-    `DDSC(k, MRD(solver="search", reduction="sum"), tau=None)` is Algorithm 3 as printed. Its line 7
+    `DDSC(k, MRD(solver="search", reduction="sum"), tau=None)` is Algorithm 3 without its τ. Its line 7
     halves D by mistake, which the default γ cancels; to copy it at a fixed γ, pass γ/4.
 
     Args:

@@ -37,11 +37,12 @@ def solvers(sizes: Sequence[int], runs: Sequence[Mapping[str, float]]) -> Figure
     times.set(title="Time (s)", yscale="log")
     for axes in (times, search, exact):
         axes.set(
-            xlabel="Points in each set",
-            xticks=sizes,
-            title=axes.get_title() or "Relative error against CVXPY",
+            xlabel="Points in each set", xticks=sizes, title=axes.get_title() or "Relative error"
         )
-        axes.legend()
+        if axes.lines:
+            axes.legend()
+        else:  # The exact solver was the reference, and so has no error.
+            axes.remove()
     return figure
 
 

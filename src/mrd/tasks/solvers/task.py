@@ -5,6 +5,7 @@ import timeit
 from dataclasses import dataclass
 from functools import partial
 from statistics import median
+from typing import Literal
 
 import numpy as np
 
@@ -26,6 +27,7 @@ class SolverComparison:
 
     sizes: list[Count]
     kernel: Kernel
+    reference: Literal["cvxpy", "exact"] = "cvxpy"
 
     def __post_init__(self) -> None:
         check_kernel(self.kernel)
@@ -37,13 +39,18 @@ class SolverComparison:
         }
         if job.distance is not None:
             ours["distance"] = job.distance
-        cvxpy_mrd(np.eye(2), np.ones((2, 2)), self.kernel)  # keeps its start-up out of the times
+        reference = (
+            ours.pop("exact")
+            if self.reference == "exact"
+            else partial(cvxpy_mrd, kernel=self.kernel)
+        )
+        reference(np.eye(2), np.ones((2, 2)))  # This keeps its start-up out of the times.
         metrics: dict[str, float] = {}
         for size in sorted(set(self.sizes)):
             x, y = draw(size, random)
             start = time.perf_counter()
-            optimum = cvxpy_mrd(x, y, self.kernel)
-            row = {"cvxpy_seconds": time.perf_counter() - start}
+            optimum = float(reference(x, y))
+            row = {f"{self.reference}_seconds": time.perf_counter() - start}
             for name, distance in ours.items():
                 with as_user_error("The sets do not suit this distance"):
                     value = float(distance(x, y))

@@ -1,0 +1,5 @@
+# @package _global_
+task:
+  sizes: [4, 6]
+  points: 24
+  rounds: 1

@@ -1,0 +1,1 @@
+from mrd.tasks.cost.task import Cost as Cost
