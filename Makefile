@@ -9,9 +9,9 @@ READY := $(VENV)/.ready
 RUN = $(BIN)/mrd "paths.outputs=$(OUTPUTS)"
 REPORT = $(BIN)/mrd-report --outputs "$(OUTPUTS)"
 PYTEST = OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
-EXPERIMENTS := figure1 robustness figure2 table1 table1-choices contest topics sets table2 table3 pacs rsd-table1 rsd-table2 rsd-norms power losses losses-search
+EXPERIMENTS := figure1 figure1-readings cost robustness figure2 figure2-readings figure2-search table1 table1-readings table1-choices contest topics sets table2 table3 pacs rsd-table1 rsd-table2 rsd-norms power losses losses-search
 # Sweeps that fill further cells of a table, where their data is at hand.
-EXTRAS := figure2-debiased table2-normalisation table2-celeba table3-self-training table3-dinov2 rsd-table2-mpi3d
+EXTRAS := table1-readings-rivals figure2-debiased table2-normalisation table2-celeba table3-self-training table3-dinov2 rsd-table2-mpi3d
 # Where ARGS names the seeds, this would only repeat them.
 EXTRAS += $(if $(findstring seed=,$(ARGS)),,rsd-table1-seeds)
 # On a data set that ARGS names, these would only add seeds.
@@ -19,6 +19,8 @@ EXTRAS += $(if $(findstring dataset=,$(ARGS)),,table1-draws contest-draws topics
 # Hours each, so `make reproduce` leaves them out.
 EXTENDED := figure2-extended table2-extended table3-extended
 
+# `make table1` leaves those of table1-readings to that target.
+extras_of = $(filter-out $(1)-readings-%,$(filter $(1)-%,$(EXTRAS)))
 # A failed sweep stops neither the others nor the tables, but shows in the exit status.
 sweeps = for name in $(1); do $(RUN) experiment=$$name $(2) $(ARGS) || { [ $$? = 130 ] && exit 130; failed=1; }; done
 
@@ -44,6 +46,7 @@ run: $(READY) ## a first result, with no data: fit a spiral with four distances
 	$(REPORT) figure2
 
 table1: ## text clustering on three corpora, and on unseen Reuters topics
+table1-readings: ## Algorithm 3 read literally, in eight ways
 table1-choices: ## what each choice in its recipe contributes
 contest: ## set distances against sentence encoders, TF-IDF and LSA
 topics: ## text clustering with 3 to 77 topics, their number given and not
@@ -55,19 +58,23 @@ rsd-table1: ## regression on six dSprites transfers
 rsd-table2: ## error and principal angles for RSD and the geodesic distance
 rsd-norms: ## regression error against the norm of the features
 figure1: ## Algorithm 1 and the exact solver against CVXPY
+figure1-readings: ## Algorithm 1's error over dimension and shift
+cost: ## MRD's time beside Wasserstein's, by size, as a loss and for all pairs
+figure2-readings: ## the spiral from the ordinary initialisation, in three ways
+figure2-search: ## how those runs got their learning rates
 figure2: ## fit two targets with five distances, ten seeds each
 robustness: ## changes under noise, against the paper's bounds
 power: ## level and power of mrd.compare, against five other two-sample tests
 losses: ## the debiased MRD against six other losses, on six held-out problems
 losses-search: ## how each of those losses got its settings
 $(EXPERIMENTS): $(READY)
-	@$(call sweeps,$@); $(call sweeps,$(filter $@-%,$(EXTRAS)),skip_missing=true); $(REPORT) $@ && exit $${failed:-0}
+	@$(call sweeps,$@); $(call sweeps,$(call extras_of,$@),skip_missing=true); $(REPORT) $@ && exit $${failed:-0}
 
 figure2-extended: ## the spiral with twice the batch, for twice as long
 table2-extended: ## the GANs for four times as long, scored with Inception v3
 table3-extended: ## Office-31 with ResNet's last stage fine-tuned
 $(EXTENDED): $(READY)
-	@$(call sweeps,$@ $(filter $@-%,table2-extended-critic)); $(REPORT) $(@:-extended=) --budget extended && exit $${failed:-0}
+	@$(call sweeps,$@ $(filter $@-%,table2-extended-critic)); $(call sweeps,$(filter $@-%,table2-extended-celeba),skip_missing=true); $(REPORT) $(@:-extended=) --budget extended && exit $${failed:-0}
 
 reproduce: $(READY) ## every experiment at budget=cpu whose data is at hand, then the report
 	@$(call sweeps,$(EXPERIMENTS) $(EXTRAS),skip_missing=true); $(REPORT) && exit $${failed:-0}

@@ -73,14 +73,14 @@ hydra:
       distance/kernel=  gaussian, linear, polynomial, multi_gaussian
       vectors=          for text: spacy, glove, file, tfidf, sentence; auto, for your own documents
       budget=           cpu (the default), smoke (seconds, on generated data), extended, paper
-      experiment=       table1, table1-draws, table1-choices, contest, contest-draws, topics,
-                        topics-draws, sets, table2, table2-normalisation, table2-celeba,
-                        table2-extended, table2-extended-critic, table2-extended-celeba,
-                        table3, table3-dinov2,
-                        table3-self-training, table3-extended, pacs, figure1, figure2,
-                        figure2-debiased, figure2-extended, robustness, rsd-table1,
-                        rsd-table1-seeds, rsd-table2, rsd-table2-mpi3d, rsd-norms, power, losses,
-                        losses-search, smoke
+      experiment=       table1, table1-draws, table1-readings, table1-readings-rivals,
+                        table1-choices, contest, contest-draws, topics, topics-draws, sets, table2,
+                        table2-normalisation, table2-celeba, table2-extended,
+                        table2-extended-critic, table2-extended-celeba, table3, table3-dinov2,
+                        table3-self-training, table3-extended, pacs, figure1, figure1-readings,
+                        cost, figure2, figure2-debiased, figure2-extended, figure2-readings,
+                        figure2-search, robustness, rsd-table1, rsd-table1-seeds, rsd-table2,
+                        rsd-table2-mpi3d, rsd-norms, power, losses, losses-search, smoke
       hydra/launcher=   joblib (this machine's cores), slurm
 
       Set any option with key=value, such as task.tau=20 or distance.kernel.scale=2.

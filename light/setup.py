@@ -24,7 +24,7 @@ setup(
     python_requires=project["requires-python"].partition(",")[0],  # gensim sets the upper limit
     install_requires=[one for one in project["dependencies"] if one.partition(">=")[0] in NEEDED],
     entry_points={"console_scripts": [*map("=".join, project["scripts"].items())]},
-    packages=layout["packages"],
+    packages=[name for name in layout["packages"] if name != "mrd.results"],
     package_dir={name: f"../{folder}" for name, folder in layout["package-dir"].items()},
     package_data=layout["package-data"],
 )

@@ -22,6 +22,9 @@ env/bin/mrd --config-dir conf -m task=toy budget=smoke distance=mrd,mean_gap
 env/bin/mrd-report --metric recall | grep mean_gap
 env/bin/mrd-report > /dev/null
 test -s outputs/report.html
+# A user's row joins the published records, which come with the wheel.
+env/bin/mrd --config-dir conf task=toy budget=smoke distance=mean_gap experiment_name=figure2
+env/bin/mrd-report figure2 --published results | grep -A 1 "| spiral | Debiased" | grep "mean_gap (yours"
 printf 'age,town\n30,Lyon\n40,Oslo\n' > sample.csv
 env/bin/mrd-compare sample.csv sample.csv --fail-on-difference | grep "No difference"
 

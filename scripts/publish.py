@@ -8,7 +8,6 @@ from mrd import plots
 from mrd._core.errors import UserError
 from mrd.report import sections as report
 from mrd.report import settings, verdicts, whole
-from mrd.report.experiments import table1
 from mrd.report.experiments.catalogue import EXPERIMENTS
 from mrd.report.render import table
 from mrd.report.render.document import Section
@@ -39,8 +38,7 @@ def sections():
     regressions = [run for name in found if name.startswith("rsd-") for run in found[name][""]]
     together = settings.table(report.grid_of("rsd-table1", regressions))
     built += [Section("claims-changes", verdicts.changes(judged))]
-    brief = table1.summary(report.grid_of("table1", found["table1"][""]))
-    built += [Section("table1-brief", brief), Section("rsd-settings", together)]
+    built += [Section("rsd-settings", together)]
     return {section.name: section for section in built}
 
 
@@ -59,6 +57,7 @@ if __name__ == "__main__":
     built = sections()
     for page in PAGES:
         files.write_text(page, refreshed(page.read_text(encoding="utf-8"), built))
+    figures = {name: one for section in built.values() for name, one in section.figures.items()}
     for picture in (ROOT / "docs" / "images").glob("*.png"):
-        if picture.stem in built and (figure := built[picture.stem].figure):
-            plots.save(figure, picture)
+        if picture.stem in figures:
+            plots.save(figures[picture.stem], picture)

@@ -118,7 +118,7 @@ def test_the_listings_are_the_examples_files():
 @pytest.mark.parametrize(
     ("example", "printed"),
     [
-        ("own_distance", r"\| AMI \| DDSC-mean_gap \(yours, .*\) \| 1\.000 \("),
+        ("own_distance", r"\| DDSC-mean_gap \(yours, .*\) \|  \| 1\.0000 \|"),
         ("own_task", r"\| wasserstein \| (1\.0|0\.9)00 \|"),
         ("own_budget", r"recall 0\.[5-9]"),
     ],

@@ -174,10 +174,9 @@ def test_the_rule(run, case, group_umask):
     assert_refused(run, case.line, "never replaced")
 
 
-@pytest.mark.parametrize("name", ["clusters", "labels", "compare", "sample", "report.tex"])
+@pytest.mark.parametrize("name", ["clusters", "labels", "compare", "sample"])
 def test_what_the_last_release_wrote_is_replaced(run, name):
     case = CASES[name]
-    shutil.copytree("written/outputs", "outputs", dirs_exist_ok=True)
     first = Path(shutil.copy(RELEASE / case.released, case.output)).stat().st_ino
     assert run(case.line) is None
     assert Path(case.output).stat().st_ino != first

@@ -80,11 +80,13 @@ def test_each_experiment_asks_for_its_published_runs_in_their_rows(
     extras |= {"table3": ["table3-dinov2", "table3-extended"], "figure2": ["figure2-extended"]}
     extras["table3"].append("table3-self-training")
     extras["figure2"].append("figure2-debiased")
+    extras["table1-readings"] = ["table1-readings-rivals"]
     extras |= {name: [f"{name}-draws"] for name in ("table1", "contest", "topics")}
+    seed = min(run.config["seed"] for run in records.read_bundle(path))
     for experiment in [path.stem, *extras.get(path.stem, [])]:
-        mrd_command("-m", f"experiment={experiment}", "seed=0")
+        mrd_command("-m", f"experiment={experiment}", f"seed={seed}")
     entries = (json.loads(one.read_text()) for one in tmp_path.glob("outputs/experiments/*/*"))
     rows = {Path(entry["run"]).name: entry["row"] for entry in entries}
     asked = {identity.digest(plan.identity): rows[plan.folder.name] for plan in plans}
-    runs = (run for run in records.read_bundle(path) if run.config["seed"] == 0)
+    runs = (run for run in records.read_bundle(path) if run.config["seed"] == seed)
     assert asked == {identity.digest(run.identity): run.row for run in runs}

@@ -22,6 +22,13 @@ from mrd.store import records
 RELEASE = Path(__file__).with_name("f426cf5")
 RESULTS = Path(__file__).parents[2] / "results"
 LATER_EXPERIMENTS = "pacs", "sets", "topics", "contest", "power", "losses", "losses-search"
+LATER_EXPERIMENTS += (
+    "cost",
+    "figure1-readings",
+    "figure2-readings",
+    "figure2-search",
+    "table1-readings",
+)
 LATER_ROWS = "DINOv2|†|AdaptedClassifier"  # The first release had none of these.
 BUNDLES = [path for path in sorted(RESULTS.glob("*.jsonl")) if path.stem not in LATER_EXPERIMENTS]
 NARROW_GAN = "task=gan", "budget=smoke", "task.width=1", "task.steps=6"
@@ -96,13 +103,12 @@ def test_its_enrolments_fill_a_papers_table(report_command, outputs, capsys):
 @pytest.mark.parametrize(
     ("task", "table"), [("gan", "table2"), ("adaptation", "table3"), ("regression", "rsd-table1")]
 )
-def test_its_runs_on_images_fill_their_tables(
-    report_command, outputs, capsys, blank_pictures, task, table
-):
+def test_its_runs_on_images_fill_their_tables(report_command, outputs, blank_pictures, task, table):
     record = next(run for run in records.finished(outputs, None) if run.folder.parent.name == task)
     records.enrol(outputs, table, record.folder)
     report_command(table, "--outputs", str(outputs))
-    shown = map(float, re.findall(r"\| (\d+\.\d+)", capsys.readouterr().out))
+    details = (outputs / f"tables/{table}-details.md").read_text(encoding="utf-8")
+    shown = map(float, re.findall(r"\| (\d+\.\d+)", details))
     assert pytest.approx(next(iter(record.metrics.values())), abs=0.005) in [*shown]
 
 
@@ -123,7 +129,7 @@ def test_a_new_seed_joins_a_releases_sweep_in_one_table(
     assert "over seeds 0, 1, 2." in capsys.readouterr().out
     report_command("figure2")
     shown = capsys.readouterr().out
-    assert "Seeds 0, 1, 2:" in shown and "Not shown" not in shown and "older" not in shown
+    assert "over seeds 0, 1, 2." in shown and "Not shown" not in shown and "older" not in shown
     # Nothing that the release stored is moved or rewritten, so no kill can leave it half done.
     assert before.items() <= checksums(outputs / "runs").items()
 
@@ -144,8 +150,14 @@ def test_a_new_seed_joins_a_sweep_of_the_users_own_code_and_data(
     assert caplog.text.count("finished earlier") == 2
     report_command("figure2")
     shown = capsys.readouterr().out
-    assert "Seeds 0, 1, 2:" in shown and "older" not in shown
+    assert "over seeds 0, 1, 2." in shown and "older" not in shown
     (tmp_path / "ring.txt").write_text("5 5\n0 0\n")
     mrd_command(*command, "seed=3")
     report_command("figure2")
-    assert "Seeds 3:" in capsys.readouterr().out
+    assert "over seeds 3." in capsys.readouterr().out
+
+
+def test_a_row_that_has_been_renamed_is_read_under_its_new_name(outputs):
+    record = records.finished(outputs, None)[0]
+    records.enrol(outputs, "table1", record.folder, "DDSC-MRD as printed")
+    assert records.finished(outputs, "table1")[0].row == "DDSC-MRD, dense graph and sums"

@@ -1,6 +1,7 @@
 """mrd-report's --against and --choose-on, on records whose right answers are known."""
 
 import csv
+import shutil
 
 import numpy as np
 import pytest
@@ -78,7 +79,8 @@ def test_a_lead_is_paired_on_each_data_set_and_on_average(add, report):
     ]:
         low, high = stats.ttest_rel(new, old).confidence_interval()
         text = f"{np.mean(new - old):+.3f} ({low:+.3f} to {high:+.3f})"
-        assert rows["new"][f"{heading}, lead over mrd"] == text and text in latex
+        assert rows["new"][f"{heading}, lead over mrd"] == text
+        assert text.partition(" ")[2].replace("-", "$-$") in latex
         assert (float(line[f"{name}_low"]), float(line[f"{name}_high"])) == approx((low, high))
     assert "Selection: none" in notes and "Selection: none" in line["selection"]
     assert "No row was tuned" in notes
@@ -137,7 +139,8 @@ def test_settings_are_chosen_on_one_data_set_and_scored_on_the_others(report):
     assert [*rows["mrd"].values()][:4] == ["mrd", "task.rate=2", "2", "0.400 ± 0.000"]
     assert rows["new"]["dataset=test, lead over mrd"].startswith("+0.110 (")
     rule = "the highest mean accuracy on dataset=dev"
-    assert rule in notes and rule in latex and all(rule in line["selection"] for line in data)
+    assert rule in notes and "were chosen on dataset=dev" in latex.partition("\\end{tabular}}")[2]
+    assert all(rule in line["selection"] for line in data)
     assert {(line["dataset"], line["chosen_settings"]) for line in data} == {
         ("test", "task.rate=1"),
         ("test", "task.rate=2"),
@@ -181,7 +184,7 @@ def test_a_setting_that_follows_the_data_set_is_no_part_of_the_choice(add, repor
 def test_tuning_on_the_scored_labels_is_named(add, report):
     _, notes, data, latex = report("--where task.rate=2 --against mrd")
     assert "best of the 2 settings that you ran on them: mrd; new" in notes
-    assert "Tuned on the scored labels" in latex
+    assert "Some settings were chosen on the scored labels.\\par" in latex
     assert all("2 settings" in line["tuned_on_scored_labels"] for line in data)
     assert "whose runs had the same data: mrd; new" in report("--choose-on seed=0")[1]
     add("new", "test", [0.1], rate=3, name="an-earlier-search")
@@ -196,6 +199,8 @@ def test_tuning_on_the_scored_labels_is_named(add, report):
         ("--against mdr --where task.rate=1", "no row of this table. These are: mrd; new"),
         ("--against mrd --rows distance,task.rate", "Name one of: mrd,1; mrd,2"),
         ("--choose-on dataset=val", "These exist: dev; test"),
+        ("--where dataset=dev,val", "No finished run has dataset=val"),
+        ("--where dataset=[dev", "No finished run has dataset=.dev"),
         ("--choose-on dev", "--choose-on takes key=value"),
         ("--choose-on rate=1", "Try task.rate"),
         ("--choose-on dataset=dev --where dataset=dev", "none is left to score"),
@@ -205,6 +210,78 @@ def test_tuning_on_the_scored_labels_is_named(add, report):
 def test_mistakes_are_explained(report, options, message):
     with pytest.raises(SystemExit, match=message):
         report(options)
+
+
+@pytest.mark.parametrize(
+    "where", ["--where dataset=a --where dataset=c", "--where dataset=a,c", "--where dataset=c,a,c"]
+)
+@pytest.mark.parametrize("more", ["", "--against mrd"])
+def test_each_value_of_a_condition_gets_its_column(add, report, where, more):
+    for dataset, score in zip("abc", (0.1, 0.2, 0.4), strict=True):
+        add("mrd", dataset, [score])
+    row = report(f"{where} {more}")[0]["mrd"]
+    assert (row["dataset=a"], row["dataset=c"]) == ("0.100", "0.400") and "dataset=b" not in row
+    assert row.get("Average") == ("0.250" if more else None)
+
+
+def test_several_values_of_a_setting_get_rows_and_seeds_are_averaged(add, report):
+    for rate in (1, 2, 3):
+        add("mrd", "a", [rate / 10, 0.9, 0.9, rate / 10], rate)
+    data = report("--where task.rate=1,3 --where seed=0,3")[2]
+    assert sorted((x["task.rate"], x["seed"], x["accuracy"]) for x in data) == [
+        (rate, seed, f"0.{rate}") for rate in "13" for seed in "03"
+    ]
+
+
+def test_a_value_that_the_other_conditions_rule_out_is_not_named_in_the_title(add, report):
+    add("mrd", "a", [0.1])
+    add("new", "b", [0.2])
+    with pytest.raises(SystemExit, match="No finished run has dataset=b and distance=mrd"):
+        report("--where dataset=a,b --where distance=mrd")
+
+
+def test_a_name_with_a_comma_is_one_value(add, report):
+    for distance in "mrd", "mrd,wide", "wide":
+        add(distance, "a", [0.1])
+    assert [*report("--rows row --where row=mrd,wide")[0]] == ["mrd,wide"]
+
+
+@pytest.mark.parametrize("options", ["dataset=a --choose-on dataset=b", "dataset=a,b"])
+def test_settings_are_chosen_on_the_mean_of_several_data_sets(add, report, options):
+    """Each of the other two rates is the best on one of the data sets."""
+    for rate, scores in {1: (0.9, 0.1, 0.3), 2: (0.6, 0.6, 0.4), 3: (0.1, 0.9, 0.5)}.items():
+        for dataset, score in zip("abc", scores, strict=True):
+            add("new", dataset, [score], rate)
+    row = report(f"--choose-on {options}")[0]["new"]
+    assert [*row.values()] == ["new", "task.rate=2", "3", "0.400"]
+
+
+def test_no_option_is_dropped_for_being_given_twice(add, report, capsys):
+    add("mrd", "a", [0.1], rate=7)
+    assert [*report("--rows distance --rows task.rate")[0]["mrd"].values()] == ["mrd", "7", "0.100"]
+    with pytest.raises(SystemExit):
+        report("--against mrd --against new")
+    assert "--against is given twice" in capsys.readouterr().err
+
+
+def test_an_average_is_the_mean_of_the_cells_shown(add, report):
+    add("mrd", "a", [0.2, 0.2])
+    add("mrd", "b", [0.4, 0.4, 1.0, 1.0])
+    add("new", "a", [0.3, 0.5])
+    add("new", "b", [0.4, 0.4, 0.2, 0.4])
+    rows = report("--against mrd")[0]
+    assert (rows["mrd"]["Average"], rows["new"]["Average"]) == ("0.450", "0.375")
+    assert rows["new"]["Average, lead over mrd"].startswith("-0.075 (")
+
+
+def test_only_the_users_own_rows_are_said_to_be_tuned_by_them(add, report, tmp_path):
+    add("mrd", "a", [0.1, 0.2])
+    add("new", "a", [0.1, 0.2])
+    records.write_bundle(tmp_path / "published/mine.jsonl", records.finished(tmp_path, "mine"))
+    for folder in ("runs", "experiments"):
+        shutil.rmtree(tmp_path / folder)
+    add("mrd", "a", [0.3], rate=5, name="another")
+    assert "No row was tuned" in report(f"--published {tmp_path}/published --against mrd")[1]
 
 
 def test_an_unknown_metric_is_not_maximised_by_guess(add, report):

@@ -36,9 +36,9 @@ def test_differences_are_paired_on_the_draws_that_both_rows_have():
     pairs = [(ours[draw].metrics["ami"], run.metrics["ami"]) for draw, run in control.items()]
     low, high = stats.ttest_rel(*zip(*pairs, strict=True)).confidence_interval()
     built = tables("contest", runs)
-    assert built["contest-differences"].rows[0][:2] == ["Blend with MRD", "Blend"]
-    assert built["contest-differences"].rows[0][2].endswith(f"({low:+.3f} to {high:+.3f})")
-    assert [row[0] for row in built["contest"].rows if "(19 draws)" in row[-1]] == ["Blend"]
+    assert built["contest-differences"].rows[0][:3] == ["Blend with MRD", "Blend", "AMI"]
+    assert built["contest-differences"].rows[0][3].endswith(f"({low:+.3f} to {high:+.3f})")
+    assert [row[0] for row in built["contest"].rows if "(19 of 20)" in row[-1]] == ["Blend"]
 
 
 @pytest.mark.parametrize(
@@ -48,19 +48,20 @@ def test_differences_are_paired_on_the_draws_that_both_rows_have():
 def test_the_best_distance_must_lead_on_unseen_topics_too(on_unseen, expected):
     runs = copy.deepcopy(published("table1"))
     for run in (run for run in runs if run.row == "DDSC-MRD"):
-        for metric in draws.METRICS:
+        for metric in draws.METRICS.values():
             run.metrics[metric] += on_unseen if draws.is_one(run) else 0.2
-    lines = verdicts.table(verdicts.judge_all({"table1": {"": runs}})).data
-    (line,) = (one for one in lines if "best distance" in one["Paper and claim"])
-    assert line["Verdict"] == expected
+    (found,) = (x for x in verdicts.judge_all({"table1": {"": runs}}) if "best distance" in x.name)
+    assert found.lines[0].judgement.verdict == expected
 
 
 def test_the_draws_stay_out_of_table1():
     runs = published("table1")
     named = [run for run in runs if not draws.is_one(run)]
     without, whole = tables("table1", named), tables("table1", runs)
-    assert [*without] == ["table1", "table1-settings"] and without["table1"] == whole["table1"]
-    assert [*tables("table1", [*filter(draws.is_one, runs)])] == ["table1-draws", "table1-settings"]
+    assert [*without] == ["table1", "table1-details", "table1-settings"]
+    assert without["table1"] == whole["table1"]
+    drawn = tables("table1", [*filter(draws.is_one, runs)])
+    assert [*drawn] == ["table1-draws", "table1-differences", "table1-settings"]
 
 
 def test_draws_differ_and_avoid_the_topics_used_in_tuning(monkeypatch):

@@ -69,7 +69,9 @@ def test_an_interval_from_halves_covers_the_documents_mean():
         (1.1, 0.1, Outcome.HOLDS),
         (0.9, 0.1, Outcome.HOLDS),  # Its interval reaches the paper's effect.
         (0.5, 0.1, Outcome.SMALLER),
-        (0.0, 0.1, Outcome.SMALLER),
+        (0.01, 0.1, Outcome.SMALLER),
+        (0.0, 0.1, Outcome.NO_LEAD),
+        (-0.1, 0.1, Outcome.NO_LEAD),
         (0.5, 0.5, Outcome.OPEN),
         (-0.5, 0.1, Outcome.FAILS),
     ],

@@ -32,7 +32,8 @@ def test_sets_are_averaged_and_paired_over_their_draws():
     )
     assert len(ours) == 5 and cell(tables["sets"], "The default", "Digits†") == f"{fmean(ours):.3f}"
     low, high = stats.ttest_rel(ours, theirs).confidence_interval()
-    lead = cell(tables["sets-differences"], "Digits†", "Over Wasserstein")
+    *labels, lead = tables["sets-differences"].rows[0][:4]
+    assert labels == ["The default", "Wasserstein", "Digits†"]
     assert lead.endswith(f"({low:+.3f} to {high:+.3f})")
     seconds = [sum(scores(runs, row, "distance_seconds")) for row in ("The default", "Wasserstein")]
     assert cell(tables["sets"], "The default", "Time") == f"{seconds[0] / seconds[1]:.2f}"
@@ -43,7 +44,10 @@ def test_draws_of_topics_are_grouped_by_their_number():
     drawn = [run for run in runs if run.row == "Blend" and "draw" in run.config["dataset"]]
     few = [run.metrics for run in drawn if run.metrics["clusters"] <= 6]
     ami, count = (fmean(one[name] for one in few) for name in ("ami", "clusters"))
-    assert cell(tables["topics"], "Blend", "Reuters, 3 to 6 topics") == f"{ami:.3f} ({count:.0f})"
+    shown = [
+        cell(tables["topics"], "Blend", f"Reuters, 3 to 6 topics, {x}") for x in ("AMI", "clusters")
+    ]
+    assert shown == [f"{ami:.3f}", f"{count:.0f}"]
 
 
 def test_the_least_lead_on_pacs_is_that_of_its_worst_transfer():
@@ -55,4 +59,4 @@ def test_the_least_lead_on_pacs_is_that_of_its_worst_transfer():
         for a, b in transfers
     ]
     line = tables["pacs-differences"].rows[0]
-    assert (*line[:2], line[3]) == (*rows, f"{min(ours - theirs for ours, theirs in means):+.3f}")
+    assert (*line[:2], line[5]) == (*rows, f"{min(ours - theirs for ours, theirs in means):+.3f}")

@@ -45,14 +45,12 @@ def test_a_lead_has_the_paired_interval_over_all_seeds():
 @pytest.mark.parametrize(("ours", "ahead"), [(290, "Energy"), (299, ""), (350, "")])
 def test_a_peer_is_ahead_if_its_lead_is_clear(ours, ahead):
     run = record("shift", first(ours), first(300))
-    (line,) = power.build(cells.grid([run], power.column))[0].rows
+    (line,) = power.build(cells.grid([run], power.column)).rows
     assert line[-1] == ahead
 
 
 def test_a_mean_needs_every_case():
     runs = [record(case, first(100), first(120)) for case in power.HELD_OUT]
-    whole, part = (
-        power.build(cells.grid(some, power.column))[0].rows for some in (runs, runs[:-1])
-    )
+    whole, part = (power.build(cells.grid(some, power.column)).rows for some in (runs, runs[:-1]))
     assert whole[-1][0] == "Mean, held-out" and whole[-1][1].startswith("0.25")
     assert not any(line[0].startswith("Mean") for line in part)

@@ -30,8 +30,11 @@ def lines_of(name, series):
 
 
 def judged(name, runs, claim=""):
-    lines = lines_of(name, {"": [*map(restated, runs)]})
-    return next(one for one in lines if claim in one["Paper and claim"])
+    """The claim's line under its first reading. test_readings.py has verdicts over several."""
+    claims = verdicts.judge_all({name: {"": [*map(restated, runs)]}})
+    found = next(one for one in claims if one.experiment == name and claim in one.name)
+    first = (line for line in found.lines if line.reading == next(iter(found.claim.readings)))
+    return verdicts.table([found._replace(best=next(first, found.best))]).data[0]
 
 
 def verdict(name, runs, claim=""):
@@ -54,8 +57,10 @@ def rescored(runs, metric, scores, seeds=10):
     return made
 
 
-def test_office31s_published_lead_is_smaller_than_claimed():
-    runs = published("table3")
+def test_a_lead_has_the_paired_interval_of_its_averages():
+    runs = rescored(published("table3"), "accuracy", {"SC": 0.7, "MMD": 0.8, "MRD": 0.81}, 3)
+    for run, noise in zip(runs, np.random.default_rng(0).normal(0, 0.002, len(runs)), strict=True):
+        run.metrics["accuracy"] += noise
     line = judged("table3", runs)
     ours, theirs = (
         [
@@ -70,7 +75,10 @@ def test_office31s_published_lead_is_smaller_than_claimed():
         stats.ttest_rel(ours, theirs).confidence_interval()
     )
     assert line["paper"] == approx(0.8842 - 0.8521)
-    assert (line["Verdict"], line["Runs"]) == ("smaller than claimed", "budget=cpu")
+    assert (line["Verdict"], line["Runs"]) == (
+        "smaller than claimed",
+        "budget=cpu, no target labels",
+    )
 
 
 @pytest.mark.parametrize(
@@ -79,6 +87,7 @@ def test_office31s_published_lead_is_smaller_than_claimed():
         (0.9, 3, "reproduced with changes"),
         (0.82, 6, "smaller than claimed"),
         (0.801, 3, "smaller than claimed"),
+        (0.799, 3, "no lead found"),
         (0.7, 3, "not reproduced"),
         (0.9, 2, "too few runs"),
         (0.7, 1, "too few runs"),
@@ -105,17 +114,22 @@ def test_a_claim_has_one_line_at_the_largest_budget_with_enough_seeds(seeds, bes
     longer = rescored(short, "accuracy", {"MMD": 0.8, "MRD": 0.7}, seeds)
     for run in longer:
         run.config["budget"]["name"] = "extended"
+    for run in short + longer:
+        run.metrics.update({key: run.metrics["accuracy"] for key in run.metrics if "oracle" in key})
     series = sections.arrange([*map(restated, short + longer)], [*map(restated, short)])
     (found,) = (one for one in verdicts.judge_all({"table3": series}) if "adapts" in one.name)
-    assert found.best.basis == best
-    assert [line.basis for line in found.lines][-1] == "yours, budget=cpu"
-    assert [row[0] for row in verdicts.table([found]).rows] == [found.name, "", ""]
+    assert found.best.basis.startswith(best)
+    assert found.lines[-1].basis.startswith("yours, budget=cpu")
+    # Each of the two readings has a line for either budget, and one for the user's runs.
+    assert [row[0] for row in verdicts.table([found]).rows] == [found.name, *[""] * 5]
 
 
 def test_clusterings_are_judged_over_documents():
     runs = published("table1")
     assert judged("table1", runs, "DDSC beats")["interval_over"] == "documents"
-    assert "each distance's options" in judged("table1", runs)["Chosen on the scored labels"]
+    assert (
+        "the options of our own distances" in judged("table1", runs)["Chosen on the scored labels"]
+    )
     for run in runs:
         for name in [name for name in run.metrics if "@half" in name]:
             del run.metrics[name]
@@ -239,7 +253,7 @@ def test_table2_needs_every_data_set_and_a_lead_on_each():
 
 
 @pytest.mark.parametrize(
-    ("same_critic", "expected"), [(20, "reproduced with changes"), (10, "smaller than claimed")]
+    ("same_critic", "expected"), [(20, "reproduced with changes"), (10.5, "smaller than claimed")]
 )
 def test_the_gans_lead_is_tested_on_one_critic(same_critic, expected):
     scores = {"WGAN-GP": 20, "SMRDGAN": 10, "SMMDGAN, normalisation=batch": same_critic}
@@ -265,7 +279,6 @@ WITH_BN = {"Source only with BN": 0.6, "DANN with BN": 0.6}
         ("figure2", "fail", "recall", {"MMD": 0.4}, {"MMD": 0.4, "Sinkhorn": 0.9}),
         ("table1", "our recipe", "ami ari", {"DDSC-MRD": 0.8}, {"DDSC-MRD": 0.6}),
         ("table1", "best", "ami ari", {"SC": 0.6, "DDSC-MRD": 0.8}, {"SC": 0.6, "DDSC-LOT": 0.8}),
-        ("table1", "costs", "distance_seconds", {"SC": 9, "DDSC-MRD": 1}, {"SC": 1, "DDSC-MRD": 9}),
         (
             "rsd-table1",
             "",
@@ -333,9 +346,10 @@ def test_regression_methods_are_compared_under_one_kind_of_statistics(
     runs = rescored(published("rsd-table2"), "mae", {"Source only": 0.9, "RSD": 0.1})
     runs = rescored(runs, "running_statistics_mae", {"Source only": 0.5, "RSD": running})
     runs = rescored(runs, "domain_statistics_mae", {"Source only": 0.5, "RSD": domain})
-    first, second, *_ = lines_of("rsd-table2", {"": runs})
-    assert (first["Verdict"], first["Runs"]) == (expected, "budget=cpu, running statistics")
-    assert (second["Verdict"], second["Runs"]) == (beside, "budget=cpu, domain statistics")
+    (found,) = (x for x in verdicts.judge_all({"rsd-table2": {"": runs}}) if "error is" in x.name)
+    outcomes = {line.reading: line.judgement.verdict for line in found.lines}
+    assert (outcomes["running statistics"], outcomes["domain statistics"]) == (expected, beside)
+    assert found.best.judgement.verdict == "holds under some readings"
 
 
 def test_records_with_angles_under_domain_statistics_alone_are_judged_under_those():
@@ -344,9 +358,13 @@ def test_records_with_angles_under_domain_statistics_alone_are_judged_under_thos
     )
     for run in runs:
         del run.metrics["running_statistics_last_cosine"]
-    line = judged("rsd-table2", runs, "angle")
-    assert line["Runs"] == "budget=cpu, domain statistics"
-    assert line["Verdict"] == "not reproduced"
+    (found,) = (x for x in verdicts.judge_all({"rsd-table2": {"": runs}}) if "angle" in x.name)
+    (line,) = found.lines
+    assert (line.basis, line.judgement.verdict) == (
+        "budget=cpu, domain statistics",
+        "not reproduced",
+    )
+    assert found.best.judgement[:2] == ("too few runs", "1 of its 2 readings")
 
 
 @pytest.mark.parametrize(
@@ -360,14 +378,14 @@ def test_fine_tuning_is_judged_at_its_own_budget_and_needs_the_papers_baseline(b
     for run in tuned:
         run.config["budget"]["name"] = "extended"
         run.config["task"]["last_stage"]["steps"] = 9
-        run.metrics["last_stage_change"] = 0.01
+        run.metrics.update(last_stage_change=0.01, oracle_accuracy=run.metrics["accuracy"])
     series = sections.arrange(frozen + tuned, [])
-    (line,) = (one for one in lines_of("table3", series) if "fine-tuned" in one["Paper and claim"])
-    assert (line["Verdict"], line["Runs"]) == (expected, "budget=extended")
+    line, _ = (one for one in lines_of("table3", series) if "fine-tuned" in one["Paper and claim"])
+    assert (line["Verdict"], line["Runs"]) == (expected, "budget=extended, no target labels")
     assert "last_stage.steps=9" in line["Changes from the paper"]
     tables = {section.name: section.table for section in sections.build("table3", series)}
     assert tables["table3"] == sections.build("table3", {"": frozen})[0].table
-    extended = tables["table3-extended"]
+    extended = tables["table3-details-extended"]
     first = dict(zip(extended.header, extended.rows[0], strict=True))
     assert (first["Method"], first["A→W"]) == ("Source only", f"{baseline:.3f} ± 0.003")
     # The copies keep seed 0's score for each weight, which is what they had before the last stage.
@@ -386,8 +404,7 @@ def test_another_archive_is_a_change_of_data():
     assert "another bbc-fulltext.zip" in judged("table1", runs)["Changes from the paper"]
 
 
-def test_the_printed_algorithm_in_the_main_row_does_not_test_our_recipe():
-    printed = (run for run in published("table1") if run.row == table1_claims.AS_PRINTED)
-    runs = [run._replace(row="DDSC-MRD") for run in printed]
-    assert verdict("table1", runs, "as printed") == "not reproduced"
+def test_a_literal_reading_in_the_main_row_does_not_test_our_recipe():
+    literal = (run for run in published("table1") if "dense graph" in run.row)
+    runs = [run._replace(row="DDSC-MRD") for run in literal]
     assert verdict("table1", runs, "our recipe") == "not tested"

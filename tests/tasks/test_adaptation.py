@@ -194,10 +194,7 @@ def test_table3(mrd_command, report_command, tmp_path):
     report_command("table3")
     text = (tmp_path / "outputs/tables/table3.md").read_text(encoding="utf-8")
     mean = np.mean([run["metrics"]["accuracy"] for run in runs if run["config"]["distance"]])
-    (row,) = (line for line in text.splitlines() if line.startswith("| MRD |"))
-    cells = row.strip("| ").split(" | ")
-    assert (cells[2], *cells[-3:-1]) == ("0.919", f"{mean:.3f}", "0.884")
-    assert "| MMD | not run | 0.876 |" in text
+    assert f"| – | – | – | {mean:.4f} |\n|  | paper | 0.8267 ± 0.0020 |" in text.replace("*", "")
 
 
 def test_agreement_by_class_sees_swapped_classes_and_survives_a_missing_one():

@@ -152,16 +152,19 @@ def test_table2(mrd_command, report_command, tmp_path):
     mrd_command("experiment=table2", *quick, "dataset=mnist", "+row/table2=mrd")
     runs = mrd_command("experiment=table2-normalisation", *quick)
     report_command("table2")
-    text = (tmp_path / "outputs/tables/table2.md").read_text(encoding="utf-8")
-    text = text.replace(" (collapsed: 1 of 1)", "")  # one step learns nothing
+    main, text = (
+        (tmp_path / f"outputs/tables/table2{suffix}.md").read_text(encoding="utf-8")
+        for suffix in ("", "-details")
+    )
+    first = runs[0]["metrics"]
+    ours = "| SMRDGAN | ours, test_resnet | {is_test_resnet:.1f} | {fd_test_resnet:.1f} | – |"
+    assert ours.format(**first) in main and "normalisation" not in main.partition("\n- ")[0]
     assert "| FD (test_resnet) |" in text and "Our FID" not in text
-    assert f"| MNIST | SMRDGAN | 7.6 | {runs[0]['metrics']['fd_test_resnet']:.2f} |" in text
+    assert f"| MNIST | SMRDGAN | {first['fd_test_resnet']:.2f} |" in text
     assert "| MNIST | SMRDGAN, normalisation=spectral |" in text
     assert "| MNIST | SMMDGAN, normalisation=batch |" in text
-    assert f"| CelebA | SMRDGAN | 25.3 {'| not run ' * 6}| 2.5 |" in text
-    assert (
-        f"| MNIST | (real images) |  | {runs[0]['metrics']['floor_fd_test_resnet']:.2f} |" in text
-    )
+    assert f"| MNIST | (real images) | {first['floor_fd_test_resnet']:.2f} |" in text
+    assert (tmp_path / "outputs/figures/figure4.pdf").exists()
 
 
 def test_a_generator_of_one_picture_is_reported_and_marked(
@@ -173,7 +176,7 @@ def test_a_generator_of_one_picture_is_reported_and_marked(
     assert (record["metrics"]["variety"], record["metrics"]["collapsed"]) == (0, 1)
     assert "Collapse at step 1" in caplog.text
     report_command("table2")
-    assert "| SMRDGAN, steps=2, grid_every=1 (collapsed: 1 of 1) |" in capsys.readouterr().out
+    assert "Collapsed runs: 1 of 1 for SMRDGAN, steps=2, grid_every=1 on" in capsys.readouterr().out
 
 
 def test_what_counts_as_collapse():

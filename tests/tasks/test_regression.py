@@ -117,10 +117,10 @@ def test_the_appendix_reports(mrd_command, report_command, tmp_path):
         report_command(f"rsd-{name}")
         text = (tmp_path / f"outputs/tables/rsd-{name}.md").read_text(encoding="utf-8")
         expected = {
-            "table1": "| domain | Source only with BN | {domain_statistics_mae:.2f} |  | not",
-            "table2": "| dSprites C→N | RSD | {running_statistics_mae:.3f} "
+            "table1": "| ResNet-18 w/ BN | ours | {running_statistics_mae:.2f} | – |",
+            "table2": "| RSD | ours | {running_statistics_mae:.2f} "
             "| {running_statistics_first_cosine:.3f} |",
-            "norms": "| Equation 8, R = 25 | {feature_norm:.0f} | {mae:.3f} |",
+            "norms": "| domain | Equation 8, R = 25 | {feature_norm:.0f} | {mae:.3f} |",
         }
         assert expected[name].format(**metrics) in text
-        assert name != "table2" or f"| MPI3D RL→T | RSD {'| not run ' * 6}| 0.23 |" in text
+        assert name != "table2" or "| RL→T (ours: dSprites C→N), MAE |" in text

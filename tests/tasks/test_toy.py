@@ -23,6 +23,14 @@ def test_a_run_draws_its_samples(mrd_command):
     assert (record["folder"] / "samples.png").stat().st_size > 5000
 
 
+@pytest.mark.parametrize(("scaled", "least", "most"), [("true", 0.3, 10), ("false", 0, 0.3)])
+def test_an_untrained_network_has_the_targets_units_only_if_scaled(
+    mrd_command, scaled, least, most
+):
+    (record,) = mrd_command("task=toy", "budget=smoke", "task.steps=1", f"task.scaled={scaled}")
+    assert least < np.load(record["folder"] / "samples.npz")["generated"].std(0).mean() < most
+
+
 def test_toy_warns_of_a_distance_that_is_blind_in_the_plane(mrd_command, caplog):
     mrd_command("task=toy", "budget=smoke", "distance=rsd", "task.steps=2")
     assert "cannot see the target" in caplog.text

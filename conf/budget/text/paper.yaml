@@ -11,5 +11,5 @@ tuned:
   MMD:
     scale: 1.0
 
-# At this budget the row "DDSC-MRD as printed" is the same run as DDSC-MRD, so it takes that name.
-printed_row: DDSC-MRD
+# At this budget row/table1/mrd_dense.yaml is the same run as DDSC-MRD, so it takes that name.
+dense_row: DDSC-MRD

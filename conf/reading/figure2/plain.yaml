@@ -10,6 +10,7 @@ tuned:
   MRD:
     weights: [0.5, 0.5]
     scale: 1.0
+    learning_rate: 0.001 # experiment=figure2-search chose these, and 0.003 for the others
   MMD:
     scale: 1.0
   Wasserstein:
@@ -18,3 +19,4 @@ tuned:
     p: 2
     epsilon: 0.05
     debiased: false
+    learning_rate: 0.001

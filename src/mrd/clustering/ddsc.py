@@ -74,8 +74,8 @@ def measure(
 class DDSC(ClusterMixin, BaseEstimator):
     """Spectral clustering of point sets under any distance.
 
-    `DDSC(k, MRD(solver="search", reduction="sum"), tau=None)` is Algorithm 3 without its τ. Its line 7
-    halves D by mistake, which the default γ cancels; to copy it at a fixed γ, pass γ/4.
+    `DDSC(k, MRD(solver="search", reduction="sum"), tau=None)` is Algorithm 3 without its τ. Its
+    line 7 halves D by mistake, which the default γ cancels; to copy it at a fixed γ, pass γ/4.
 
     Args:
         n_clusters: the number of clusters. None guesses it, from 2 to 20, by the widest gap

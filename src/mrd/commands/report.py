@@ -2,7 +2,9 @@
 
 import argparse
 import re
+from importlib import resources
 from pathlib import Path
+from typing import Any
 
 from mrd._core import terminal
 from mrd._core.errors import UserError
@@ -17,11 +19,22 @@ from mrd.store import records
 from mrd.store.records import Record
 
 DIRECTIONS = {"highest": 1, "lowest": -1}
+SHIPPED = "results"  # the name of our own records, in any folder
 OF_OWN_TABLES = ("metric", "rows", "columns", "where", "against", "choose_on", "best")
+
+
+class _Once(argparse.Action):
+    def __call__(self, parser: Any, namespace: Any, value: Any, flag: str | None = None) -> None:
+        # `make report` gives these two, and a user's ARGS may take their place.
+        if self.dest not in ("outputs", "published") and getattr(namespace, self.dest) is not None:
+            parser.error(f"{flag} is given twice, and takes one value")
+        setattr(namespace, self.dest, value)
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=__doc__)
+    # An option that takes one value would otherwise drop all but the last without a word.
+    parser.register("action", None, _Once)
     add = parser.add_argument
     add(
         "experiment",
@@ -30,12 +43,23 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--outputs", type=Path, default=Path("outputs"), help="the runs' paths.outputs")
     add("--budget", help="default: the budget that the experiment last ran at")
-    add("--published", type=Path, help="a folder of records, beside which yours are shown")
+    add(
+        "--published",
+        type=Path,
+        metavar="FOLDER",
+        help=f"records to show beside yours; {SHIPPED} stands for those that come with mrd",
+    )
     add = parser.add_argument_group("a table of your own sweep").add_argument
-    add("--metric", help="such as ami, or ami,ari; default: the task's main one")
-    add("--rows", help="options, such as distance,task.tau; default: distance")
-    add("--columns", default="", help="options, such as dataset")
-    add("--where", action="append", default=[], metavar="KEY=VALUE", help="keep only those runs")
+    add("--metric", action="append", help="such as ami, or ami,ari; default: the task's main one")
+    add("--rows", action="append", help="options, such as distance,task.tau; default: distance")
+    add("--columns", action="append", help="options, such as dataset")
+    add(
+        "--where",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="keeps only those runs; for several values, repeat it or part them by commas",
+    )
     add("--against", metavar="ROW", help="adds each row's lead over that one, with an interval")
     add(
         "--choose-on",
@@ -68,9 +92,14 @@ def _published(
 ) -> list[Record]:
     if folder is None:
         return []
-    if not expanded(folder).is_dir():
-        raise UserError(f"--published names {folder}, which is no folder.")
     paths = sorted(expanded(folder).glob("*.jsonl"))
+    # Many projects have a folder of that name, for other things.
+    if folder == Path(SHIPPED) and not any(
+        path.stem in (experiment, *EXPERIMENTS) for path in paths
+    ):
+        paths = sorted(Path(str(resources.files("mrd.results"))).glob("*.jsonl"))
+    if not paths:
+        raise UserError(f"--published names {folder}, which is no folder of records.")
     bundles = [records.read_bundle(path) for path in paths if experiment in (None, path.stem)]
     return [
         run
@@ -80,16 +109,20 @@ def _published(
     ]
 
 
+def _series(name: str, arguments: argparse.Namespace) -> Series:
+    own = records.finished(arguments.outputs, name)
+    return sections.arrange(_published(name, arguments.published), own, arguments.budget)
+
+
 def _gather(
     name: str, arguments: argparse.Namespace, tried: list[Record]
 ) -> tuple[Series, list[Section]]:
-    outputs, published = arguments.outputs, _published(name, arguments.published)
-    series = sections.arrange(published, records.finished(outputs, name), arguments.budget)
-    built = []
+    outputs, series, built = arguments.outputs, _series(name, arguments), []
+    own = {run.folder for run in tried}
     for section in sections.build(name, series, tried):
         shown = section.table
-        if series.get("", [None])[0] in published:
-            shown = shown.with_note("From the published records, but for rows marked as yours.")
+        if any(run.folder not in own for runs in series.values() for run in runs):
+            shown = shown.with_notes("From the published records, but for rows marked as yours.")
         if records.folders(outputs, name):
             shown = explain_gaps(shown, outputs, name)
         built.append(section._replace(table=shown))
@@ -103,14 +136,18 @@ def _one_experiment(arguments: argparse.Namespace) -> None:
             f"{name} is none of {', '.join(EXPERIMENTS)}. For your own sweep, add --metric, --rows "
             "and --columns."
         )
-    series, built = _gather(name, arguments, tuning.every_run(arguments.outputs))
+    _, built = _gather(name, arguments, tuning.every_run(arguments.outputs))
     if not built:
         raise UserError(
             f"{arguments.outputs} has no finished run of {name}. "
             f"First run: mrd -m experiment={name} budget={arguments.budget or 'cpu'}"
         )
     # Without its grounds, the new table would lie beside the comparisons of an earlier report.
-    _show([*built, *whole.grounds(name, verdicts.judge_all({name: series}))], arguments.outputs)
+    claimed = name.removesuffix(verdicts.READINGS)
+    judged = verdicts.judge_all(
+        {x: _series(x, arguments) for x in (claimed, claimed + verdicts.READINGS)}
+    )
+    _show([*built, *whole.grounds(claimed, judged)], arguments.outputs)
 
 
 def _whole_report(arguments: argparse.Namespace) -> None:
@@ -123,7 +160,7 @@ def _whole_report(arguments: argparse.Namespace) -> None:
         report = report._replace(claims=report.claims._replace(table=explained))
     paths = saving.write_report(report, arguments.outputs)
     for verdict in judged:
-        terminal.show(f"{verdict.best.judgement.verdict:24} {verdict.claim.text}")
+        terminal.show(f"{verdict.best.judgement.verdict:26} {verdict.claim.text}")
     terminal.show(f"\n{report.summary[0]}")
     written = ", ".join(map(str, paths))
     terminal.show(f"Wrote {written} and the folders tables and figures beside them")
@@ -135,12 +172,8 @@ def _own_table(arguments: argparse.Namespace) -> Section:
         records.finished(arguments.outputs, arguments.experiment),
     )
     rows, columns, metrics = (
-        text.replace(",", " ").split()
-        for text in (
-            "distance" if arguments.rows is None else arguments.rows,
-            arguments.columns,
-            arguments.metric or "",
-        )
+        [*dict.fromkeys(" ".join(texts or []).replace(",", " ").split())]
+        for texts in (arguments.rows or ["distance"], arguments.columns, arguments.metric)
     )
     filters = arguments.where + ([f"budget={arguments.budget}"] if arguments.budget else [])
     # A further budget among the published runs must not spoil a table that did not ask for it.
@@ -164,9 +197,9 @@ def _show(built: list[Section], outputs: Path) -> None:
     has_main = not all(section.is_detail for section in built)
     for section, paths in sorted(written, key=lambda pair: not pair[0].is_detail):
         if section.is_detail and has_main:
-            terminal.show(f"{section.table.title}: {paths[0]}")
+            terminal.show(f"{section.table.full_title}: {paths[0]}")
             continue
         terminal.show(table.markdown(section.table))
         terminal.show("Wrote", ", ".join(map(str, paths[:3])))
-        for picture in paths[3:]:
-            terminal.show("Picture:", picture)
+        for png, pdf in zip(paths[3::2], paths[4::2], strict=True):
+            terminal.show(f"Picture: {png}, {pdf}")

@@ -3,8 +3,11 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
+
+from mrd.plots.estimates import Scores
 
 SOLVER_NAMES = {
     "cvxpy": "CVXPY with Clarabel",
@@ -46,6 +49,26 @@ def solvers(sizes: Sequence[int], runs: Sequence[Mapping[str, float]]) -> Figure
     return figure
 
 
+def error_map(errors: Mapping[str, Scores]) -> Figure:
+    """Algorithm 1's errors in percent, by column and row. Blue is under the paper's limit."""
+    rows = [*dict.fromkeys(row for column in errors.values() for row in column)]
+    means = np.array(
+        [[x[row].mean if row in x else np.nan for x in errors.values()] for row in rows]
+    )
+    figure = Figure(figsize=(7, 3.6), layout="constrained")
+    axes, limit = figure.subplots(), 100 * PAPER_SEARCH_ERROR
+    colours = LogNorm(limit / 500, limit * 500)
+    axes.imshow(means.clip(limit / 100), cmap="coolwarm", norm=colours, aspect="auto")
+    for (row, column), error in np.ndenumerate(means):
+        axes.text(
+            column, row, "" if np.isnan(error) else f"{error:z.2f}%", ha="center", va="center"
+        )
+    axes.set_xticks(range(len(errors)), [*errors])
+    axes.set_yticks(range(len(rows)), rows, parse_math=False)
+    axes.set_title(f"Algorithm 1's largest error. Blue is under the paper's {limit}%.")
+    return figure
+
+
 def by_setting(
     name: str, settings: Sequence[float | str], panels: Mapping[str, Mapping[str, Sequence[float]]]
 ) -> Figure:
@@ -70,7 +93,8 @@ def feature_norms(panels: Mapping[str, Mapping[str, Sequence[tuple[float, float]
             axes.plot(x, y, "o-" if len(pairs) > 1 else "D", label=label)
         axes.set(title=title, xlabel="‖F‖ of a source batch")
     row[0].set(ylabel="Summed target MAE", ylim=(0, None))
-    row[-1].legend()
+    for label in row[-1].legend().get_texts():
+        label.set_parse_math(False)
     return figure
 
 

@@ -48,6 +48,9 @@ class Measured(NamedTuple):
     paper: float | None = None
 
 
+Scores = Mapping[str, Measured]  # by method
+
+
 def forest(rows: Sequence[ForestRow]) -> Figure:
     groups = [(name, [*members]) for name, members in groupby(rows, lambda row: row.group)]
     height = len(rows) + 0.8 * len(groups)
@@ -110,7 +113,7 @@ def shares(title: str, names: Sequence[str], bars: Mapping[str, Sequence[float]]
     return figure
 
 
-def side_by_side(panels: Mapping[str, Mapping[str, Measured]]) -> Figure:
+def side_by_side(panels: Mapping[str, Scores]) -> Figure:
     """Each panel has a score for each method, and the paper's where it has one."""
     methods = [*dict.fromkeys(method for panel in panels.values() for method in panel)]
     size = 2.2 + 3.2 * len(panels), 1.2 + 0.3 * len(methods)

@@ -17,7 +17,7 @@ class Panel(NamedTuple):
 def samples(rows: Sequence[Sequence[Panel]]) -> Figure:
     figure = Figure(figsize=(3.2 * len(rows[0]), 3.7 * len(rows)), layout="constrained")
     grid = figure.subplots(len(rows), len(rows[0]), squeeze=False)
-    for axes, panel in zip(grid.flat, (panel for row in rows for panel in row), strict=True):
+    for axes, panel in zip(grid.flat, (panel for row in rows for panel in row), strict=False):
         axes.scatter(
             *panel.real.T, s=4, linewidths=0, color="0.3" if panel.generated is None else "0.8"
         )

@@ -1,12 +1,12 @@
-"""Sorting records into a table's cells, and scoring those."""
+"""Sorting records into a table's cells."""
 
+import json
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
 from mrd.report import origins
-from mrd.report.render.table import Score, mean_and_deviation
 from mrd.store.records import Record
 
 Cell = list[Record]  # one setting's runs, by seed; empty if it was not run
@@ -19,7 +19,7 @@ _LOWER = ("mae", "fd", "fid", "kd", "kid", "energy")
 
 
 class Grid(NamedTuple):
-    cells: dict[tuple[str, str], Cell]  # by row and column, in the order of their first runs
+    cells: dict[tuple[Any, Any], Cell]  # by row and column, in the order of their first runs
 
     def rows(self, first: Iterable[str] = ()) -> list[str]:
         return [*dict.fromkeys([*first, *(row for row, _ in self.cells)])]
@@ -27,11 +27,21 @@ class Grid(NamedTuple):
     def columns(self, first: Iterable[str] = ()) -> list[str]:
         return [*dict.fromkeys([*first, *(column for _, column in self.cells)])]
 
-    def cell(self, row: str, column: str) -> Cell:
+    def cell(self, row: Any, column: Any) -> Cell:
         return self.cells.get((row, column), [])
 
-    def line(self, row: str, columns: Iterable[str]) -> Row:
+    def line(self, row: Any, columns: Iterable[Any]) -> Row:
         return [self.cell(row, column) for column in columns]
+
+    def where(self, test: Callable[[Record], bool]) -> "Grid":
+        return Grid({place: cell for place, cell in self.cells.items() if test(cell[0])})
+
+    def with_metrics(self, metrics: Callable[[Record], Mapping[str, float]]) -> "Grid":
+        """Each run gains these metrics, which may take the place of its own."""
+        return self.mapped(lambda run: run._replace(metrics={**run.metrics, **metrics(run)}))
+
+    def mapped(self, change: Callable[[Record], Record]) -> "Grid":
+        return Grid({place: [*map(change, cell)] for place, cell in self.cells.items()})
 
     @property
     def runs(self) -> list[Record]:
@@ -81,6 +91,17 @@ def data_column(titles: Mapping[Any, str]) -> Callable[[Record], str]:
     return column
 
 
+def noted_under(prefix: str, run: Record) -> Record:
+    """The run with only the metrics that have a prefix, such as the scores of real images."""
+    noted = {x.removeprefix(prefix): y for x, y in run.metrics.items() if x.startswith(prefix)}
+    return run._replace(metrics=noted)
+
+
+def data_of(record: Record) -> str:
+    """A key that runs on the same data set share."""
+    return json.dumps(record.identity["dataset"], sort_keys=True)
+
+
 def is_generated(record: Record) -> bool:
     return record.config["task"].get("generated") is True
 
@@ -99,47 +120,13 @@ def by_seed(row: Row, metric: str) -> dict[int, float]:
     return {seed: fmean(one[seed] for one in scores) for seed in shared}
 
 
-def score(cell: Cell, metric: str, digits: int = 3) -> str:
-    return average([cell], metric, digits)
-
-
 def direction(metric: str) -> int:
     """1 if a higher score is better, −1 if a lower one is, and 0 if we do not know the metric."""
     kind = re.sub(r"^(\w+_statistics_)?(oracle_|source_)?", "", metric).split("_")[0]
     return (kind in _HIGHER) - (kind in _LOWER)
 
 
-def average(row: Row, metric: str, digits: int = 3, sign: int = 0) -> str:
-    """`sign` is the metric's direction, for one that we may not know."""
-    if not (means := [*by_seed(row, metric).values()]):
-        return NO_SCORE if all(row) and not values(row[0], metric) else NOT_RUN
-    if not (sign := sign or direction(metric)):
-        return mean_and_deviation(means, digits)
-    # Like competes with like: one score, budget, data set, backbone and kind of statistics.
-    config = row[0][0].config
-    statistics = config["task"].get("statistics") if "_statistics_" not in metric else None
-    data, backbone = str(config["dataset"]), str(config["task"].get("backbone"))
-    budget = config["budget"]["name"], is_generated(row[0][0])
-    contest = metric, budget, data, backbone, statistics
-    return Score(mean_and_deviation(means, digits), sign * round(fmean(means), digits), contest)
-
-
-def quoted(value: float | None, digits: int = 3) -> str:
-    """A paper's number, which never competes with ours."""
-    return "" if value is None else f"{value:.{digits}f}"
-
-
-def beside(ours: Sequence[str], paper: Sequence[str]) -> list[str]:
-    """Each of our cells, followed by the paper's."""
-    return [cell for pair in zip(ours, paper, strict=True) for cell in pair]
-
-
-def with_papers(names: Sequence[str]) -> list[str]:
-    """The headings of such cells."""
-    return beside(names, [f"{name}, paper" for name in names])
-
-
-def line(record: Record, **labels: object) -> dict[str, object]:
+def line(record: Record, /, **labels: object) -> dict[str, object]:
     """One run's labels, origin and metrics, as a line of a table's CSV."""
     config = record.config
     origin = {"source": "ours", "budget": config["budget"]["name"], "seed": config["seed"]}

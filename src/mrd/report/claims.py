@@ -11,12 +11,16 @@ from mrd.report.evidence import Effect, Evidence, Missing, Outcome
 from mrd.store.records import Record
 
 REPRODUCED, WITH_CHANGES = "reproduced", "reproduced with changes"
-SMALLER, NOT_REPRODUCED = "smaller than claimed", "not reproduced"
+SOME_READINGS = "holds under some readings"
+SMALLER, NO_LEAD, NOT_REPRODUCED = "smaller than claimed", "no lead found", "not reproduced"
 INCONCLUSIVE, TOO_FEW, NOT_TESTED = "inconclusive", "too few runs", "not tested"
+VERDICTS = REPRODUCED, WITH_CHANGES, SOME_READINGS, SMALLER, NO_LEAD, NOT_REPRODUCED
+UNDECIDED = INCONCLUSIVE, TOO_FEW, NOT_TESTED
 OF_OUTCOME = {
     Outcome.HOLDS: REPRODUCED,
     Outcome.OPEN: INCONCLUSIVE,
     Outcome.SMALLER: SMALLER,
+    Outcome.NO_LEAD: NO_LEAD,
     Outcome.FAILS: NOT_REPRODUCED,
 }
 KINDS = ("budget", "data", "weights", "recipe")
@@ -38,14 +42,32 @@ class Protocol(NamedTuple):
     tuned: Callable[[Record], Sequence[str]] = lambda run: []
 
 
+class Reading(NamedTuple):
+    """One way to fill in what a paper leaves unsaid."""
+
+    view: Callable[[Grid], Grid] = lambda grid: grid
+    seeds: int = 0  # if it asks for another number than its claim does
+
+
+def with_rows(stand_ins: Mapping[str, str], seeds: int = 0) -> Reading:
+    """The reading in which each of these rows gives way to another."""
+    names = {new: old for old, new in stand_ins.items()}
+
+    def view(grid: Grid) -> Grid:
+        kept = grid.where(lambda run: run.row not in stand_ins).cells
+        renamed = Grid({(names.get(row, row), column): x for (row, column), x in kept.items()})
+        return renamed.mapped(lambda run: run._replace(row=names.get(run.row, run.row)))
+
+    return Reading(view, seeds)
+
+
 class Claim(NamedTuple):
     paper: str
     text: str
     measure: Callable[[Evidence], list[Effect]]
     protocol: Protocol
     seeds: int  # With fewer there is no verdict, so nobody can stop at a result that they like.
-    # Ways to read the same runs, by name. The first that the runs allow gives the verdict.
-    views: Mapping[str, Callable[[Grid], Grid]] = MappingProxyType({"": lambda grid: grid})
+    readings: Mapping[str, Reading] = MappingProxyType({"": Reading()})  # by name
 
 
 class Judgement(NamedTuple):
@@ -72,7 +94,8 @@ class Judgement(NamedTuple):
 def changes(runs: Sequence[Record], protocol: Protocol) -> str:
     found: dict[str, dict[str, dict[str, None]]] = {kind: {} for kind in KINDS}
     for run in runs:
-        options = origins.options_as_run(run)
+        options, precision = origins.options(run), origins.chosen_precision(run)
+        options |= {"task.precision": precision} if precision else {}
         for kind in KINDS:
             for key, stated in getattr(protocol, kind).items():
                 stated = origins.hashable(stated(run) if callable(stated) else stated)
@@ -98,8 +121,8 @@ def _unlike(runs: Sequence[Record], protocol: Protocol) -> list[str]:
     ]
 
 
-def judge(claim: Claim, grid: Grid) -> Judgement:
-    evidence = Evidence(grid)
+def judge(claim: Claim, reading: Reading, grid: Grid) -> Judgement:
+    evidence = Evidence(reading.view(grid))
     try:
         effects = claim.measure(evidence)
     except Missing as missing:
@@ -114,8 +137,9 @@ def judge(claim: Claim, grid: Grid) -> Judgement:
     changed = changes(runs, claim.protocol)
     tuned = origins.distinct(text for run in runs for text in claim.protocol.tuned(run))
     found = Judgement(INCONCLUSIVE, "", effects, changed, tuned, runs[0].config["budget"]["name"])
-    if (fewest := min(effect.ours.runs for effect in effects)) < claim.seeds:
-        return found._replace(verdict=TOO_FEW, remark=f"{fewest} of the {claim.seeds} seeds")
+    fewest, wanted = min(effect.ours.runs for effect in effects), reading.seeds or claim.seeds
+    if fewest < wanted:
+        return found._replace(verdict=TOO_FEW, remark=f"{fewest} of the {wanted} seeds")
     if evidence.doubts:
         return found._replace(remark=origins.distinct(evidence.doubts))
     if (outcome := min(found.outcomes())) is Outcome.OPEN:

@@ -20,9 +20,10 @@ class Outcome(IntEnum):
     """A claim has the lowest outcome of its effects."""
 
     FAILS = 0
-    SMALLER = 1
-    OPEN = 2
-    HOLDS = 3
+    NO_LEAD = 1
+    SMALLER = 2
+    OPEN = 3
+    HOLDS = 4
 
 
 class Scale(NamedTuple):
@@ -79,7 +80,8 @@ class Effect(NamedTuple):
         else:
             fails, holds = wide.high < self.bar, own.low > self.bar
             if not fails and self.paper is not None and wide.high < self.paper:
-                return Outcome.FAILS if self.is_score else Outcome.SMALLER
+                short = Outcome.SMALLER if self.margin > 0 else Outcome.NO_LEAD
+                return Outcome.FAILS if self.is_score else short
         return Outcome.FAILS if fails else Outcome.HOLDS if holds else Outcome.OPEN
 
     def repeats_needed(self, effects: int = 1) -> tuple[float, float]:
@@ -128,7 +130,9 @@ class Evidence:
         """Each row's mean over all the columns, seed by seed."""
         found: dict[str, Scores] = {}
         for row in rows:
-            found[row] = intervals.scores([self.cell(row, column) for column in columns], metric)
+            found[row] = intervals.over_seeds(
+                [self.cell(row, column) for column in columns], metric
+            )
             if not found[row].by_repeat:
                 raise Missing(f"no seed of {row} has {metric} on every data set")
         return found
@@ -153,10 +157,12 @@ def leads(
         return score if scale is PLAIN else sign * log(score)
 
     def lead(one: str, other: str) -> Effect:
-        pair = intervals.paired(ours[one], ours[other]) or (ours[one], ours[other])
+        shared = intervals.gaps(ours[one], ours[other])
+        used = {
+            x: [ours[x].by_repeat[k] for k in (shared or ours[x]).by_repeat] for x in (one, other)
+        }
         means = " against ".join(
-            f"{row} {fmean(scores.by_repeat.values()):.{digits}f}"
-            for row, scores in zip((one, other), pair, strict=True)
+            f"{row} {fmean(scores):.{digits}f}" for row, scores in used.items()
         )
         return Effect(
             f"{'Lead' if scale is PLAIN else 'Relative lead'} in {what}: {means}",

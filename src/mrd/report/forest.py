@@ -4,14 +4,16 @@ import math
 from collections.abc import Sequence
 
 from mrd.plots import ForestRow, Marks
-from mrd.report import claims
+from mrd.report import claims, origins
 from mrd.report.evidence import Effect
 from mrd.report.verdicts import Line, Verdict
 
 COLOURS = {
     claims.REPRODUCED: "#116329",
     claims.WITH_CHANGES: "#116329",
+    claims.SOME_READINGS: "#6639ba",
     claims.SMALLER: "#9a5b00",
+    claims.NO_LEAD: "#a40e26",
     claims.NOT_REPRODUCED: "#a40e26",
     claims.INCONCLUSIVE: "#0b5394",
     claims.TOO_FEW: "#5f6368",
@@ -22,24 +24,33 @@ LEFT, RIGHT = -1.5, 2.5
 
 
 def rows(verdicts: Sequence[Verdict]) -> list[ForestRow]:
-    return [
-        ForestRow(
-            group=f"The {verdict.claim.paper} paper",
-            claim=verdict.claim.text,
-            link=verdict.experiment,
-            verdict=judgement.verdict,
-            colour=COLOURS[judgement.verdict],
-            budget=f"budget={judgement.budget}" if judgement.budget else "",
-            basis="; ".join(filter(None, [verdict.best.basis, judgement.remark])),
-            comparison=effect.label if effect else "",
-            numbers=_numbers(effect) if effect else "",
-            marks=_marks(effect) if effect else None,
-            beneath=[*map(_in_brief, verdict.others)],
-        )
-        for verdict in verdicts
-        for judgement in [verdict.best.judgement]
-        for effect in [judgement.deciding()]
-    ]
+    """A claim that depends on its reading has two rows: one where it holds, and one where not."""
+    drawn = []
+    for verdict in verdicts:
+        if verdict.best.judgement.verdict == claims.SOME_READINGS:
+            contrary, *others = verdict.others
+            drawn.append(_row(verdict, verdict.claim.text, verdict.best, []))
+            drawn.append(_row(verdict, "… but under another reading", contrary, others))
+        else:
+            drawn.append(_row(verdict, verdict.claim.text, verdict.best, verdict.others))
+    return drawn
+
+
+def _row(verdict: Verdict, text: str, line: Line, others: Sequence[Line]) -> ForestRow:
+    judgement, effect = line.judgement, line.judgement.deciding()
+    return ForestRow(
+        group=f"The {verdict.claim.paper} paper",
+        claim=text,
+        link=verdict.experiment,
+        verdict=judgement.verdict,
+        colour=COLOURS[judgement.verdict],
+        budget=f"budget={judgement.budget}" if judgement.budget else "",
+        basis="; ".join(filter(None, [line.basis, judgement.remark])),
+        comparison=origins.marked(effect.label, line.reading) if effect else "",
+        numbers=_numbers(effect) if effect else "",
+        marks=_marks(effect) if effect else None,
+        beneath=[*map(_in_brief, others)],
+    )
 
 
 def _numbers(effect: Effect) -> str:

@@ -1,14 +1,15 @@
 """Saying what produced a table's cells: settings, seeds, materials and hardware."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import combinations
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PurePath
 from typing import Any
 
 from mrd.store import identity
 from mrd.store.records import Record
 
+YOURS = "yours"  # marks the rows of a user's runs, beside the published ones
+SCORED_WITH = "scored with"  # starts the material that names an image scorer
 # What is in the record but would crowd a table's notes, such as solvers' limits.
 _UNSAID = {"max_iterations", "rank_tolerance", "tolerance", "path", "generated"}
 _HUB_WEIGHTS = "model.safetensors"  # the name of every pretrained network's file
@@ -19,12 +20,7 @@ def options(record: Record) -> dict[str, Any]:
     return _as_options(record.config)
 
 
-def options_as_run(record: Record) -> dict[str, Any]:
-    """The options, with the precision that the hardware chose in the place of "auto"."""
-    return options(record) | ({"task.precision": one} if (one := _chosen_precision(record)) else {})
-
-
-def _chosen_precision(record: Record) -> str | None:
+def chosen_precision(record: Record) -> str | None:
     is_automatic = record.config["task"].get("precision") == "auto"
     return record.provenance["hardware"].get("precision") if is_automatic else None
 
@@ -124,6 +120,10 @@ def describe(settings: dict[str, Any]) -> str:
     return f"{name}({arguments})" if name else arguments
 
 
+def marked(text: str, mark: str) -> str:
+    return f"{text} ({mark})".strip() if mark else text
+
+
 def distinct(texts: Iterable[str]) -> str:
     return "; ".join(dict.fromkeys(texts))
 
@@ -143,46 +143,6 @@ def distances(records: Iterable[Record]) -> list[str]:
 
 def materials(records: Iterable[Record]) -> str:
     return distinct(text for record in records for text in record.provenance["materials"])
-
-
-def title(text: str, records: Sequence[Record]) -> str:
-    """A table's title with its budget. Rows at any other budget say so themselves."""
-    return f"{text}, at budget={records[0].config['budget']['name']}"
-
-
-def precision_notes(cells: Mapping[tuple[Any, str], Iterable[Record]]) -> list[str]:
-    """Says where precision=auto chose differently, as it may if a sweep moves between machines.
-
-    The cells are by row and column. A run that resumed in another precision is listed apart,
-    under "bfloat16 and float32".
-    """
-    seeds = defaultdict[str, dict[str, set[int]]](dict)  # by precision and column
-    for (_, column), runs in cells.items():
-        for run in runs:
-            if precision := _chosen_precision(run):
-                seeds[precision].setdefault(column, set()).add(run.config["seed"])
-    if len(seeds) < 2:
-        return []
-    shared = defaultdict[str, set[int]](set)
-    for first, second in combinations(seeds.values(), 2):
-        for column in first:
-            shared[column] |= first[column] & second.get(column, set())
-    chosen = (f"{name} for {_seeds_by_column(seeds[name])}" for name in sorted(seeds))
-    pairs = (
-        f"Rows differ in it at {_seeds_by_column(shared)}, which their gaps include."
-        if any(shared.values())
-        else "The rows of one seed share it."
-    )
-    return [f"precision=auto chose {'. It chose '.join(chosen)}. {pairs}"]
-
-
-def _seeds_by_column(seeds: Mapping[str, set[int]]) -> str:
-    return distinct(
-        f"seed{'s' * (len(found) > 1)} {', '.join(map(str, sorted(found)))}"
-        + (f" on {column}" if column else "")
-        for column, found in seeds.items()
-        if found
-    )
 
 
 def hardware(records: Iterable[Record]) -> str:

@@ -4,15 +4,16 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from mrd.report import cells, origins, settings, tuning
-from mrd.report.cells import Grid
+from mrd.report import cells, notes, origins, settings, tuning
+from mrd.report.cells import Grid, is_generated
+from mrd.report.experiment import Experiment
 from mrd.report.experiments.catalogue import EXPERIMENTS
+from mrd.report.origins import YOURS
 from mrd.report.render.document import Section
 from mrd.report.render.table import Table
 from mrd.store import progress, records
 from mrd.store.records import Record
 
-YOURS = "yours"
 BEYOND_THE_PAPER = "†"  # in the name of a row
 # Runs that may be compared, under their mark. Published runs at their first budget have none, and
 # at another budget "budget=<name>". The marks of a user's runs start with YOURS.
@@ -35,18 +36,10 @@ def arrange(published: list[Record], own: list[Record], budget: str | None = Non
     for owner, runs in (("", published), (YOURS, own)):
         for run in runs:
             name = run.config["budget"]["name"]
-            marks = [
-                owner,
-                f"budget={name}" if name != published[0].config["budget"]["name"] else "",
-            ]
-            if cells.is_generated(run):
-                marks.append("generated data")
+            is_usual = name == published[0].config["budget"]["name"]
+            marks = owner, f"budget={name}" * (not is_usual), "generated data" * is_generated(run)
             series.setdefault(", ".join(filter(None, marks)), []).append(run)
     return series
-
-
-def marked(text: str, mark: str) -> str:
-    return f"{text} ({mark})".strip() if mark else text
 
 
 def grid_of(name: str, runs: list[Record]) -> Grid:
@@ -65,38 +58,53 @@ def build(name: str, series: Series, tried: Sequence[Record] = ()) -> list[Secti
     for mark, budget in budgets.items():
         ending, said = (f"-{budget}", f"budget={budget}") if budget in apart else ("", "")
         shown = ", ".join(part for part in mark.split(", ") if part != said)
-        runs = (run._replace(row=marked(run.row, shown)) for run in series[mark])
+        runs = (run._replace(row=origins.marked(run.row, shown)) for run in series[mark])
         tables.setdefault(ending, []).extend(runs)
     return [one for ending, runs in tables.items() for one in _sections(name, ending, runs, tried)]
 
 
 def _sections(name: str, ending: str, runs: list[Record], tried: Sequence[Record]) -> list[Section]:
+    experiment, sections = EXPERIMENTS[name], []
     if not (grid := grid_of(name, runs)).cells:
         return []
-    notes = tuning.of_table(grid, tried)
-    if any(BEYOND_THE_PAPER in row for row in grid.rows()):
-        notes.append(f"{BEYOND_THE_PAPER} Not in the paper: our debiased form of MRD.")
-    if mixed := origins.mixed_files(grid.runs):
-        notes.append(f"These rows read different versions of {', '.join(mixed)}.")
-    notes += origins.precision_notes(grid.cells)
-    if revised := origins.revised_code(grid.runs):
-        notes.append(f"Some rows are older than a change to {', '.join(revised)}: run them again.")
+    warnings = notes.warnings(grid) + tuning.of_table(grid, tried)
     if hidden := len(runs) - len(grid.runs):
-        notes.append(
+        warnings.append(
             f"Not shown: {hidden} of the runs, which are of another task or have earlier settings "
             "for the same cell. row_name=NAME gives a run a row of its own."
         )
-    sections = []
-    experiment = EXPERIMENTS[name]
-    for suffix, make in experiment.tables.items():
-        if (made := make(grid)) is None:
-            continue
-        table, figure = (made, None) if isinstance(made, Table) else made
-        table = table._replace(notes=table.notes + notes)
-        sections.append(Section(name + suffix + ending, table, figure, is_detail=bool(suffix)))
-    if sections and experiment.lists_settings:
-        sections.append(Section(f"{name}-settings{ending}", settings.table(grid), is_detail=True))
+    further = {"-settings": settings.table(grid)} if experiment.lists_settings else {}
+    for suffix, table in {**experiment.tables(grid), **further}.items():
+        if table:
+            is_leading = suffix in ("", "-details")
+            table = _completed(table, grid, experiment, is_leading).with_notes(
+                *warnings * is_leading
+            )
+            figures = {key and key + ending: figure for key, figure in table.figures.items()}
+            table = table._replace(figures=figures)
+            sections.append(Section(name + suffix + ending, table, is_detail=bool(suffix)))
     return sections
+
+
+def _completed(table: Table, grid: Grid, experiment: Experiment, has_notes: bool) -> Table:
+    """With what all tables have: a CSV, and a word on the budget, the materials and our tuning."""
+    labels = (
+        zip(experiment.labels, (x.row, experiment.column(x)), strict=False) for x in grid.runs
+    )
+    lines = [cells.line(run, **dict(pairs)) for run, pairs in zip(grid.runs, labels, strict=True)]
+    table, tuned = table._replace(data=table.data or lines), "; ".join(tuning.by_us(grid.firsts))
+    if table.methods_in:  # A paper's layout leaves the long notes to its second table.
+        disclosure = " Some of our settings were chosen on the scored labels." if tuned else ""
+        table = table.with_notes(f"{experiment.name}-details has every row, and the notes.")
+        return table._replace(footnote=table.footnote + disclosure)
+    if has_notes:
+        table = table.with_notes(*notes.origin(grid, materials=experiment.lists_materials))
+        table = table.with_notes(
+            *[f"Chosen with the scored labels in view: {tuned}."] * bool(tuned)
+        )
+    if any(BEYOND_THE_PAPER in cell for row in table.rows for cell in set(row) & {*grid.rows()}):
+        table = table.with_notes(f"{BEYOND_THE_PAPER} Not in the paper: our debiased MRD.")
+    return table._replace(title=f"{table.title}, at budget={grid.runs[0].config['budget']['name']}")
 
 
 def explain_gaps(table: Table, outputs: Path, experiment: str | None) -> Table:
@@ -108,7 +116,7 @@ def explain_gaps(table: Table, outputs: Path, experiment: str | None) -> Table:
     )
     if reasons:
         listed = "; ".join(f"{count} {text}" for text, count in reasons.most_common(5))
-        return table.with_note(f"Unfinished runs: {listed}")
+        return table.with_notes(f"Unfinished runs: {listed}")
     if any(cells.NOT_RUN in row for row in table.rows):
-        return table.with_note("Not run: no job for that cell was launched at this budget.")
+        return table.with_notes("Not run: no job for that cell was launched at this budget.")
     return table

@@ -31,7 +31,7 @@ def table(grid: Grid) -> Table:
         )
     header = ["Row", "Distance", "The task's options"]
     data = [dict[str, object](zip(header, line, strict=True)) for line in lines]
-    return Table(origins.title("Settings", grid.runs), header, lines, [], data, (0.14, 0.36, 0.42))
+    return Table("Settings", header, lines, [], data, (0.14, 0.36, 0.42))
 
 
 def _of(runs: Sequence[Record]) -> dict[str, str]:

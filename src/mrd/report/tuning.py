@@ -32,8 +32,7 @@ def every_run(outputs: Path) -> list[Record]:
 
 def scored_on(run: Record) -> Hashable:
     """The data whose labels gave the run's scores."""
-    task = run.config["task"]
-    return _text(run.identity["dataset"]), task.get("held_out"), cells.is_generated(run)
+    return cells.data_of(run), run.config["task"].get("held_out"), cells.is_generated(run)
 
 
 def _family(run: Record) -> Hashable:
@@ -43,11 +42,7 @@ def _family(run: Record) -> Hashable:
 
 
 def _settings(run: Record) -> str:
-    return _text([run.identity["task"], run.identity["distance"]])
-
-
-def _text(settings: object) -> str:
-    return json.dumps(settings, sort_keys=True)
+    return json.dumps([run.identity["task"], run.identity["distance"]], sort_keys=True)
 
 
 def settings_tried(shown: Iterable[Record], others: Iterable[Record]) -> int:

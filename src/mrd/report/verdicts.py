@@ -1,42 +1,52 @@
-"""Every claim's verdict at its best budget, and the tables and sentences that state them."""
+"""Every claim's verdict over its readings, and the tables and sentences that state them."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from mrd.report import claims, intervals, sections
+from mrd.report.cells import Grid
 from mrd.report.claims import Claim, Judgement
 from mrd.report.evidence import Effect
 from mrd.report.experiments.catalogue import EXPERIMENTS
+from mrd.report.origins import YOURS
 from mrd.report.render.table import Table
-from mrd.report.sections import YOURS, Series
+from mrd.report.sections import Series
 
 BEST_BUDGETS = ("paper", "extended")  # Any other comes after these.
 TITLE = "The papers' claims"
+READINGS = "-readings"  # The experiment with this suffix has further runs for another's claims.
+HOLDING = (claims.REPRODUCED, claims.WITH_CHANGES)
+# The verdicts that do not hold, by how mild they are towards the paper.
+MILDNESS = {claims.NOT_REPRODUCED: 0, claims.NO_LEAD: 1, claims.SMALLER: 1, claims.INCONCLUSIVE: 2}
+MOST_LINES = 5  # of a claim's published runs. The table of its comparisons has them all.
 
 
 class Line(NamedTuple):
     judgement: Judgement
     is_yours: bool = False  # Whether it judges a user's runs that stand beside published ones.
-    view: str = ""
+    reading: str = ""
 
     @property
     def basis(self) -> str:
         """Which runs these are, such as "yours, budget=cpu"."""
         budget = f"budget={self.judgement.budget}" if self.judgement.budget else ""
-        return ", ".join(filter(None, [YOURS if self.is_yours else "", budget, self.view]))
+        return ", ".join(filter(None, [YOURS if self.is_yours else "", budget, self.reading]))
 
 
 class Verdict(NamedTuple):
     claim: Claim
     experiment: str
     best: Line
-    others: Sequence[Line]  # other views, other budgets, and then a user's runs
+    lines: Sequence[Line]  # The first is `best` by itself. A user's runs come last.
 
     @property
-    def lines(self) -> list[Line]:
-        return [self.best, *self.others]
+    def others(self) -> list[Line]:
+        """The lines that are shown beneath the verdict."""
+        published = [line for line in self.lines[1:] if not line.is_yours]
+        shown = published if len(published) < MOST_LINES else published[:1]
+        return shown + [line for line in self.lines[1:] if line.is_yours]
 
     @property
     def name(self) -> str:
@@ -44,25 +54,59 @@ class Verdict(NamedTuple):
 
 
 def judge_all(found: Mapping[str, Series]) -> list[Verdict]:
-    return [
-        _verdict(claim, name, {"": []} | found.get(name, {}))
-        for name, experiment in EXPERIMENTS.items()
-        for claim in experiment.claims
+    judged = []
+    for name, experiment in EXPERIMENTS.items():
+        parts = found.get(name, {}), found.get(name + READINGS, {})
+        grids = {
+            mark: sections.grid_of(name, [run for part in parts for run in part.get(mark, [])])
+            for mark in ("", *parts[0], *parts[1])
+        }
+        judged += [_verdict(claim, name, grids) for claim in experiment.claims]
+    return judged
+
+
+def _verdict(claim: Claim, experiment: str, grids: Mapping[str, Grid]) -> Verdict:
+    """Each reading counts at its largest budget with enough seeds, whatever it shows there."""
+    lines = [
+        Line(claims.judge(claim, reading, grid), mark.startswith(YOURS), name)
+        for name, reading in claim.readings.items()
+        for mark, grid in grids.items()
     ]
-
-
-def _verdict(claim: Claim, experiment: str, series: Series) -> Verdict:
-    """The best line has the largest budget with enough seeds, whatever its verdict."""
-    lines = []
-    for mark, runs in series.items():
-        grid = sections.grid_of(experiment, runs)
-        for name, view in claim.views.items():
-            lines.append(Line(claims.judge(claim, view(grid)), mark.startswith(YOURS), name))
     tested = [line for line in lines if line.judgement.verdict != claims.NOT_TESTED]
     tested.sort(key=lambda line: (line.is_yours, *_rank(line.judgement)))
     if all(line.is_yours for line in tested):
-        tested.insert(0, lines[0]._replace(view=""))
-    return Verdict(claim, experiment, tested[0], tested[1:])
+        tested.insert(0, lines[0]._replace(reading=""))
+    counting = {line.reading: line for line in reversed(tested) if not line.is_yours}
+    ordered = [counting[name] for name in claim.readings if name in counting] or tested[:1]
+    first, judgement = _over_readings(ordered, len(claim.readings))
+    best = first[0]._replace(judgement=judgement)
+    return Verdict(claim, experiment, best, first + [x for x in tested if x not in first])
+
+
+def _over_readings(lines: Sequence[Line], readings: int) -> tuple[list[Line], Judgement]:
+    """The lines that show the verdict, and the verdict. Only all readings settle a claim."""
+    holding = [line for line in lines if line.judgement.verdict in HOLDING]
+    others = [line for line in lines if line.judgement.verdict in MILDNESS]
+    if holding and others:
+        names = _joined([line.reading for line in holding])
+        remark = f"{len(holding)} of {readings}, namely {names}"
+        mixed = holding[0].judgement._replace(verdict=claims.SOME_READINGS, remark=remark)
+        return [holding[0], others[0]], mixed
+    if not (decided := holding + others):
+        return [lines[0]], lines[0].judgement
+    if len(decided) < readings:
+        remark = f"{len(decided)} of its {readings} readings"
+        return decided[:1], decided[0].judgement._replace(verdict=claims.TOO_FEW, remark=remark)
+    mildest = max(decided, key=lambda line: MILDNESS.get(line.judgement.verdict, 0))
+    return [mildest], mildest.judgement
+
+
+def _joined(names: Sequence[str]) -> str:
+    """Names that differ only in a last number are joined, as in "τ = 5, 10, 20"."""
+    groups = groupby(names, lambda name: name.rstrip("0123456789."))
+    return "; ".join(
+        start + ", ".join(x.removeprefix(start) for x in same) for start, same in groups
+    )
 
 
 def _rank(judgement: Judgement) -> tuple[bool, int]:
@@ -72,25 +116,13 @@ def _rank(judgement: Judgement) -> tuple[bool, int]:
 
 def summary(verdicts: Sequence[Verdict]) -> list[str]:
     """The report's opening paragraphs."""
-    counts = Counter(verdict.best.judgement.verdict for verdict in verdicts)
-    holding = counts[claims.REPRODUCED] + counts[claims.WITH_CHANGES]
-    groups = [
-        (holding, "holds", "hold"),
-        (counts[claims.SMALLER], "is smaller than claimed", "are smaller than claimed"),
-        (counts[claims.NOT_REPRODUCED], "is not reproduced", "are not reproduced"),
-        (counts[claims.INCONCLUSIVE], "is inconclusive", "are inconclusive"),
-        (counts[claims.TOO_FEW], "has too few runs", "have too few runs"),
-        (counts[claims.NOT_TESTED], "is not tested", "are not tested"),
-    ]
-    tally = [f"{count} {one if count == 1 else many}" for count, one, many in groups if count]
-    paragraphs = [f"Of {len(verdicts)} claims from the two papers, {_listed(tally)}."]
-    for kinds, opening in (
-        ([claims.REPRODUCED, claims.WITH_CHANGES], "Our runs bear these out:"),
-        ([claims.SMALLER], "Our runs rule out effects as large as the papers' for these:"),
-        ([claims.NOT_REPRODUCED], "Our runs contradict these:"),
-    ):
-        if named := [one.claim.text for one in verdicts if one.best.judgement.verdict in kinds]:
-            paragraphs.append(f"{opening} {'; '.join(named)}.")
+    named: dict[str, list[str]] = {kind: [] for kind in claims.VERDICTS + claims.UNDECIDED}
+    for verdict in verdicts:
+        named[verdict.best.judgement.verdict].append(verdict.claim.text)
+    tally = ", ".join(f"{len(texts)} {kind}" for kind, texts in named.items() if texts)
+    paragraphs = [f"Verdicts on {len(verdicts)} claims from the two papers: {tally}."]
+    decided = ((kind, named[kind]) for kind in claims.VERDICTS)
+    paragraphs += [f"{kind.capitalize()}: {'; '.join(texts)}." for kind, texts in decided if texts]
     if changed := sum(bool(verdict.best.judgement.changes) for verdict in verdicts):
         paragraphs.append(
             f"For {changed} of the claims our runs depart from the paper's protocol, by less "
@@ -100,21 +132,19 @@ def summary(verdicts: Sequence[Verdict]) -> list[str]:
     return paragraphs
 
 
-def _listed(texts: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(texts[:-1]), texts[-1]]))
-
-
-def _named_lines(verdicts: Sequence[Verdict]) -> Iterator[tuple[str, Verdict, Line]]:
+def _named_lines(
+    verdicts: Sequence[Verdict], *, every: bool = True
+) -> Iterator[tuple[str, Verdict, Line]]:
     """Only a claim's first line has its name."""
     for verdict in verdicts:
-        for line in verdict.lines:
-            yield verdict.name if line is verdict.best else "", verdict, line
+        for place, line in enumerate(verdict.lines if every else [verdict.best, *verdict.others]):
+            yield "" if place else verdict.name, verdict, line
 
 
 def table(verdicts: Sequence[Verdict]) -> Table:
     header = ["Paper and claim", "Runs", "Deciding comparison", "Paper", "Ours", "Verdict"]
     rows = []
-    for name, _, line in _named_lines(verdicts):
+    for name, _, line in _named_lines(verdicts, every=False):
         judgement, effect = line.judgement, line.judgement.deciding()
         measured = [effect.label, effect.paper_text(), effect.ours_text()] if effect else [""] * 3
         stated = ": ".join(filter(None, [judgement.verdict, judgement.remark]))
@@ -122,11 +152,11 @@ def table(verdicts: Sequence[Verdict]) -> Table:
     notes = [
         f"Brackets hold a {intervals.CONFIDENCE:.0%} t interval: over documents for clustering, "
         "and else over seeds, paired where runs share them.",
-        "A claim's first line has its largest budget with enough seeds. Of several comparisons, "
-        "the one shown is the least favourable of those that decide the verdict.",
+        "A claim's first line has its verdict over all readings, with the numbers of the one that "
+        "it names. Of several comparisons, the one shown is the least favourable that decides.",
     ]
-    data = [_data(verdict, line) for _, verdict, line in _named_lines(verdicts)]
-    return Table(TITLE, header, rows, notes, data, (0.2, 0.1, 0.24, 0.1, 0.14, 0.16))
+    data = [_data(x, line) for x in verdicts for line in (x.best, *x.lines[1:])]
+    return Table(TITLE, header, rows, notes, data, (0.17, 0.15, 0.22, 0.1, 0.14, 0.22))
 
 
 def _data(verdict: Verdict, line: Line) -> dict[str, object]:
@@ -163,7 +193,7 @@ def comparisons(verdicts: Sequence[Verdict]) -> Table:
         judgement, first = line.judgement, [name, line.basis]
         for effect, outcome in zip(judgement.effects, judgement.outcomes(), strict=True):
             stated = claims.OF_OUTCOME[outcome]
-            stated = claims.TOO_FEW if effect.ours.runs < verdict.claim.seeds else stated
+            stated = claims.TOO_FEW if judgement.verdict == claims.TOO_FEW else stated
             rows.append([*first, effect.label, effect.paper_text(), effect.ours_text(), stated])
             labels = zip(header[:3], [verdict.name, line.basis, effect.label], strict=True)
             data.append(dict[str, object](labels) | {header[-1]: stated} | _numbers(effect))
@@ -172,17 +202,19 @@ def comparisons(verdicts: Sequence[Verdict]) -> Table:
         "A comparison counts against a claim only if it does so with a wider interval, which "
         "allows for the number of the claim's comparisons (Bonferroni)."
     )
-    widths = 0.2, 0.1, 0.28, 0.1, 0.14, 0.12
+    widths = 0.17, 0.2, 0.28, 0.1, 0.15, 0.1
     return Table("Every comparison behind the verdicts", header, rows, [note], data, widths)
 
 
 def changes(verdicts: Sequence[Verdict]) -> Table:
     header = ["Paper and claim", "Runs", "Changes from the paper", "Chosen on the scored labels"]
-    rows, data = [], []
+    rows, data, said = [], [], set()
     for name, verdict, line in _named_lines(verdicts):
         judgement = line.judgement
-        if judgement.effects and (name or line.view in ("", verdict.best.view)):
-            rest = [line._replace(view="").basis, judgement.changes or "None", judgement.tuned]
+        key = verdict.name, line.is_yours, judgement.budget, judgement.changes, judgement.tuned
+        if judgement.effects and key not in said:  # Many readings have the same changes.
+            said.add(key)
+            rest = [line.basis, judgement.changes or "None", judgement.tuned]
             rows.append([name, *rest])
             data.append(dict[str, object](zip(header, [verdict.name, *rest], strict=True)))
-    return Table("Changes from the papers", header, rows, [], data, (0.2, 0.1, 0.45, 0.2))
+    return Table("Changes from the papers", header, rows, [], data, (0.17, 0.16, 0.45, 0.2))

@@ -13,9 +13,9 @@ def assemble(judged: Sequence[Verdict], built: Mapping[str, Sequence[Section]]) 
     """`built` has each experiment's tables. One that has none gets no chapter."""
     rows, table = forest.rows(judged), verdicts.table(judged)
     if absent := [name for name in EXPERIMENTS if not built.get(name)]:
-        table = table.with_note(f"No finished runs, so no table: {', '.join(absent)}.")
+        table = table.with_notes(f"No finished runs, so no table: {', '.join(absent)}.")
     chapters = [_chapter(name, sections, judged) for name, sections in built.items() if sections]
-    claims = Section("claims", table, plots.forest(rows))
+    claims = Section("claims", table._replace(figures={"": plots.forest(rows)}))
     return Report(verdicts.summary(judged), rows, claims, chapters)
 
 
@@ -31,6 +31,7 @@ def grounds(name: str, judged: Sequence[Verdict]) -> list[Section]:
 
 
 def _chapter(name: str, sections: Sequence[Section], judged: Sequence[Verdict]) -> Chapter:
-    paper = next((one.claim.paper for one in judged if one.experiment == name), None)
+    tested = name.removesuffix(verdicts.READINGS)
+    paper = next((one.claim.paper for one in judged if one.experiment == tested), None)
     source = f"From the {paper} paper." if paper else "Our own, beyond the papers."
     return Chapter(name, EXPERIMENTS[name].title, source, [*sections, *grounds(name, judged)])

@@ -2,7 +2,7 @@
 
 An input, or a file of a run, is never replaced. Any other file is replaced only if mrd wrote it and
 nobody has changed it since. To know that, a hidden receipt beside each output holds its checksum. A
-file that has no receipt, as after it was copied, is judged by its form.
+file that has no receipt, as after it was copied, is kept, unless the command knows it by its form.
 """
 
 import hashlib
@@ -37,7 +37,7 @@ def inputs_of(run: Path, *paths: Path) -> Inputs:
 
 class Destination(NamedTuple):
     path: Path
-    has_our_form: Recogniser
+    has_our_form: Recogniser = lambda path: False
     inputs: Inputs = Inputs()
     alternative: str = "name another file with --out"
 

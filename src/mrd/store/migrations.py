@@ -324,6 +324,7 @@ _DISTANCES |= {"mmd": "MMD", "mrd": "MRD", "rsd": "RSD", "geodesic": "Geodesic"}
 _TEXT = {"kmeans": "K-means", "spectral": "SC", "d2": "D2", "pd2": "PD2", "lot": "DDSC-LOT"}
 _GANS = {"none": ("WGAN-GP", "none"), "mmd": ("SMMDGAN", "spectral"), "mrd": ("SMRDGAN", "batch")}
 _CHOICES = ("words", "weights", "edges", "embedding", "gamma", "pairs", "tau")
+RENAMED_ROWS = {"DDSC-MRD as printed": "DDSC-MRD, dense graph and sums"}  # by their names in 0.3.0
 
 
 def rows(experiment: str | None, configs: list[Settings]) -> list[str]:
@@ -347,7 +348,7 @@ def _row(config: Settings) -> str:
             if option != "mrd" or config["budget"]["name"] == "paper":
                 return f"DDSC-{name}"
             if tau is None and config["distance"]["reduction"] == "sum":
-                return "DDSC-MRD as printed"
+                return RENAMED_ROWS["DDSC-MRD as printed"]
             return "DDSC-MRD" + (", 16 words" if (words, weights) == (16, "none") else "")
         case {"normalisation": chosen}:
             name, usual = _GANS.get(option, (f"Scaled {name}", chosen))

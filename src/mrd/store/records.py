@@ -111,7 +111,12 @@ def _rows(outputs: Path, experiment: str | None) -> dict[Path, str | None]:
 def _with_rows(experiment: str | None, found: list[tuple[Record, str | None]]) -> list[Record]:
     unstated = [record.config for record, row in found if row is None]
     migrated = iter(migrations.rows(experiment, unstated))
-    return [record._replace(row=next(migrated) if row is None else row) for record, row in found]
+    return [
+        record._replace(
+            row=next(migrated) if row is None else migrations.RENAMED_ROWS.get(row, row)
+        )
+        for record, row in found
+    ]
 
 
 def _parse(content: bytes, path: Path, keys: tuple[str, ...]) -> dict[str, Any]:

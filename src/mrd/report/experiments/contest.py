@@ -1,19 +1,17 @@
-"""Our own table: set distances against the ways in which people cluster text today."""
+"""Our own tables: set distances against the ways in which people cluster text today."""
 
-from matplotlib.figure import Figure
-
-from mrd.report import cells, origins, pictures, seeds
+from mrd.report import comparison
 from mrd.report.cells import Grid
-from mrd.report.experiments import draws, table1
+from mrd.report.experiment import Experiment
+from mrd.report.experiments import draws
 from mrd.report.render.table import Table
 
-DEVELOPED_ON = {"bbcsport": "BBCSport", "reuters_dev": "Reuters, other topics"}
-CORPORA = DEVELOPED_ON | table1.CORPORA
+CORPORA = {"bbcsport": "BBCSport", "reuters_dev": "Reuters, other topics"} | draws.CORPORA
+DEVELOPED_ON = [*CORPORA.values()][:2]
 BLEND, WITH_MRD, UNTOLD = "Blend", "Blend with MRD", "Blend, number not given"
 K_MEANS, UMAP = "Encoder, k-means", "UMAP and HDBSCAN"
 BASELINES = ("TF-IDF, k-means", "TF-IDF, graph", "LSA, k-means", "LSA, graph", K_MEANS)
 ON_TOKENS = ("Tokens, DDSC-MMD", "Tokens, DDSC-Wasserstein", "Tokens, DDSC-MRD")
-ROWS = (*BASELINES, *ON_TOKENS, WITH_MRD, BLEND, UMAP, UNTOLD)
 COMPARISONS = (
     (WITH_MRD, BLEND),
     (UNTOLD, BLEND),
@@ -21,44 +19,71 @@ COMPARISONS = (
     *((BLEND, other) for other in (*BASELINES, *ON_TOKENS)[::-1]),
     *((ON_TOKENS[-1], other) for other in (BASELINES[-1], *ON_TOKENS[:-1])),
 )
+OF_MANY_TOPICS = {
+    "stackoverflow": "StackOverflow, 20 tags†",
+    "banking77": "Banking77, 77 intents†",
+    "gnad": "10kGNAD, 9 topics",
+    "bbc": "BBC News, 5 topics",
+}
+# The draws of Reuters topics, by the place of their number in each dozen.
+DRAWS = ["Reuters, 3 to 6 topics"] * 4 + ["Reuters, 8 to 18"] * 5 + ["Reuters, 22 to 30†"] * 3
 
-column = draws.column(CORPORA)
+column, topics_column = draws.column(CORPORA), draws.column(OF_MANY_TOPICS)
 
 
-def build(grid: Grid) -> tuple[Table, Figure | None]:
-    named, drawn = draws.split(grid)
-    names = named.columns(CORPORA.values())
-    lines = [
-        [
-            row,
-            *(table1.both_means([cell]) for cell in named.line(row, names)),
-            table1.both_means(named.line(row, table1.CORPORA.values())),
-            draws.both_means(drawn, row),
-        ]
-        for row in grid.rows(ROWS)
-    ]
-    marked = [name + ("†" if name in DEVELOPED_ON.values() else "") for name in names]
+def contest(grid: Grid) -> dict[str, Table | None]:
+    named, unseen = draws.others(grid), draws.pooled(grid, "Unseen draws")
+    groups = {x + "†" * (x in DEVELOPED_ON): [x] for x in named.columns(CORPORA.values())}
+    groups["Table 1's corpora"] = [*draws.CORPORA.values()]
+    shown = comparison.columns(groups, draws.METRICS, spread="none") + unseen
     notes = [
         "† Every row's options were chosen on these labels. The average of Table 1's corpora, "
         "BBCSport, BBC News and Reuters, thus includes one such corpus. The start and the number "
         f"of the blends, and '{UMAP}', were also tuned on the topics of Reuters.",
-        f"Means over seeds {seeds.of_table(named.cells) or 'none'}, which change only "
-        f"k-means and UMAP. '{UMAP}' and '{UNTOLD}' are not told the number of clusters.",
-        *draws.notes(drawn),
-        f"Materials: {origins.materials(grid.firsts) or 'none'}.",
+        f"Seeds change only k-means and UMAP. '{UMAP}' and '{UNTOLD}' are not told the number.",
+        *draws.notes(grid),
     ]
-    data = [cells.line(run, method=run.row, corpus=column(run)) for run in grid.runs]
-    header = ["Method", *marked, "Table 1's corpora", "Unseen draws"]
-    title = origins.title("Text clustering today. AMI / ARI", grid.runs)
-    picture = pictures.of({"AMI on the unseen draws": draws.panel(drawn, grid.rows(ROWS))})
-    return Table(title, header, lines, notes, data), picture
+    rows = *BASELINES, *ON_TOKENS, WITH_MRD, BLEND, UMAP, UNTOLD
+    table = comparison.of_scores("Text clustering today", grid, rows, shown, *notes)
+    figures = comparison.picture({"AMI on the unseen draws": unseen[0].panel(grid)})
+    leads = draws.pooled(grid, "")
+    return {
+        "": table._replace(figures=figures),
+        "-differences": comparison.of_leads(draws.LEADS, grid, COMPARISONS, leads, draws.PAIRED),
+    }
 
 
-def differences(grid: Grid) -> Table | None:
-    if not (drawn := draws.split(grid)[1]).cells:
-        return None
-    header = ["Method", "Against", "Lead in AMI", "Lead in ARI", "Draws won and lost"]
-    lines = [[one, other, *draws.leads(drawn, one, other)] for one, other in COMPARISONS]
-    data = [dict[str, object](zip(header, line, strict=True)) for line in lines]
-    title = origins.title("Paired differences on the unseen draws", grid.runs)
-    return Table(title, header, lines, [draws.INTERVALS], data)
+def topics(grid: Grid) -> dict[str, Table | None]:
+    named, drawn = draws.others(grid), grid.where(draws.is_one)
+    groups: dict[str, list[str]] = {name: [name] for name in named.columns(OF_MANY_TOPICS.values())}
+    groups |= {name: [] for name in DRAWS}
+    for draw in sorted({run.config["dataset"]["draw"] for run in drawn.runs}):
+        groups[DRAWS[draw % len(DRAWS)]].append(f"Reuters draw {draw}")
+    metrics = {"AMI": "ami", "clusters": "clusters"}
+    shown = [
+        column._replace(digits=3 * (column.metric == "ami"))
+        for column in comparison.columns(groups, metrics, spread="none", is_pooled=True)
+    ]
+    notes = [
+        f"There are {len(drawn.columns())} draws of topics, with up to 200 stories a topic. "
+        "The first two rows are told the number of clusters.",
+        "† Half of the tags, the intents and up to twelve of the topics took part in "
+        "tuning. The other columns took none.",
+    ]
+    rows, leads = (K_MEANS, BLEND, UMAP, UNTOLD), draws.pooled(grid, "")[:1]
+    table = comparison.of_scores("Few topics and many", grid, rows, shown, *notes)
+    figures = comparison.picture({"AMI on draws of 3 to 30 topics": leads[0].panel(grid)})
+    pairs = (BLEND, K_MEANS), (UNTOLD, BLEND), (UNTOLD, UMAP)
+    return {
+        "": table._replace(figures=figures),
+        "-differences": comparison.of_leads(draws.LEADS, grid, pairs, leads, draws.PAIRED),
+    }
+
+
+_TITLE, _TASK = "Set distances against sentence encoders", "TextClustering"
+EXPERIMENTS = (
+    Experiment("contest", _TITLE, _TASK, column, contest, draws.LABELS, lists_settings=True),
+    Experiment(
+        "topics", "Finding the number of topics", _TASK, topics_column, topics, draws.LABELS
+    ),
+)

@@ -1,14 +1,15 @@
 """Figure 1 of the MRD paper: solvers against CVXPY."""
 
+import re
+from itertools import product
 from statistics import median
 
-from matplotlib.figure import Figure
-
 from mrd import plots
-from mrd.report import cells, evidence, intervals, origins, seeds
+from mrd.report import cells, comparison, evidence, intervals, origins
 from mrd.report.cells import Grid
-from mrd.report.claims import Claim, Protocol
+from mrd.report.claims import Claim, Protocol, Reading, with_rows
 from mrd.report.evidence import Effect, Evidence
+from mrd.report.experiment import Experiment
 from mrd.report.render.table import Table
 from mrd.store.records import Record
 
@@ -19,13 +20,22 @@ COLUMNS = {
     "search_error": "Algorithm 1's error",
     "exact_error": "Exact solver's error",
 }
+DIMENSIONS, SHIFTS = (1, 2, 10, 100, 784), (0.2, 1, 2, 5, 10, 20)
 
 
 def _sizes(run: Record) -> list[int]:
     return sorted(set(run.config["task"]["sizes"]))
 
 
-def build(grid: Grid) -> tuple[Table, Figure]:
+def _largest_error(run: Record) -> float:
+    return max(run.metrics[f"search_error_{size}"] for size in _sizes(run))
+
+
+def tables(grid: Grid) -> dict[str, Table]:
+    if not (
+        grid := grid.where(lambda run: origins.options(run)["task.reference"] == "cvxpy")
+    ).cells:
+        return {}
     lines, data, firsts = [], list[dict[str, object]](), grid.firsts
     timed = any(run.config["distance"] for run in firsts)
     for (row, _), runs in grid.cells.items():
@@ -42,28 +52,42 @@ def build(grid: Grid) -> tuple[Table, Figure]:
                 | {"row": row}
                 for run in runs
             ]
-    kernels = origins.task_settings(firsts, ["kernel"])
     notes = [
-        f"Seeds {seeds.of_table(grid.cells)}. Times are medians, on {origins.hardware(grid.runs)}.",
-        "Errors are relative to CVXPY: the range for Algorithm 1, the largest for ours. "
-        f"The paper reports under {plots.PAPER_SEARCH_ERROR:.1%} for Algorithm 1.",
-        f"Data: {origins.distinct(origins.describe(run.config['dataset']) for run in firsts)}; the "
-        f"paper gives neither dimension nor shift. Runs have {kernels}.",
-        "Substitute: CVXPY with Clarabel, for the paper's CVX in MATLAB.",
+        f"Times are medians, on {origins.hardware(grid.runs)}.",
+        "Errors are relative to CVXPY with Clarabel, which stands for the paper's CVX: the range "
+        "for Algorithm 1, and the largest for ours. figure1-readings has other clouds.",
+        f"Data: {origins.distinct(origins.describe(run.config['dataset']) for run in firsts)}, "
+        f"with {origins.task_settings(firsts, ['kernel'])}.",
         *origins.distances(firsts),
     ]
     header = ["Points", *COLUMNS.values(), *(["Your distance (s)"] if timed else [])]
     drawn = next(iter(grid.cells.values()))
     figure = plots.solvers(_sizes(drawn[0]), [run.metrics for run in drawn])
-    title = origins.title("Figure 1. Solvers for MRD", firsts)
-    return Table(title, header, lines, notes, data), figure
+    table = Table("Solvers for MRD", header, lines, notes, data, number="Figure 1")
+    return {"": table._replace(figures={"": figure})}
+
+
+def error_map(runs: Grid) -> dict[str, Table]:
+    def by_dimension(run: Record) -> Record:
+        row = re.sub(r", shift [\d.]+", "", run.row)
+        return run._replace(row=row, metrics={"error": 100 * _largest_error(run)})
+
+    grid = cells.grid(
+        map(by_dimension, runs.runs), lambda x: f"Shift {x.config['dataset']['shift']}"
+    )
+    shown = comparison.columns(comparison.each(grid.columns()), {"": "error"}, digits=2)
+    note = (
+        "A seed's largest error over the sizes, against our exact solver. Shifts are on every axis."
+    )
+    table = comparison.of_scores("Algorithm 1's error, in percent", grid, [], shown, note)
+    errors = {column.heading: column.panel(grid) for column in shown}
+    return {"": table._replace(header=["", *errors], figures={"": plots.error_map(errors)})}
 
 
 def search_is_accurate(found: Evidence) -> list[Effect]:
     runs, limit = found.cell("", ""), plots.PAPER_SEARCH_ERROR
-    worst = [max(run.metrics[f"search_error_{size}"] for size in _sizes(run)) for run in runs]
-    label = "A seed's largest error"
-    return [Effect(label, intervals.mean(worst), limit, evidence.SHARE, limit, is_limit=True)]
+    worst = intervals.mean(map(_largest_error, runs))
+    return [Effect("A seed's largest error", worst, limit, evidence.SHARE, limit, is_limit=True)]
 
 
 def search_is_fast(found: Evidence) -> list[Effect]:
@@ -80,10 +104,18 @@ def search_is_fast(found: Evidence) -> list[Effect]:
 PROTOCOL = Protocol(
     budget={"task.sizes": [10, 20, 30, 40, 50]},
     recipe={"task.kernel": "Linear"},
-    substitutes=lambda run: {"CVXPY with Clarabel for CVX": "recipe"},
+    substitutes=lambda run: {"another exact solver for CVX": "recipe"},
 )
-SEEDS = 3
+_NAMES = (f"dimension {dim}, shift {shift}" for dim, shift in product(DIMENSIONS, SHIFTS))
+READINGS = {"against CVXPY, at dimension 2 and shift 1": Reading()}
+READINGS |= {name: with_rows({"": name}, seeds=10) for name in _NAMES}
+_ACCURATE = "Algorithm 1 is within 0.5% of the optimum"
 CLAIMS = (
-    Claim("MRD", "Algorithm 1 is within 0.5% of the optimum", search_is_accurate, PROTOCOL, SEEDS),
-    Claim("MRD", "Algorithm 1 is faster than a convex solver", search_is_fast, PROTOCOL, SEEDS),
+    Claim("MRD", _ACCURATE, search_is_accurate, PROTOCOL, 3, READINGS),
+    Claim("MRD", "Algorithm 1 is faster than a convex solver", search_is_fast, PROTOCOL, 3),
+)
+_TITLE, _TASK = "How fast and how accurate is Algorithm 1?", "SolverComparison"
+EXPERIMENTS = (
+    Experiment("figure1", _TITLE, _TASK, lambda _: "", tables, ("row",), CLAIMS),
+    Experiment("figure1-readings", "On other clouds", _TASK, lambda _: "", error_map, ("row",)),
 )

@@ -2,18 +2,17 @@
 
 from collections.abc import Sequence
 from functools import partial
-from statistics import fmean
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from mrd import plots
-from mrd.report import cells, evidence, intervals, origins, seeds
+from mrd.report import cells, comparison, evidence, intervals
 from mrd.report.cells import Cell, Grid
-from mrd.report.claims import Claim, Protocol
+from mrd.report.claims import Claim, Protocol, Reading, with_rows
 from mrd.report.evidence import Effect, Evidence
+from mrd.report.experiment import Experiment
 from mrd.report.render.table import Table
-from mrd.store.records import SAMPLES
+from mrd.store.records import SAMPLES, Record
 
 ROWS = ("Wasserstein", "Sinkhorn", "MMD", "MRD")
 METRICS = {"precision": "Precision", "recall": "Recall", "energy_distance": "Energy distance"}
@@ -23,33 +22,58 @@ LEARNT = 0.8  # our bar for the mean of precision and recall
 column = cells.data_column({})
 
 
-def build(grid: Grid) -> tuple[Table, Figure]:
+def tables(grid: Grid) -> dict[str, Table]:
     lines, data, panels = [], list[dict[str, object]](), []
     for target in sorted(grid.columns()):
         ran = {row: grid.cell(row, target) for row in grid.rows(ROWS)}
         fullest = max(ran.values(), key=len)
         panels.append([_panel(f"Target: {target}", fullest)._replace(generated=None)])
         for row, cell in ran.items():
-            scores = "precision {precision:.2f}, recall {recall:.2f}"
-            text = f"{row}\n{scores.format(**cell[0].metrics) if cell else cells.NOT_RUN}"
-            panels[-1].append(_panel(text, cell) if cell else panels[-1][0]._replace(title=text))
-        shown = [(row, cell, "") for row, cell in ran.items()]
-        shown += [(label, fullest, prefix) for prefix, label in YARDSTICKS.items()]
-        for label, cell, prefix in shown:
-            lines.append([target, label, *(cells.score(cell, prefix + key) for key in METRICS)])
-            data += [
-                {"target": target, "loss": label, "seed": run.config["seed"]}
-                | {key: run.metrics[prefix + key] for key in METRICS}
-                for run in cell
-            ]
-    notes = [
-        f"Seeds {seeds.of_table(grid.cells)}: mean, with the standard deviation if "
-        "several, on fresh samples. The picture shows the first seed.",
-        "The paper gives pictures and no scores. Rows in brackets involve no training.",
-    ]
-    title = origins.title("Figure 2. Distribution transformation", grid.runs)
+            absent = panels[-1][0]._replace(title=f"{row}\n{cells.NOT_RUN}")
+            panels[-1].append(_scored_panel(row, cell) if cell else absent)
+        ran |= {
+            row: [cells.noted_under(key, x) for x in fullest] for key, row in YARDSTICKS.items()
+        }
+        view = Grid({(row, target): cell for row, cell in ran.items()})
+        lines += [
+            [target, x, *(comparison.score(view, x, target, m) for m in METRICS)] for x in ran
+        ]
+        data += [
+            {"target": target, "loss": row, "seed": run.config["seed"]}
+            | {metric: run.metrics[metric] for metric in METRICS}
+            for row, cell in ran.items()
+            for run in cell
+        ]
+    note = (
+        "Scores are on fresh samples, and the picture shows the first seed. The paper gives no "
+        "scores. Rows in brackets involve no training."
+    )
     header = ["Target", "Loss", *METRICS.values()]
-    return Table(title, header, lines, notes, data), plots.samples(panels)
+    table = Table("Distribution transformation", header, lines, [note], data, number="Figure 2")
+    return {"": table._replace(figures={"": plots.samples(panels)})}
+
+
+def search(grid: Grid) -> dict[str, Table]:
+    metrics = {"Precision": "precision", "Recall": "recall", "Their mean": "learnt"}
+    shown, grid = comparison.columns({"": grid.columns()}, metrics), grid.with_metrics(_learnt)
+    return {
+        "": comparison.of_scores("The spiral from the ordinary initialisation", grid, [], shown)
+    }
+
+
+def readings(grid: Grid) -> dict[str, Table]:
+    panels = [_scored_panel(row, cell) for (row, _), cell in grid.cells.items()]
+    lines = [panels[start : start + len(ROWS)] for start in range(0, len(panels), len(ROWS))]
+    return {"": search(grid)[""]._replace(figures={"": plots.samples(lines)})}
+
+
+def _learnt(run: Record) -> dict[str, float]:
+    return {"learnt": (run.metrics["precision"] + run.metrics["recall"]) / 2}
+
+
+def _scored_panel(row: str, cell: Cell) -> plots.Panel:
+    scores = "precision {precision:.2f}, recall {recall:.2f}".format(**cell[0].metrics)
+    return _panel(f"{row}\n{scores}", cell)
 
 
 def _panel(title: str, cell: Cell) -> plots.Panel:
@@ -62,15 +86,8 @@ def _panel(title: str, cell: Cell) -> plots.Panel:
 
 
 def _scores(found: Evidence, rows: Sequence[str], target: str) -> dict[str, intervals.Scores]:
-    return {
-        row: intervals.Scores(
-            {
-                run.config["seed"]: fmean([run.metrics["precision"], run.metrics["recall"]])
-                for run in found.cell(row, target)
-            }
-        )
-        for row in rows
-    }
+    found.grid = found.grid.with_metrics(_learnt)
+    return found.scores(rows, [target], "learnt")
 
 
 def mrd_leads_on_shapes(found: Evidence) -> list[Effect]:
@@ -88,21 +105,28 @@ PROTOCOL = Protocol(
     # The paper gives no length of training, so this floor is our own.
     budget={"task.width": 255, "task.steps": lambda run: max(6000, run.config["task"]["steps"])},
     data={"task.points": 1024},
-    recipe={"task.input_gain": 1, "task.frequency": 0, "task.averaging": 0}
+    recipe={"task.input_gain": 1, "task.frequency": 0, "task.averaging": 0, "task.scaled": False}
     | {"distance.weights": [0.5, 0.5], "distance.reduction": "sum"},
-    substitutes=lambda run: {
-        "Adam with a cosine decay, for Algorithm 2's plain gradient steps": "recipe",
-        "the target scaled to unit variance": "recipe",
-    },
+    substitutes=lambda run: {"Adam with a cosine decay, for plain gradient steps": "recipe"},
     tuned=lambda run: [
         "all options, by these scores on the spiral at another seed, mostly with MRD"
     ],
 )
-CLAIMS = tuple(
-    Claim("MRD", text, measure, PROTOCOL, seeds=10)
-    for text, measure in (
-        ("MRD learns the squares and circles best", mrd_leads_on_shapes),
-        ("MRD learns the spiral", partial(_on_the_spiral, ["MRD"], fails=False)),
-        ("The other distances fail on the spiral", partial(_on_the_spiral, ROWS[:-1], fails=True)),
-    )
+READINGS = {"our initialisation": Reading()} | {
+    name: with_rows({row: f"{row}, {name}" for row in ROWS}, seeds=5)
+    for name in ("scaled data", "unscaled data", "textbook losses")
+}
+_claim = partial(Claim, "MRD", protocol=PROTOCOL, seeds=10, readings=READINGS)
+CLAIMS = (
+    Claim("MRD", "MRD learns the squares and circles best", mrd_leads_on_shapes, PROTOCOL, 10),
+    _claim("MRD learns the spiral", partial(_on_the_spiral, ["MRD"], fails=False)),
+    _claim(
+        "The other distances fail on the spiral", partial(_on_the_spiral, ROWS[:-1], fails=True)
+    ),
+)
+_of_toy = partial(Experiment, task="Transformation", column=column, labels=("loss", "target"))
+EXPERIMENTS = (
+    _of_toy("figure2", "Learning shapes", tables=tables, claims=CLAIMS, lists_settings=True),
+    _of_toy("figure2-readings", "The spiral, read otherwise", tables=readings, lists_settings=True),
+    _of_toy("figure2-search", "How those runs got their learning rates", tables=search),
 )

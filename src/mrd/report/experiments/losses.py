@@ -1,16 +1,16 @@
 """Our own tables: how well small networks learn with each loss, and how it got its settings."""
 
+import math
 from collections.abc import Mapping, Sequence
-from statistics import fmean, stdev
+from statistics import fmean
 
-from matplotlib.figure import Figure
-from numpy import format_float_positional
 from scipy.stats import rankdata
 
 from mrd import plots
-from mrd.report import cells, origins, pictures, seeds
+from mrd.report import cells, comparison, origins
 from mrd.report.cells import Cell, Grid
-from mrd.report.render.table import Score, Table
+from mrd.report.experiment import Experiment
+from mrd.report.render.table import Table
 from mrd.store.records import Record
 
 PROBLEMS = {
@@ -50,57 +50,34 @@ def mean_ranks(lines: Mapping[str, Sequence[Cell]], metric: str) -> dict[str, fl
     return dict(zip(means, rankdata([*means.values()], axis=0).mean(1).tolist(), strict=True))
 
 
-def _score(cell: Cell, metric: str) -> str:
-    if not (values := cells.values(cell, metric)):
-        return cells.NO_SCORE if cell else cells.NOT_RUN
-    mean, spread = fmean(values), f" ± {_digits(stdev(values), 2)}" if len(values) > 1 else ""
-    return Score(
-        _digits(mean, 3) + spread, -float(_digits(mean, 3)), cell[0].config["budget"]["name"]
-    )
-
-
-def _digits(number: float, count: int) -> str:
-    """To that many significant digits, and never with an exponent."""
-    return format_float_positional(number, count, fractional=False, trim="-")
-
-
-def _results(grid: Grid, metric: str, title: str, note: str) -> tuple[Table, Figure | None] | None:
+def _results(grid: Grid, metric: str, title: str, note: str) -> Table | None:
     if not cells.values(grid.runs, metric):
         return None
-    columns = [one for one in grid.columns(PROBLEMS.values()) if one in grid.columns()]
-    rows = {row: grid.line(row, columns) for row in grid.rows()}
+    names = [name for name in grid.columns(PROBLEMS.values()) if name in grid.columns()]
     # A user's run on another form of a problem adds a column, which the ranks leave out.
-    ranked = [one for one in columns if one in PROBLEMS.values()] or columns
-    ranks, lines = mean_ranks({row: grid.line(row, ranked) for row in rows}, metric), []
-    for row in sorted(rows, key=lambda row: ranks.get(row, len(rows) + 1)):
-        rank = f"{ranks[row]:.2f}" if row in ranks else cells.NOT_RUN
-        lines.append([row, rank, *(_score(cell, metric) for cell in rows[row])])
-    header = ["Loss", "Mean rank", *columns]
+    ranked = [name for name in names if name in PROBLEMS.values()] or names
+    ranks = mean_ranks({row: grid.line(row, ranked) for row in grid.rows()}, metric)
+    rows = sorted(grid.rows(), key=lambda row: ranks.get(row, math.inf))
+    shown = comparison.columns(comparison.each(names), {"": metric}, digits=None, direction=-1)
     if metric == "score_in_time":
-        header.append("Cost of a step")
-        for line in lines:
-            costs = [cost for cell in rows[line[0]] for cost in cells.values(cell, "step_cost")]
-            line.append(f"{fmean(costs):.2f}" if costs else cells.NO_SCORE)
-    notes = [f"{note} Cells are means and deviations over seeds {seeds.of_table(grid.cells)}."]
-    if metric == "score":
-        notes += [SCORES, f"Problems: {origins.materials(grid.runs)}."]
-    data = [cells.line(run, loss=run.row, problem=column(run)) for run in grid.runs]
-    panel = {row: plots.Measured(*[ranks[row]] * 3) for row in sorted(ranks, key=ranks.__getitem__)}
-    table = Table(origins.title(title, grid.runs), header, lines, notes, data)
-    return table, pictures.of({"Mean rank, where 1 is the best": panel})
+        shown.append(comparison.Column("Cost of a step", ranked, "step_cost", "none", digits=2))
+    table = comparison.of_scores(title, grid, rows, shown, note)
+    panel = {row: plots.Measured(*[ranks[row]] * 3) for row in rows if row in ranks}
+    texts = [f"{ranks[row]:.2f}" if row in ranks else cells.NOT_RUN for row in rows]
+    figures = comparison.picture({"Mean rank, where 1 is the best": panel})
+    return table.with_column("Mean rank", texts)._replace(figures=figures)
 
 
-def at_equal_steps(grid: Grid) -> tuple[Table, Figure | None] | None:
-    note = f"Runs have {origins.task_settings(grid.firsts, ['steps', 'batch_size'])}."
-    return _results(grid, "score", "Losses at equal steps", note)
-
-
-def at_equal_time(grid: Grid) -> tuple[Table, Figure | None] | None:
-    note = (
+def tables(grid: Grid) -> dict[str, Table | None]:
+    steps = f"Runs have {origins.task_settings(grid.firsts, ['steps', 'batch_size'])}. {SCORES}"
+    time = (
         "Each loss trains for as long as those steps take with MMD. A step's cost, with the "
         f"network's, is measured against that in the same run, on {origins.hardware(grid.runs)}."
     )
-    return _results(grid, "score_in_time", "Losses at equal time", note)
+    return {
+        "": _results(grid, "score", "Losses at equal steps", steps),
+        "-time": _results(grid, "score_in_time", "Losses at equal time", time),
+    }
 
 
 def search_column(run: Record) -> str:
@@ -115,7 +92,7 @@ def winners(grid: Grid) -> dict[tuple[str, str], Record]:
     return {(cell[0].row.partition(", pace=")[0], column(cell[0])): cell[0] for cell in ranked}
 
 
-def search(grid: Grid) -> Table:
+def search(grid: Grid) -> dict[str, Table]:
     best, problems = winners(grid), dict.fromkeys(map(column, grid.runs))
 
     def chosen(loss: str, problem: str) -> str:
@@ -134,11 +111,16 @@ def search(grid: Grid) -> Table:
     weights = origins.task_settings(grid.firsts, ["weights"])
     losses = dict.fromkeys(row.partition(", pace=")[0] for row in grid.rows())
     lines = [[loss, *(chosen(loss, problem) for problem in problems)] for loss in losses]
-    notes = [
-        f"Each cell has the settings with the best score, at seeds {seeds.of_table(grid.cells)}. "
-        f"Where a network has a loss of its own, each was tried with {weights}.",
-        f"Problems: {origins.materials(grid.runs)}.",
-    ]
-    data = [cells.line(run, loss=run.row, setting=search_column(run)) for run in grid.runs]
+    note = (
+        "Each cell has the settings with the best score. Where a network has a loss of its own, "
+        f"each was tried with {weights}."
+    )
     header = ["Loss", *(problem.removesuffix(DEVELOPMENT) for problem in problems)]
-    return Table(origins.title("The losses' settings", grid.runs), header, lines, notes, data)
+    return {"": Table("The losses' settings", header, lines, [note])}
+
+
+_SEARCH, _TASK = "How each loss got its settings", "LossTrial"
+EXPERIMENTS = (
+    Experiment("losses", "Distances as losses", _TASK, column, tables, ("loss", "problem")),
+    Experiment("losses-search", _SEARCH, _TASK, search_column, search, ("loss", "setting")),
+)

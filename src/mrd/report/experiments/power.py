@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from itertools import chain
 from statistics import fmean
 
-from matplotlib.figure import Figure
 from scipy import stats
 
 from mrd import plots
-from mrd.report import cells, origins, pictures, seeds
+from mrd.report import cells, comparison, intervals, origins
 from mrd.report.cells import Cell, Grid, Row
-from mrd.report.intervals import CONFIDENCE, Interval
+from mrd.report.experiment import Experiment
+from mrd.report.intervals import CONFIDENCE, Estimate, Interval
 from mrd.report.render.table import Table
 from mrd.store.records import Record
 
@@ -74,10 +74,11 @@ def rate(cell: Cell, test: str) -> Interval:
 
 def _over_cases(means: Sequence[float], squares: Sequence[float], row: Row) -> Interval:
     """The normal interval of a mean over cases, from each one's mean and mean square."""
-    parts = zip(means, squares, map(_trials, row), strict=True)
-    error = math.sqrt(max(0, sum((square - mean**2) / n for mean, square, n in parts))) / len(row)
-    reach = stats.norm.ppf((1 + CONFIDENCE) / 2) * error
-    return Interval(fmean(means) - reach, fmean(means), fmean(means) + reach)
+    cases = [
+        Estimate(mean, math.sqrt(max(0, square - mean**2) / trials), math.inf, trials)
+        for mean, square, trials in zip(means, squares, map(_trials, row), strict=True)
+    ]
+    return intervals.average(cases).interval()
 
 
 def mean_rate(row: Row, test: str) -> Interval:
@@ -89,10 +90,6 @@ def lead(row: Row, test: str) -> Interval:
     """Our lead over a test, paired by trial. A trial counts ±1 if they disagree, and else 0."""
     gaps = [_mean(cell, OURS) - _mean(cell, test) for cell in row]
     return _over_cases(gaps, [_mean(cell, f"{test}_disagrees") for cell in row], row)
-
-
-def _text(found: Interval, digits: int) -> str:
-    return f"{found.mean:.{digits}f} ({found.low:.{digits}f}–{found.high:.{digits}f})"
 
 
 def _tests(grid: Grid) -> list[str]:
@@ -107,7 +104,7 @@ def _power_line(name: str, row: Row, tests: Sequence[str]) -> list[str]:
     def score(test: str) -> str:
         if not _has(row, test):
             return cells.NOT_RUN
-        return _text(rate(row[0], test) if len(row) == 1 else mean_rate(row, test), 2)
+        return f"{rate(row[0], test) if len(row) == 1 else mean_rate(row, test):.2f}"
 
     ahead = (PEERS[one] for one in PEERS if _has(row, one) and lead(row, one).high < 0)
     return [name, *map(score, tests), ", ".join(ahead)]
@@ -116,15 +113,13 @@ def _power_line(name: str, row: Row, tests: Sequence[str]) -> list[str]:
 def _table(title: str, header: list[str], lines: list[list[str]], note: str, grid: Grid) -> Table:
     notes = [
         f"{note} Intervals are {CONFIDENCE:.0%}. Runs have "
-        f"{origins.task_settings(grid.firsts, ['trials', 'permutations', 'level'])}, and seeds "
-        f"{seeds.of_table(grid.cells)}.",
+        f"{origins.task_settings(grid.firsts, ['trials', 'permutations', 'level'])}.",
         *origins.distances(grid.firsts),
     ]
-    data = [cells.line(run, case=column(run), row=run.row) for run in grid.runs]
-    return Table(origins.title(title, grid.runs), header, lines, notes, data)
+    return Table(title, header, lines, notes)
 
 
-def build(grid: Grid) -> tuple[Table, Figure | None] | None:
+def build(grid: Grid) -> Table | None:
     tests, lines = _tests(grid), []
     others = [case for case in grid.columns() if case not in chain(*STAGES.values())]
     for label in grid.rows():
@@ -142,10 +137,11 @@ def build(grid: Grid) -> tuple[Table, Figure | None] | None:
         "where its paired lead over compare has an interval above 0."
     )
     panels = {f"Mean power: {stage}": _panel(grid, cases) for stage, cases in STAGES.items()}
-    return _table("Power of two-sample tests", header, lines, note, grid), pictures.of(panels)
+    table = _table("Power of two-sample tests", header, lines, note, grid)
+    return table._replace(figures=comparison.picture(panels))
 
 
-def _panel(grid: Grid, cases: Sequence[str]) -> pictures.Panel:
+def _panel(grid: Grid, cases: Sequence[str]) -> plots.Scores:
     return {
         _name(TESTS[test], label): plots.Measured(*mean_rate(row, test))
         for label in grid.rows()
@@ -158,7 +154,7 @@ def false_alarms(grid: Grid) -> Table | None:
     tests = _tests(grid)
     lines = [
         [_name(case, label)]
-        + [_text(rate(cell, test), 3) if _has([cell], test) else cells.NOT_RUN for test in tests]
+        + [f"{rate(cell, test):.3f}" if _has([cell], test) else cells.NOT_RUN for test in tests]
         for (label, case), cell in grid.cells.items()
         if _is_null(case)
     ]
@@ -171,3 +167,13 @@ def described(grid: Grid) -> Table:
     data = [dict[str, object](case=case, samples=text) for case, text in found.items()]
     lines = [[case, text] for case, text in found.items()]
     return Table("The cases", ["Case", "Samples"], lines, [], data)
+
+
+def tables(grid: Grid) -> dict[str, Table | None]:
+    return {"": build(grid), "-level": false_alarms(grid), "-cases": described(grid)}
+
+
+_TITLE, _LABELS = "Telling two samples apart", ("row", "case")
+EXPERIMENTS = (
+    Experiment("power", _TITLE, "Power", column, tables, _LABELS, lists_materials=False),
+)

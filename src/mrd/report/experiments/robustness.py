@@ -2,19 +2,18 @@
 
 import math
 
-from matplotlib.figure import Figure
-
 from mrd import plots
-from mrd.report import cells, evidence, intervals, origins, seeds
+from mrd.report import cells, evidence, intervals, origins
 from mrd.report.cells import Grid
 from mrd.report.claims import Claim, Protocol
 from mrd.report.evidence import Effect, Evidence
+from mrd.report.experiment import Experiment
 from mrd.report.render.table import Table
 
 BOUNDS = {"linear": "Theorem 4.1", "kernel_entry": "Lemma 4.2", "kernel": "Theorem 4.3"}
 
 
-def build(grid: Grid) -> tuple[Table, Figure]:
+def tables(grid: Grid) -> dict[str, Table]:
     lines, notes, shares = [], [], {}
     for (row, _), runs in grid.cells.items():
         for key, name in BOUNDS.items():
@@ -22,15 +21,13 @@ def build(grid: Grid) -> tuple[Table, Figure]:
             lines.append([f"{name} {row}".strip(), *(f"{max(one):.1%}" for one in worst)])
             largest = max(cells.values(runs, f"{key}_share_of_bound"))
             shares[lines[-1][0]] = plots.Measured(largest, largest, largest, paper=1)
-        settings = f"{origins.describe(runs[0].config['task'])} {row}".strip()
-        notes.append(f"{settings}, with seeds {seeds.of_cell(runs)}.")
+        notes.append(f"{origins.describe(runs[0].config['task'])} {row}".strip() + ".")
         if changes := cells.values(runs, "distance_largest_change"):
             distance = origins.describe(runs[0].config["distance"])
             notes.append(f"{distance} has no bound. Its largest change is {max(changes):.3g}.")
     header = ["Bound", "Largest change, as a share of it", "Trials above it"]
-    data = [cells.line(run, row=run.row) for run in grid.runs]
-    table = Table(origins.title("Noise bounds", grid.runs), header, lines, notes, data)
-    return table, plots.side_by_side({"The largest change, as a share of the bound": shares})
+    figures = {"": plots.side_by_side({"The largest change, as a share of the bound": shares})}
+    return {"": Table("Noise bounds", header, lines, notes, figures=figures)}
 
 
 def bounds_hold(found: Evidence) -> list[Effect]:
@@ -55,3 +52,7 @@ def bounds_hold(found: Evidence) -> list[Effect]:
 # The paper proves its bounds and runs no trial, so this floor is our own.
 PROTOCOL = Protocol(budget={"task.trials": lambda run: max(100, run.config["task"]["trials"])})
 CLAIMS = (Claim("MRD", "Noise changes MRD by no more than its bounds", bounds_hold, PROTOCOL, 1),)
+_TITLE = "How far does noise move MRD?"
+EXPERIMENTS = (
+    Experiment("robustness", _TITLE, "Robustness", lambda _: "", tables, ("row",), CLAIMS),
+)

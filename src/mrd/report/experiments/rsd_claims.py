@@ -6,20 +6,27 @@ from functools import partial
 from itertools import combinations
 from statistics import fmean
 
-from mrd.report import evidence, intervals
-from mrd.report.claims import Claim, Protocol
-from mrd.report.evidence import HIGHER_BY, LOWER_BY, Effect, Evidence, Missing, Outcome
-from mrd.report.experiments import rsd
+from mrd.report import evidence, intervals, papers
+from mrd.report.cells import Grid
+from mrd.report.claims import Claim, Reading
+from mrd.report.evidence import HIGHER_BY, LOWER_BY, Effect, Evidence, Missing
+from mrd.report.experiments import rsd_paper as rsd
 from mrd.report.intervals import Scores
 from mrd.store.records import Record
 
 CHANGED = 0.1  # the share by which a norm or an error must move
-# The verdict is under the statistics of the authors' code. The other kind stands beneath it.
-VIEWS = {f"{kind} statistics": partial(rsd.under, kind) for kind in rsd.STATISTICS}
 
 
-def _claim(text: str, measure: Callable[[Evidence], list[Effect]], protocol: Protocol) -> Claim:
-    return Claim("RSD", text, measure, protocol, seeds=6, views=VIEWS)
+def _at_the_best_step(grid: Grid) -> Grid:
+    """Runs note their curve only under their own statistics, so all must have the same."""
+    view = rsd.under(grid.runs[0].config["task"]["statistics"], grid) if grid.cells else grid
+    noted = view.where(lambda run: "oracle_mae" in run.metrics)
+    return noted.with_metrics(lambda run: {"mae": run.metrics["oracle_mae"]})
+
+
+# The first has the statistics of the authors' code. Only the error is noted during training.
+READINGS = {f"{kind} statistics": Reading(partial(rsd.under, kind)) for kind in rsd.STATISTICS}
+_OF_ERRORS = READINGS | {"the best step, by target labels": Reading(_at_the_best_step)}
 
 
 def batch_norm_harms(found: Evidence) -> list[Effect]:
@@ -27,7 +34,7 @@ def batch_norm_harms(found: Evidence) -> list[Effect]:
     effects = []
     for row in ("Source only", "DANN"):
         errors = found.scores([row, f"{row} with BN"], rsd.DSPRITES, "mae")
-        effects += evidence.leads("error", [row], errors, rsd.AVERAGES, scale=LOWER_BY)
+        effects += evidence.leads("error", [row], errors, rsd.TABLE1.means(-1), scale=LOWER_BY)
     return effects
 
 
@@ -35,18 +42,17 @@ def _in_table2(
     found: Evidence, rows: Sequence[str], metric: str, convert: Callable[[float], float] = float
 ) -> tuple[dict[str, Scores], dict[str, float]]:
     """Our scores and the paper's, as averages over three transfers."""
-    ours, paper = (
-        found.scores(rows, rsd.table2_transfers(found.grid), metric),
-        rsd.table2_averages(),
-    )
+    ours = found.scores(rows, rsd.table2_transfers(found.grid), metric)
     return (
         {row: scores.mapped(convert) for row, scores in ours.items()},
-        {row: convert(paper[row][metric]) for row in rows},
+        {row: convert(rsd.table2_averages(metric)[row]) for row in rows},
     )
 
 
 def rsd_leads(found: Evidence) -> list[Effect]:
-    return evidence.leads("error", ["RSD"], *_in_table2(found, rsd.COMPARED, "mae"), scale=LOWER_BY)
+    return evidence.leads(
+        "error", ["RSD"], *_in_table2(found, [*rsd.TABLE2.printed], "mae"), scale=LOWER_BY
+    )
 
 
 def angles_differ(found: Evidence) -> list[Effect]:
@@ -81,24 +87,10 @@ def norm_matters(found: Evidence) -> list[Effect]:
     rows = [row for row in found.grid.rows() if row.startswith("Equation 8")]
     if len(rows) < 2:
         raise Missing("fewer than two norms were run")
-    errors, pairs = (
-        found.scores(rows, _shared_transfers(found, rows), "mae"),
-        [*combinations(rows, 2)],
-    )
+    errors = found.scores(rows, _shared_transfers(found, rows), "mae")
+    pairs = [*combinations(rows, 2)]
     gaps = [_gap("error", errors, pair, 2)._replace(picked_among=len(pairs)) for pair in pairs]
-    if holding := [gap for gap in gaps if gap.outcome() is Outcome.HOLDS]:
-        return [max(holding, key=lambda gap: gap.interval.low)]
-    # The pair that is nearest to showing it, or else the one that is furthest from refuting it.
-    return [
-        min(
-            gaps,
-            key=lambda gap: (
-                gap.outcome() is Outcome.FAILS,
-                gap.repeats_needed()[0],
-                -gap.interval.high,
-            ),
-        )
-    ]
+    return [max(gaps, key=lambda gap: (gap.outcome(), gap.interval.low))]
 
 
 def adaptation_moves_the_norm(found: Evidence) -> list[Effect]:
@@ -113,7 +105,7 @@ def _on_dsprites(run: Record) -> bool:
 
 def _substitutes(run: Record) -> dict[str, str]:
     task, is_sample = run.config["task"], "dsprites_subset.npz" in run.provenance["data"]
-    is_unsquared = rsd.wanted_norm(run) is not None and task["feature_norm_power"] == 1
+    is_unsquared = task["feature_norm"] is not None and task["feature_norm_power"] == 1
     changes = (
         ("a sample of dSprites", "data", is_sample),
         ("equation 8 on the norm, not its square", "recipe", is_unsquared),
@@ -130,40 +122,40 @@ def _weight(run: Record) -> float:
 
 
 def _norm_weight(run: Record) -> float:
-    return 0.05 if rsd.wanted_norm(run) else run.config["task"]["feature_norm_weight"]
+    task = run.config["task"]
+    return 0.05 if task["feature_norm"] else task["feature_norm_weight"]
 
 
-PROTOCOL = Protocol(
-    budget={
-        "task.steps": lambda run: 20000 if _on_dsprites(run) else 10000,
-        "task.image_size": 224,
-    },
-    data={"dataset.train": None},
-    weights={"task.backbone.name": "resnet18.tv_in1k", "task.backbone.pretrained": True}
-    | {"task.backbone.path": None},
-    recipe={"task.batch_size": 36, "task.statistics": "running", "task.precision": "float32"}
-    | {"task.optimiser.learning_rate": 0.1, "task.optimiser.backbone_share": 0.1}
-    | {"task.optimiser.decay": 0.0001, "task.optimiser.weight_decay": 0.001}
-    | {"task.optimiser.warmup": 0, "task.optimiser.cooldown": 0}
-    | {"task.optimiser.momentum": 0.9, "task.optimiser.nesterov": True, "task.weight": _weight},
-    substitutes=_substitutes,
-    tuned=lambda run: ["the schedule and the weights, on C→N"] if rsd.has_tuned_recipe(run) else [],
-)
-_ON_MPI3D = PROTOCOL._replace(
-    substitutes=lambda run: (
-        {"dSprites for MPI3D": "data"} | _substitutes(run) if _on_dsprites(run) else {}
+def _steps(run: Record) -> int:
+    return 20000 if _on_dsprites(run) else 10000
+
+
+def _tuned(run: Record) -> list[str]:
+    has_our_schedule = run.config["task"]["optimiser"]["backbone_share"] == 1
+    return ["the schedule and the weights, on C→N"] * (
+        has_our_schedule and rsd.column(run) == "C→N"
     )
-)
-_OF_NORMS = PROTOCOL._replace(
-    budget={**PROTOCOL.budget, "task.steps": 10000},
-    recipe={**PROTOCOL.recipe, "task.feature_norm_weight": _norm_weight},
-)
-TABLE1 = (_claim("Batch norm before the regressor raises the error", batch_norm_harms, PROTOCOL),)
-TABLE2 = (
-    _claim("RSD's error is below geodesic's and source only's", rsd_leads, _ON_MPI3D),
-    _claim("RSD closes the first angle, and geodesic the last", angles_differ, _ON_MPI3D),
-)
-NORMS = (
-    _claim("The error depends on the features' norm", norm_matters, _OF_NORMS),
-    _claim("DANN and AFN change the features' norm", adaptation_moves_the_norm, _OF_NORMS),
-)
+
+
+def _for_mpi3d(run: Record) -> dict[str, str]:
+    return {"dSprites for MPI3D": "data"} | _substitutes(run) if _on_dsprites(run) else {}
+
+
+_STATED = papers.PROTOCOLS["rsd"]._replace(substitutes=_substitutes, tuned=_tuned)
+_STATED = _STATED._replace(recipe={**_STATED.recipe, "task.weight": _weight})
+PROTOCOL = _STATED._replace(budget={**_STATED.budget, "task.steps": _steps})
+_ON_MPI3D = PROTOCOL._replace(substitutes=_for_mpi3d)
+_OF_NORMS = _STATED._replace(recipe={**_STATED.recipe, "task.feature_norm_weight": _norm_weight})
+_of_errors = partial(Claim, "RSD", seeds=6, readings=_OF_ERRORS)
+_of_features = partial(Claim, "RSD", seeds=6, readings=READINGS)
+TABLE1 = [
+    _of_errors("Batch norm before the regressor raises the error", batch_norm_harms, PROTOCOL)
+]
+TABLE2 = [
+    _of_errors("RSD's error is below geodesic's and source only's", rsd_leads, _ON_MPI3D),
+    _of_features("RSD closes the first angle, and geodesic the last", angles_differ, _ON_MPI3D),
+]
+NORMS = [
+    _of_errors("The error depends on the features' norm", norm_matters, _OF_NORMS),
+    _of_features("DANN and AFN change the features' norm", adaptation_moves_the_norm, _OF_NORMS),
+]

@@ -1,12 +1,9 @@
 """Our own table: distances for clustering collections of point sets."""
 
-from statistics import fmean
-
-from matplotlib.figure import Figure
-
-from mrd import plots
-from mrd.report import cells, intervals, origins, pictures
+from mrd.report import cells, comparison, origins
 from mrd.report.cells import Grid
+from mrd.report.comparison import Column
+from mrd.report.experiment import Experiment
 from mrd.report.experiments import draws
 from mrd.report.render.table import Table
 from mrd.store.records import Record
@@ -27,18 +24,13 @@ def column(run: Record) -> str:
     return f"{kind(run)} {run.config['dataset'].get('draw', '')}"
 
 
-def build(grid: Grid) -> tuple[Table, Figure | None]:
-    rows, kinds = grid.rows(ROWS), [*dict.fromkeys([*KINDS.values(), *map(kind, grid.runs)])]
-    runs = {row: [run for run in grid.runs if run.row == row] for row in rows}
-    lines = [
-        [
-            row,
-            *(draws.mean_of([x for x in runs[row] if kind(x) == name], "ami") for name in kinds),
-            draws.mean_of([run for run in runs[row] if kind(run) in UNSEEN.values()], "ami"),
-            _relative_time(grid, row),
-        ]
-        for row in rows
-    ]
+def tables(grid: Grid) -> dict[str, Table | None]:
+    groups = {
+        name: [*dict.fromkeys(column(run) for run in grid.runs if kind(run) == name)]
+        for name in (*KINDS.values(), *map(kind, grid.runs))
+    }
+    groups = {"The four unseen": [x for name in UNSEEN.values() for x in groups[name]]} | groups
+    unseen, *kinds = comparison.columns(groups, {"": "ami"}, spread="none", is_pooled=True)
     seeds = sorted({run.config["seed"] for run in grid.runs})
     notes = [
         f"Means over seeds {', '.join(map(str, seeds))}, each of which draws its own collection. "
@@ -48,37 +40,22 @@ def build(grid: Grid) -> tuple[Table, Figure | None]:
         f"{TIMED_AGAINST}'s, on {origins.hardware(grid.runs)}. It leaves out the calibration.",
     ]
     data = [cells.line(run, method=run.row, kind=kind(run)) for run in grid.runs]
-    title = origins.title("Clustering sets of points. AMI", grid.runs)
-    unseen = {
-        row: cells.values((run for run in runs[row] if kind(run) in UNSEEN.values()), "ami")
-        for row in rows
-    }
-    panel = {row: plots.Measured(*intervals.mean(x).interval()) for row, x in unseen.items() if x}
-    table = Table(title, ["Distance", *kinds, "The four unseen", "Time"], lines, notes, data)
-    return table, pictures.of({"AMI on the unseen kinds": panel})
-
-
-def differences(grid: Grid) -> Table | None:
-    """The default's lead on each kind, paired by draw."""
-    if not (ours := [run for run in grid.runs if run.row == OURS]):
-        return None
-    others = [row for row in grid.rows(ROWS) if row != OURS]
-    lines = []
-    for name in dict.fromkeys([*KINDS.values(), *map(kind, ours)]):
-        columns = [*dict.fromkeys(column(run) for run in ours if kind(run) == name)]
-        lines.append([name, *(draws.lead(grid, OURS, other, columns) for other in others)])
-    header = ["Kind", *(f"Over {other}" for other in others)]
-    data = [dict[str, object](zip(header, line, strict=True)) for line in lines]
-    title = origins.title("The default's lead in AMI", grid.runs)
-    return Table(title, header, lines, [draws.INTERVALS], data)
-
-
-def _relative_time(grid: Grid, row: str) -> str:
-    pairs = (
-        [cells.values(grid.cell(one, name), "distance_seconds") for one in (row, TIMED_AGAINST)]
-        for name in grid.columns()
+    title, rows = "Clustering sets of points. AMI", grid.rows(ROWS)
+    table = comparison.of_scores(title, grid, rows, [*kinds, unseen], *notes)._replace(data=data)
+    timed = Column(
+        "", grid.where(lambda run: run.row == TIMED_AGAINST).columns(), "distance_seconds"
     )
-    if not (shared := [(fmean(ours), fmean(theirs)) for ours, theirs in pairs if ours and theirs]):
-        return cells.NOT_RUN
-    ours, theirs = map(sum, zip(*shared, strict=True))
-    return f"{ours / theirs:.2f}"
+    times = {row: timed.level(grid, row) for row in rows}
+    unit = times[TIMED_AGAINST]
+    shares = [f"{x.mean / unit.mean:.2f}" if x and unit else cells.NOT_RUN for x in times.values()]
+    table = table.with_column("Time", shares)
+    figures = comparison.picture({"AMI on the unseen kinds": unseen.panel(grid)})
+    pairs, title = [(OURS, row) for row in rows if row != OURS], "The default's lead in AMI"
+    return {
+        "": table._replace(figures=figures),
+        "-differences": comparison.of_leads(title, grid, pairs, [*kinds, unseen], draws.PAIRED),
+    }
+
+
+_TITLE, _LABELS = "Clustering sets of points", ("method", "kind")
+EXPERIMENTS = (Experiment("sets", _TITLE, "TextClustering", column, tables, _LABELS, (), True),)

@@ -8,10 +8,11 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from mrd import plots
-from mrd.report import cells, evidence, origins, seeds
+from mrd.report import cells, comparison, evidence, origins, papers
 from mrd.report.cells import Cell, Grid
-from mrd.report.claims import Claim, Protocol
+from mrd.report.claims import Claim
 from mrd.report.evidence import Effect, Evidence, Missing
+from mrd.report.experiment import Experiment
 from mrd.report.render.table import Score, Table
 from mrd.store.records import GRID, Record
 
@@ -25,12 +26,8 @@ SAME_CRITIC = "SMMDGAN, normalisation=batch"  # MMD on SMRDGAN's critic
 # Each method's critic in the paper.
 NORMALISATIONS = {"WGAN-GP": "none", "SMMDGAN": "spectral", "SMRDGAN": "batch"}
 
-# Qiao and Fan 2025, Table 2: (IS, FID) on each data set.
-PAPER = {
-    "WGAN-GP": ((2.1, 9.9), (4.0, 24.3), (5.3, 59.2), (2.5, 38.6)),
-    "SMMDGAN": ((2.1, 7.7), (3.9, 22.7), (5.4, 57.6), (2.5, 37.6)),
-    "SMRDGAN": ((2.0, 7.6), (4.0, 16.9), (6.2, 46.5), (2.5, 25.3)),
-}
+LAYOUT = papers.LAYOUTS["table2"]
+FIGURES = {"figure3": ("CIFAR-10", "CelebA"), "figure4": ("MNIST", "Fashion-MNIST")}
 DIGITS = {"fid": 1, "fd": 2, "kid": 4, "kd": 4, "is": 2, "density": 2, "coverage": 2}
 FLOOR = "(real images)"
 
@@ -42,56 +39,72 @@ def score_names(record: Record) -> list[str]:
     return [name for name in record.metrics if name.split("_")[0] in DIGITS and "@" not in name]
 
 
-def build(grid: Grid) -> tuple[Table, Figure]:
-    lines, data, panels = [], [], []
+def tables(grid: Grid) -> dict[str, Table]:
+    def by_its_scorer(run: Record) -> dict[str, float]:
+        distance, _, inception, *_ = score_names(run)
+        return {"fid": run.metrics[distance], "is": run.metrics[inception]}
+
+    details, kept = _details(grid), LAYOUT.kept(grid)
+    groups = comparison.each(grid.columns(DATASETS.values()))
+    shown = comparison.columns(groups, {"IS ↑": "is", "FID ↓": "fid"}, digits=1)
+    is_substitute = any("fid" not in run.metrics for run in kept.firsts)
+    table = LAYOUT.table(
+        grid.with_metrics(by_its_scorer),
+        shown,
+        ["width", "steps", "batch_size", "samples"],
+        ["scored on the named network, so not comparable with the paper's"] * is_substitute,
+        lambda run: run.config["task"]["scorer"]["name"].partition(".")[0],
+    )
+    figures = {name: _samples(kept, datasets) for name, datasets in FIGURES.items()}
+    figures[""] = _samples(kept, [name for name in kept.columns() if name not in DATASETS.values()])
+    drawn = {name: figure for name, figure in figures.items() if figure}
+    return {"": table._replace(figures=drawn, data=details.data), "-details": details}
+
+
+def _details(grid: Grid) -> Table:
+    lines, data = [], []
     scores = [*dict.fromkeys(name for run in grid.firsts for name in score_names(run))]
     for dataset in grid.columns(DATASETS.values()):
-        ran = {row: grid.cell(row, dataset) for row in grid.rows(PAPER)}
+        ran = {row: cell for row in grid.rows(LAYOUT.printed) if (cell := grid.cell(row, dataset))}
         for method, cell in ran.items():
-            if method in PAPER or cell:
-                quoted = dict(zip(DATASETS.values(), PAPER.get(method, ()), strict=False))
-                ours = [*(_score(cell, name) for name in scores), _step_seconds(cell)]
-                inception, fid = map(str, quoted.get(dataset, ("", "")))
-                lines.append([dataset, method + _collapses(cell), fid, *ours, inception])
-                data += [cells.line(run, dataset=dataset, method=method) for run in cell]
-        if floor := _floor([cell[0] for cell in ran.values() if cell], scores):
-            lines.append([dataset, FLOOR, "", *floor, "", ""])
-        grids = {f"{dataset}: {row}": picture for row in ran if (picture := _grid(ran[row]))}
-        panels += [grids] if grids else []
-    header = ["Data", "Method", "Paper's FID", *map(heading, scores), "Step (s)", "Paper's IS"]
-    title = origins.title("Table 2. Image generation", grid.runs)
-    return Table(title, header, lines, _notes(grid), data), plots.grids(panels)
+            ours = (_score(grid, method, dataset, name) for name in scores)
+            lines.append([dataset, method, *ours, _step_seconds(grid, method, dataset)])
+            data += [cells.line(run, dataset=dataset, method=method) for run in cell]
+        # The first run's, so that a user's run never changes a published floor.
+        for cell in [*ran.values()][:1]:
+            floor = Grid({(FLOOR, dataset): [cells.noted_under("floor_", cell[0])]})
+            lines.append([dataset, FLOOR, *(_score(floor, FLOOR, dataset, x) for x in scores), ""])
+    header = ["Data", "Method", *map(heading, scores), "Step (s)"]
+    return Table("Image generation, by every score", header, lines, _notes(grid), data)
 
 
-def _score(cell: Cell, name: str) -> str:
+def _samples(grid: Grid, datasets: Sequence[str]) -> Figure | None:
+    rows = grid.rows(LAYOUT.printed)
+    panels = [
+        {f"{name}: {row}": picture for row in rows if (picture := _grid(grid.cell(row, name)))}
+        for name in datasets
+    ]
+    return plots.grids([*filter(None, panels)]) if any(panels) else None
+
+
+def _score(grid: Grid, row: str, dataset: str, name: str) -> str:
     digits = DIGITS[name.split("_")[0]]
-    score = cells.score(cell, name, digits)
-    if isinstance(score, Score) and (spreads := cells.values(cell, f"spread_{name}")):
+    score = comparison.score(grid, row, dataset, name, digits)
+    spreads = cells.values(grid.cell(row, dataset), f"spread_{name}")
+    if isinstance(score, Score) and spreads:
         return Score(f"{score} [{fmean(spreads):.{digits}f}]", score.merit, score.contest)
     return score
 
 
-def _step_seconds(cell: Cell) -> str:
+def _step_seconds(grid: Grid, row: str, dataset: str) -> str:
     """A mean over a CPU's times and a GPU's would describe neither."""
-    on_gpu = [run for run in cell if run.provenance["hardware"].get("device") == "cuda"]
-    on_cpu = [run for run in cell if run not in on_gpu]
-    times = partial(cells.score, metric="step_seconds")
-    return f"CPU {times(on_cpu)}, GPU {times(on_gpu)}" if on_cpu and on_gpu else times(cell)
-
-
-def _collapses(cell: Cell) -> str:
-    count = sum(cells.values(cell, "collapsed"))
-    return f" (collapsed: {count} of {len(cell)})" if count else ""
-
-
-def _floor(runs: list[Record], scores: list[str]) -> list[str]:
-    """The first run's, so that a user's run never changes a published floor."""
-    found = runs[0].metrics if runs else {}
-    line = [
-        f"{found[key]:.{DIGITS[name.split('_')[0]]}f}" if (key := f"floor_{name}") in found else ""
-        for name in scores
-    ]
-    return line if any(line) else []
+    by_device: dict[tuple[str, str], Cell] = {}
+    for run in grid.cell(row, dataset):
+        device = "GPU" if run.provenance["hardware"].get("device") == "cuda" else "CPU"
+        by_device.setdefault((device, dataset), []).append(run)
+    times = {key[0]: comparison.score(Grid(by_device), *key, "step_seconds") for key in by_device}
+    named = ", ".join(f"{device} {times[device]}" for device in sorted(times))
+    return named if len(times) > 1 else times.popitem()[1]
 
 
 def _grid(cell: Cell) -> Image.Image | None:
@@ -120,15 +133,6 @@ def _late_rise(runs: list[Record]) -> list[str]:
     return [f"The monitor's FD, noted at every grid, ended {text}."]
 
 
-def _floor_notes(runs: list[Record]) -> list[str]:
-    if not any("variety" in run.metrics for run in runs):
-        return []
-    return [
-        f"Square brackets hold KD's deviation over subsets. The floor, {FLOOR}, has training "
-        "images in the samples' place."
-    ]
-
-
 def _notes(grid: Grid) -> list[str]:
     firsts = grid.firsts
     against = origins.distinct(
@@ -136,16 +140,12 @@ def _notes(grid: Grid) -> list[str]:
         for run in firsts
     )
     return [
-        f"Ours: the last step, on {against}, with seeds {seeds.of_table(grid.cells)}. "
-        f"± is the deviation over seeds. Steps are wall times on {origins.hardware(grid.runs)}.",
+        f"The last step, on {against}. Steps are wall times on {origins.hardware(grid.runs)}.",
         "FD and KD are FID's and KID's formulas on the named network's features. Lower is better, "
         "and scores of different networks cannot be compared.",
-        *_floor_notes(firsts),
+        f"Square brackets hold KD's deviation over subsets. The floor, {FLOOR}, has training "
+        "images in the samples' place.",
         *_late_rise(grid.runs),
-        f"Materials: {origins.materials(grid.runs)}."
-        + (" CelebA cannot be downloaded." if "CelebA" not in grid.columns() else ""),
-        f"Training: {origins.task_settings(firsts, ['width', 'steps', 'batch_size'])}. The paper "
-        "has 64, 10,000 and 128.",
     ]
 
 
@@ -157,12 +157,12 @@ def _leads(rivals: Sequence[str], datasets: Sequence[str], found: Evidence) -> l
     effects = []
     for dataset in datasets:
         metric = score_names(found.cell("SMRDGAN", dataset)[0])[0]
-        place = [*DATASETS.values()].index(dataset)
+        paper = LAYOUT.means(2 * [*DATASETS.values()].index(dataset) + 1)
         effects += evidence.leads(
             f"Fréchet distance on {dataset}",
             ["SMRDGAN"],
             found.scores(rows, [dataset], metric),
-            {row: PAPER[row.partition(",")[0]][place][1] for row in rows},
+            {row: paper[row.partition(",")[0]] for row in rows},
             scale=evidence.LOWER_BY,
             digits=1,
         )
@@ -170,9 +170,11 @@ def _leads(rivals: Sequence[str], datasets: Sequence[str], found: Evidence) -> l
 
 
 def _substitutes(run: Record) -> dict[str, str]:
-    found = {text: "data" for text in run.provenance["materials"] if "scored" not in text}
+    found = {x: "data" for x in run.provenance["materials"] if origins.SCORED_WITH not in x}
     if run.config["distance"]:
         found["no clipping of gradients, which SMMD's code has"] = "recipe"
+    if (chosen := run.config["task"]["normalisation"]) != NORMALISATIONS[run.row.partition(",")[0]]:
+        found[f"normalisation={chosen}"] = "recipe"
     return found
 
 
@@ -182,22 +184,7 @@ def _tuned(run: Record) -> list[str]:
     return ["MRD's power, by FD on MNIST's test set"] if is_squared else []
 
 
-PROTOCOL = Protocol(
-    budget={"task.width": 64, "task.steps": 10000, "task.critic_steps": 5}
-    | {"task.batch_size": 128, "task.samples": 10000},
-    data={"task.held_out": False},
-    weights={"task.scorer.name": "inception", "task.scorer.path": None},
-    recipe={"task.learning_rate": 0.0001, "task.generator_share": 1, "task.power": 1}
-    | {"task.averaging": 0, "task.cooldown": 0, "task.penalty": 10, "task.critic_outputs": 1}
-    | {
-        "task.normalisation": lambda run: NORMALISATIONS[run.row.partition(",")[0]],
-        "task.precision": "float32",
-    }
-    | {"distance.kernel": "Gaussian", "distance.kernel.bandwidth": 1, "distance.kernel.scale": 1}
-    | {"distance.solver": "search", "distance.reduction": "sum", "distance.weights": [0.5, 0.5]},
-    substitutes=_substitutes,
-    tuned=_tuned,
-)
+PROTOCOL = papers.PROTOCOLS["table2"]._replace(substitutes=_substitutes, tuned=_tuned)
 *_PUBLIC, _FACES = DATASETS.values()
 _RIVALS = "WGAN-GP", "SMMDGAN"
 CLAIMS = tuple(
@@ -208,3 +195,5 @@ CLAIMS = tuple(
         ("SMRDGAN has the best FID on CelebA", _RIVALS, [_FACES]),
     )
 )
+_TITLE, _TASK = "Generating images", "ImageGeneration"
+EXPERIMENTS = (Experiment("table2", _TITLE, _TASK, column, tables, ("method",), CLAIMS, True),)

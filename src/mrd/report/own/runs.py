@@ -1,10 +1,13 @@
 """A sweep's runs under their options' names: filtering them, and sorting them into cells."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+from yaml import YAMLError
 
 from mrd._core.errors import UserError
 from mrd.report import cells, origins
@@ -16,6 +19,7 @@ OWNER = "records"  # the option that tells published records from a user's own
 DRAW = "dataset.draw"  # It follows the seed, so its values are repeats and not data sets.
 
 Place = tuple[Any, ...]  # a row or a column, as the values of its options
+Conditions = dict[str, list[Any]]  # For each option, the values of which a run must have one.
 
 
 class Run(NamedTuple):
@@ -25,23 +29,59 @@ class Run(NamedTuple):
     def place(self, keys: Iterable[str]) -> Place:
         return tuple(self.options.get(key, ABSENT) for key in keys)
 
-    def has(self, wanted: dict[str, Any]) -> bool:
-        return all(self.options.get(key) == value for key, value in wanted.items())
+    def has(self, wanted: Conditions) -> bool:
+        return all(self.options.get(key) in values for key, values in wanted.items())
 
 
 def is_about_data(key: str) -> bool:
     return key.partition(".")[0] == "dataset"
 
 
-def conditions(flag: str, texts: Iterable[str]) -> dict[str, Any]:
-    found = {}
+def conditions(flag: str, texts: Iterable[str], runs: Sequence[Run]) -> Conditions:
+    """An option has several values if it is repeated, or if commas part them."""
+    wanted: Conditions = {}
     for text in texts:
-        key, equals, value = text.partition("=")
+        key, equals, typed = text.partition("=")
         if not equals:
             raise UserError(f"{flag} takes key=value, not {text!r}.")
-        parsed: Any = OmegaConf.to_container(OmegaConf.from_dotlist([f"value={value}"]))
-        found[key] = origins.hashable(parsed["value"])
-    return found
+        require_options(runs, [key])
+        known = [value for (value,) in in_order(x.place([key]) for x in runs if key in x.options)]
+        # A row's name may hold commas, so the whole text is tried first.
+        values = [typed] if typed in known else _parsed(typed)
+        if absent := [value for value in values if value not in known]:
+            listed = "; ".join(map(str, known))
+            raise UserError(f"No finished run has {key}={absent[0]}. These exist: {listed}.")
+        wanted[key] = [*dict.fromkeys([*wanted.get(key, []), *values])]
+    return wanted
+
+
+def _parsed(text: str) -> list[Any]:
+    with suppress(YAMLError, OmegaConfBaseException):
+        parsed: Any = OmegaConf.to_container(OmegaConf.from_dotlist([f"values=[{text}]"]))
+        return [*map(origins.hashable, parsed["values"])] or [text]
+    return [text]
+
+
+def stated(wanted: Conditions) -> list[str]:
+    return [f"{key}={','.join(map(str, values))}" for key, values in wanted.items()]
+
+
+def name_of(place: Place) -> str:
+    return ",".join(map(str, place))
+
+
+def row_named(wanted: str, rows: Sequence[Place]) -> Place:
+    """A row is named by its values, or by as many of the first as tell it from the others."""
+    text = wanted.replace(", ", ",")
+    for length in range(len(rows[0]), 0, -1):
+        named = [row for row in rows if name_of(row[:length]).replace(", ", ",") == text]
+        if len(named) == 1:
+            return named[0]
+        if named:
+            names = "; ".join(map(name_of, named))
+            raise UserError(f"--against {wanted} could be several rows. Name one of: {names}.")
+    names = "; ".join(map(name_of, rows))
+    raise UserError(f"--against {wanted} is no row of this table. These are: {names}.")
 
 
 def require_options(runs: Sequence[Run], wanted: Iterable[str]) -> None:
@@ -59,9 +99,14 @@ def data_options(runs: Sequence[Run], known: Sequence[str]) -> list[str]:
     every = {key for run in runs for key in run.options if is_about_data(key)}
     every -= {DRAW} if _draws_follow_seeds(run.record for run in runs) else set()
     for key in sorted(every):
-        if len({run.place([*keys, key]) for run in runs}) > len({run.place(keys) for run in runs}):
+        if is_varied(key, runs, keys):
             keys.append(key)
     return [key for key in keys if key not in known]
+
+
+def is_varied(key: str, runs: Sequence[Run], within: Sequence[str] = ()) -> bool:
+    """Whether the option differs among runs that agree in those others."""
+    return len({x.place([*within, key]) for x in runs}) > len({x.place(within) for x in runs})
 
 
 def in_order(places: Iterable[Place]) -> list[Place]:
@@ -71,15 +116,13 @@ def in_order(places: Iterable[Place]) -> list[Place]:
     return sorted(set(places), key=order)
 
 
-def into_cells(
-    runs: Iterable[Run], rows: Sequence[str], columns: Sequence[str]
-) -> dict[tuple[Place, Place], Cell]:
+def into_cells(runs: Iterable[Run], rows: Sequence[str], columns: Sequence[str]) -> cells.Grid:
     grouped: dict[tuple[Place, Place], Cell] = {}
     for run in runs:
         grouped.setdefault((run.place(rows), run.place(columns)), []).append(run.record)
     for cell in grouped.values():
         _require_one_setting(cell)
-    return {place: cells.one_for_each_seed(cell) for place, cell in grouped.items()}
+    return cells.Grid({place: cells.one_for_each_seed(cell) for place, cell in grouped.items()})
 
 
 def _draws_follow_seeds(runs: Iterable[Record]) -> bool:

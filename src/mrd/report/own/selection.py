@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from mrd._core.errors import UserError
 from mrd.report import tuning
-from mrd.report.own.runs import ABSENT, Place, Run, in_order, is_about_data
+from mrd.report.own import runs as sweep
+from mrd.report.own.runs import ABSENT, Conditions, Place, Run, in_order, is_varied
 
 
 class Choice(NamedTuple):
@@ -20,12 +21,12 @@ class Choice(NamedTuple):
 class Selection(NamedTuple):
     """Which runs decide, and by what."""
 
-    on: dict[str, Any]
+    on: Conditions
     metric: str
     direction: int
 
     def __str__(self) -> str:
-        return " and ".join(f"{key}={value}" for key, value in self.on.items())
+        return " and ".join(sweep.stated(self.on))
 
     def rule(self) -> str:
         best = "highest" if self.direction > 0 else "lowest"
@@ -40,9 +41,7 @@ class Selection(NamedTuple):
         if overlap := self.on.keys() & rows:
             raise UserError(f"{min(overlap)} cannot be in both --rows and --choose-on.")
         if not any(run.has(self.on) for run in runs):
-            places = in_order(run.place(self.on) for run in runs)
-            ran = "; ".join(", ".join(map(str, place)) for place in places)
-            raise UserError(f"No finished run has {self} to choose on. These exist: {ran}.")
+            raise UserError(f"No finished run has {self} to choose on.")
         if all(run.has(self.on) for run in runs):
             raise UserError(f"Every finished run has {self}, so none is left to score.")
         fixed = {*rows, *columns, *self.on, "seed", "row"}
@@ -53,17 +52,18 @@ class Selection(NamedTuple):
 
     def _for_row(self, runs: list[Run], columns: Sequence[str], fixed: set[str]) -> Choice:
         options = {key for run in runs for key in run.options} - fixed
-        keys = sorted(key for key in options if not is_about_data(key))
+        keys = sorted(key for key in options if not sweep.is_about_data(key))
         trials = [run for run in runs if run.has(self.on) and self.metric in run.record.metrics]
         others = [run for run in runs if not run.has(self.on)]
-        groups = _by_place(trials, columns) + _by_place(others, columns)
         # An option that has one value on each data set was not searched, even if those differ.
-        searched = [key for key in keys if any(_is_varied(key, group) for group in groups)]
-        unlike = [key for key in keys if key not in searched and _is_varied(key, runs)]
+        searched = [
+            key for key in keys if any(is_varied(key, x, columns) for x in (trials, others))
+        ]
+        unlike = [key for key in keys if key not in searched and is_varied(key, runs)]
         aside = f"; {', '.join(unlike)} is not the same in all its runs" if unlike else ""
         if not searched:
             return Choice(f"one setting{aside}", 1, False, others)
-        if not (means := self._means(trials, searched, columns)):
+        if not (means := self._means(trials, searched, [*columns, *self.on.keys() - {"seed"}])):
             return Choice(f"none ran on all of {self}", 0, False, [])
         best = max(in_order(means), key=lambda settings: self.direction * means[settings])
         scored = [run for run in others if run.place(searched) == best]
@@ -78,36 +78,17 @@ class Selection(NamedTuple):
         self, trials: list[Run], searched: Sequence[str], columns: Sequence[str]
     ) -> dict[Place, float]:
         """Each setting's mean. All have the same columns and, where they can, the same seeds."""
-        scores = defaultdict[Place, dict[tuple[Place, int], float]](dict)
+        scores = defaultdict[Place, dict[Place, dict[int, float]]](lambda: defaultdict(dict))
         for run in trials:
-            repeat = run.place(columns), run.options["seed"]
-            scores[run.place(searched)][repeat] = run.record.metrics[self.metric]
+            by_seed = scores[run.place(searched)][run.place(columns)]
+            by_seed[run.options["seed"]] = run.record.metrics[self.metric]
         places = {run.place(columns) for run in trials}
-        complete = {
-            settings: found
-            for settings, found in scores.items()
-            if {place for place, _ in found} == places
-        }
-        shared = {key for found in complete.values() for key in found}
-        shared = shared.intersection(*complete.values())
-        is_paired = {place for place, _ in shared} == places
+        complete = {key: by_place for key, by_place in scores.items() if by_place.keys() == places}
+
+        def mean(by_seed: dict[int, float], place: Place) -> float:
+            shared = set(by_seed).intersection(*(other[place] for other in complete.values()))
+            return fmean(by_seed[seed] for seed in shared or by_seed)
+
         return {
-            settings: fmean(
-                fmean(
-                    score
-                    for key, score in found.items()
-                    if key[0] == place and (key in shared or not is_paired)
-                )
-                for place in places
-            )
-            for settings, found in complete.items()
+            key: fmean(mean(x[place], place) for place in places) for key, x in complete.items()
         }
-
-
-def _by_place(runs: Sequence[Run], keys: Sequence[str]) -> list[list[Run]]:
-    places = {run.place(keys) for run in runs}
-    return [[run for run in runs if run.place(keys) == place] for place in places]
-
-
-def _is_varied(key: str, runs: Sequence[Run]) -> bool:
-    return len({run.options.get(key, ABSENT) for run in runs}) > 1

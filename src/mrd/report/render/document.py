@@ -10,7 +10,7 @@ import jinja2
 from matplotlib.figure import Figure
 
 from mrd.plots import ForestRow
-from mrd.report.render import table
+from mrd.report.render import latex, table
 
 TITLE = "Reproduction of Mutual Regression Distance and Representation Subspace Distance"
 
@@ -18,8 +18,11 @@ TITLE = "Reproduction of Mutual Regression Distance and Representation Subspace 
 class Section(NamedTuple):
     name: str  # Its files are called this.
     table: table.Table
-    figure: Figure | None = None
     is_detail: bool = False  # It is then folded away.
+
+    @property
+    def figures(self) -> dict[str, Figure]:
+        return {name or self.name: figure for name, figure in self.table.figures.items()}
 
 
 class Chapter(NamedTuple):
@@ -48,16 +51,12 @@ class Report(NamedTuple):
         return [self.claims, *(one for chapter in self.chapters for one in chapter.sections)]
 
 
-def picture_of(section: Section) -> str:
-    return f"figures/{section.name}.png"
-
-
 def markdown(report: Report) -> str:
     def picture(section: Section) -> list[str]:
-        return [f"![{section.name}]({picture_of(section)})\n"] if section.figure else []
+        return [f"![{name}](figures/{name}.png)\n" for name in section.figures]
 
     def folded(section: Section, content: list[str]) -> list[str]:
-        title = html_escape(section.table.title)
+        title = html_escape(section.table.full_title)
         return [f"<details><summary>{title}</summary>\n", *content, "</details>\n"]
 
     headline, *rest = map(table.as_markdown_text, report.summary)
@@ -72,37 +71,33 @@ def markdown(report: Report) -> str:
     return "\n".join(parts)
 
 
-LATEX_OPENING = [
-    r"\documentclass{article}",
-    r"\usepackage[margin=2cm]{geometry}",
-    r"\usepackage{array,booktabs,graphicx}",
-    # Titles carry the papers' own numbers, so captions get none.
-    r"\makeatletter\renewcommand{\@makecaption}[2]{\centering\textbf{#2}\par\medskip}",
-    r"\makeatother",
-    r"\begin{document}",
-    rf"\section*{{{TITLE}}}",
-]
-LATEX_ENDING = [r"\end{document}", ""]
-
-
-def latex(report: Report) -> str:
+def as_latex(report: Report) -> str:
     def whole(section: Section, height: float) -> list[str]:
         size = rf"width=\linewidth,height={height}\textheight,keepaspectratio"
-        picture = rf"\noindent\includegraphics[{size}]{{{picture_of(section)}}}"
-        return [*([picture] if section.figure else []), rf"\input{{tables/{section.name}}}"]
+        picture = rf"\begin{{center}}\includegraphics[{size}]{{figures/%s.pdf}}\end{{center}}"
+        return [*(picture % name for name in section.figures), rf"\input{{tables/{section.name}}}"]
 
-    lines = [rf"{table.as_latex_text(text)}\par\medskip" for text in report.summary]
-    lines += [*whole(report.claims, 0.7), r"\clearpage"]
+    lines = [
+        r"\documentclass{article}",
+        r"\usepackage[margin=2cm]{geometry}",
+        r"\usepackage{array,booktabs,caption,graphicx,longtable}",
+        # Numbers of our own would be taken for those of the papers' tables.
+        r"\captionsetup{labelformat=empty,font={bf,small},position=top}",
+        r"\begin{document}",
+        rf"\section*{{{TITLE}}}",
+        *(rf"{latex.text(paragraph)}\par\medskip" for paragraph in report.summary),
+        *whole(report.claims, 0.9),
+    ]
     for chapter in report.chapters:
-        lines.append(rf"\subsection*{{{table.as_latex_text(chapter.title)}}}")
+        lines += [rf"\clearpage\subsection*{{{latex.text(chapter.title)}}}", chapter.source]
         for section in (*chapter.main, *chapter.details):
-            lines += whole(section, 0.45)
-        lines.append(r"\clearpage")
-    return "\n".join([*LATEX_OPENING, *lines, *LATEX_ENDING])
+            lines += whole(section, 0.4)
+            lines += [r"\clearpage"] * (section is chapter.main[-1] if chapter.main else False)
+    return "\n".join([*lines, r"\end{document}", ""])
 
 
 def html(report: Report, pictures: Mapping[str, bytes]) -> str:
-    """`pictures` has a PNG under the name of each section that has a figure."""
+    """`pictures` has a PNG under the name of each figure."""
     source = (resources.files("mrd.report.render") / "page.html").read_text(encoding="utf-8")
     encoded = {name: base64.b64encode(picture).decode() for name, picture in pictures.items()}
     template = jinja2.Template(source, autoescape=True, trim_blocks=True, lstrip_blocks=True)

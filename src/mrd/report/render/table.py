@@ -1,23 +1,40 @@
-"""A table as plain text cells, and its Markdown, CSV and LaTeX forms."""
+"""A table as plain text cells, and its Markdown form."""
 
 import re
-from collections.abc import Hashable, Sequence
-from statistics import fmean, stdev
-from typing import NamedTuple
+from collections.abc import Hashable, Mapping, Sequence
+from types import MappingProxyType
+from typing import Literal, NamedTuple
+
+from matplotlib.figure import Figure
 
 from mrd._core.terminal import plain
 
 
 class Score(str):
-    """A cell that competes with those in its column that have the same contest."""
+    """A cell of numbers. It competes for bold with the other methods' that have its contest."""
 
     merit: float  # higher is better
     contest: Hashable
+    is_quoted: bool  # from a paper
 
-    def __new__(cls, text: str, merit: float, contest: Hashable) -> "Score":
+    def __new__(
+        cls, text: str, merit: float = 0, contest: Hashable = None, is_quoted: bool = False
+    ) -> "Score":
         score = super().__new__(cls, text)
-        score.merit, score.contest = merit, contest
+        score.merit, score.contest, score.is_quoted = merit, contest, is_quoted
         return score
+
+
+class Heading(str):
+    """A column's name under one that spans its group. Plain text has both in one."""
+
+    group: str
+    name: str
+
+    def __new__(cls, group: str, name: str, text: str = "") -> "Heading":
+        heading = super().__new__(cls, text or f"{group}, {name}")
+        heading.group, heading.name = group, name
+        return heading
 
 
 class Table(NamedTuple):
@@ -25,85 +42,59 @@ class Table(NamedTuple):
     header: list[str]
     rows: list[list[str]]
     notes: list[str]
-    data: list[dict[str, object]]  # the same results unrounded, one a line, for the CSV
-    widths: tuple[float, ...] = ()  # for columns of sentences, their shares of the line; else 0
+    # The same results unrounded, for the CSV. Without any, that has a line for each run.
+    data: Sequence[dict[str, object]] = ()
+    widths: tuple[float, ...] = ()  # for columns of sentences, their shares of the line
+    number: str = ""  # in its paper, such as "Table 1"
+    footnote: str = ""  # If there is one, LaTeX prints this line in place of the notes.
+    methods_in: Literal["", "rows", "columns"] = ""  # Only a paper's own layout says.
+    figures: Mapping[str, Figure] = MappingProxyType({})  # by name; "" stands for the table's
 
-    def with_note(self, note: str) -> "Table":
-        return self._replace(notes=[*self.notes, note])
+    @property
+    def full_title(self) -> str:
+        return f"{self.number}. {self.title}" if self.number else self.title
 
-    def is_quoted(self, column: int) -> bool:
-        """Whether the column has a paper's numbers."""
-        return bool(re.search("^Paper's |, paper$", self.header[column]))
+    @property
+    def all_notes(self) -> list[str]:
+        return [self.footnote, *self.notes] if self.methods_in else self.notes
 
-    def is_best(self, cell: str, column: int) -> bool:
-        if not isinstance(cell, Score):
+    def with_notes(self, *notes: str) -> "Table":
+        return self._replace(notes=[*self.notes, *notes])
+
+    def with_column(self, heading: str, column: Sequence[str]) -> "Table":
+        rows = [[*row, cell] for row, cell in zip(self.rows, column, strict=True)]
+        return self._replace(header=[*self.header, heading], rows=rows)
+
+    def is_best(self, row: Sequence[str], place: int) -> bool:
+        if not isinstance(cell := row[place], Score) or cell.contest is None:
             return False
-        scores = (one for row in self.rows if isinstance(one := row[column], Score))
-        merits = [one.merit for one in scores if one.contest == cell.contest]
+        rivals = row if self.methods_in == "columns" else [line[place] for line in self.rows]
+        merits = [x.merit for x in rivals if isinstance(x, Score) and x.contest == cell.contest]
         return len(merits) > 1 and cell.merit == max(merits)
 
 
-def mean_and_deviation(values: Sequence[float], digits: int = 3) -> str:
-    """The sample deviation, which one value does not have."""
-    mean = f"{fmean(values):.{digits}f}"
-    return f"{mean} ± {stdev(values):.{digits}f}" if len(values) > 1 else mean
+def is_quoted(cell: str) -> bool:
+    return isinstance(cell, Score) and cell.is_quoted
+
+
+def one_line(text: str) -> str:
+    return plain(" ".join(text.split()))
 
 
 def as_markdown_text(text: str) -> str:
-    return re.sub(r"([\\`*\[\]<>|&]|\b_|_\b)", r"\\\1", plain(" ".join(text.split())))
+    """An underscore between two letters or digits is no markup, so it stays readable."""
+    return re.sub(r"[\\`*\[\]<>|&$~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", one_line(text))
 
 
 def markdown(table: Table) -> str:
+    """This is also what a terminal shows, so only the papers' layouts have emphasis."""
+
+    def shown(row: Sequence[str], place: int) -> str:
+        marks = "**" * bool(table.methods_in and table.is_best(row, place))
+        marks += "*" * is_quoted(row[place])
+        return marks + as_markdown_text(row[place]) + marks
+
     lines = [table.header, ["---"] * len(table.header), *table.rows]
-    grid = [f"| {' | '.join(map(as_markdown_text, line))} |" for line in lines]
-    notes = [f"- {as_markdown_text(note)}" for note in table.notes]
-    return "\n".join([f"**{as_markdown_text(table.title)}**", "", *grid, "", *notes, ""])
-
-
-_LATEX = str.maketrans(
-    {character: "\\" + character for character in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    | {"<": "$<$", ">": "$>$", "|": "$|$", "[": "{[}", "]": "{]}", "±": r"$\pm$", "–": "--"}
-    | {"→": r"$\rightarrow$", "θ": r"$\theta$", "‖": r"$\|$", "×": r"$\times$", "τ": r"$\tau$"}
-    | {"*": "{*}", '"': "''", "\n": " ", "\r": " "}
-)
-
-
-def as_latex_text(text: str) -> str:
-    return text.translate(_LATEX)
-
-
-def latex(table: Table, name: str = "table") -> str:
-    def line(cells: list[str]) -> str:
-        texts = (
-            rf"\textbf{{{as_latex_text(cell)}}}"
-            if table.is_best(cell, column)
-            else as_latex_text(cell)
-            for column, cell in enumerate(cells)
-        )
-        return " & ".join(texts) + r" \\"
-
-    widths = table.widths or [0] * len(table.header)
-    # Sentences get a wider line, which the box below then shrinks, so that they fit on one page.
-    ragged = r">{\raggedright\arraybackslash}"
-    columns = "".join(rf"{ragged}p{{{1.3 * one:.2f}\linewidth}}" if one else "l" for one in widths)
-    return "\n".join(
-        [
-            f"% Needs the packages {'array, ' * bool(table.widths)}booktabs and graphicx.",
-            r"\begin{table}[!htbp]",
-            rf"\caption{{{as_latex_text(table.title)}}}",
-            rf"\label{{tab:{re.sub('[^A-Za-z0-9]+', '-', name)}}}",
-            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{\footnotesize",
-            rf"\begin{{tabular}}{{{columns}}}",
-            r"\toprule",
-            line(table.header),
-            r"\midrule",
-            *map(line, table.rows),
-            r"\bottomrule",
-            r"\end{tabular}}",
-            r"\par\smallskip\footnotesize\raggedright",
-            *(as_latex_text(note) + r"\par" for note in table.notes),
-            r"\end{table}",
-            "",
-        ]
-    )
+    grid = [f"| {' | '.join(shown(row, k) for k in range(len(row)))} |" for row in lines]
+    notes = [f"- {as_markdown_text(note)}" for note in table.all_notes]
+    return "\n".join([f"**{as_markdown_text(table.full_title)}**", "", *grid, "", *notes, ""])

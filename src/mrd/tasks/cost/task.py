@@ -43,7 +43,7 @@ class Cost:
             x, y = (cloud.clone().requires_grad_() for cloud in sets[:2])
             # Ours comes first. The quicker of the others stands for the Wasserstein distance.
             distances = job.distance, Wasserstein(2)
-            calls = {
+            calls: dict[str, list[Callable[[], object]]] = {
                 "loss": [partial(_differentiate, loss, x, y) for loss in (*distances, _emd2)],
                 "pairs": [partial(pairwise, sets, one, progress=False) for one in distances],
             }

@@ -4,6 +4,7 @@ defaults:
   - figure2-readings
   - _self_
 
+experiment_name: figure2-search
 row_name: <distance>, ${reading_name}, learning_rate=${task.learning_rate}
 
 hydra:

@@ -3,7 +3,7 @@
 defaults:
   - override /distance: mrd
 
-row_name: ${oc.select:printed_row,DDSC-MRD as printed} # see budget/text/paper.yaml
+row_name: ${oc.select:dense_row,'DDSC-MRD, dense graph and sums'} # see budget/text/paper.yaml
 
 task:
   words: 16

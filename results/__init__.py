@@ -1,0 +1,1 @@
+"""The published records, installed as the package `mrd.results`."""

@@ -1,0 +1,108 @@
+"""The notes that every table has: its seeds, materials and precisions, and what is amiss."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from itertools import combinations
+
+from mrd.report import cells, origins
+from mrd.report.cells import Grid
+from mrd.store.records import Record
+
+# The ragged cells of a large sweep would bury a table's notes. Its CSV has every run.
+MOST_NAMED = 8
+
+
+def origin(grid: Grid, *, materials: bool = True) -> list[str]:
+    # A cell of one random draw has that draw's number as its seed, which is no exception.
+    repeated = Grid(
+        {key: x for key, x in grid.cells.items() if x[1:] or "draw" not in x[0].config["dataset"]}
+    )
+    notes = [f"Means, and any ±, are over seeds {_seeds(repeated)}."] * bool(repeated.cells)
+    notes += [f"Materials: {text}."] if materials and (text := origins.materials(grid.runs)) else []
+    return notes + _precisions(grid)
+
+
+def warnings(grid: Grid) -> list[str]:
+    notes = []
+    if collapsed := [
+        f"{count} of {len(cell)} for {row} on {column}"
+        for (row, column), cell in grid.cells.items()
+        if (count := sum(cells.values(cell, "collapsed")))
+    ]:
+        notes.append(f"Collapsed runs: {'; '.join(collapsed)}.")
+    if mixed := origins.mixed_files(grid.runs):
+        notes.append(f"These rows read different versions of {', '.join(mixed)}.")
+    if revised := origins.revised_code(grid.runs):
+        notes.append(f"Some rows are older than a change to {', '.join(revised)}: run them again.")
+    return notes
+
+
+def seeds_of(runs: Iterable[Record]) -> str:
+    return ", ".join(map(str, sorted(run.config["seed"] for run in runs)))
+
+
+def _seeds(grid: Grid) -> str:
+    """The usual seeds and the exceptions, as in "0, 1, 2 (but 0, 1 for MMD; 0 on Reuters)"."""
+    seeds = {place: seeds_of(runs) for place, runs in grid.cells.items()}
+    counts = Counter(seeds.values())
+    usual = max(counts, key=lambda found: (counts[found], len(found)), default="")
+    exceptions = [
+        (found, name) for found in sorted(counts.keys() - {usual}) for name in _places(seeds, found)
+    ]
+    if not exceptions:
+        return usual
+    named: dict[str, list[str]] = {}
+    for found, name in exceptions[:MOST_NAMED]:
+        named.setdefault(found, []).append(name)
+    parts = [f"{found} {', '.join(names)}" for found, names in named.items()]
+    if unnamed := exceptions[MOST_NAMED:]:
+        parts.append(f"and {len(unnamed)} more")
+    return f"{usual} (but {'; '.join(parts)})"
+
+
+def _places(seeds: Mapping[tuple[str, str], str], wanted: str) -> list[str]:
+    """Where the cells have these seeds. A whole column or row is named once."""
+    others = [place for place, found in seeds.items() if found != wanted]
+    mixed_rows, mixed_columns = {row for row, _ in others}, {column for _, column in others}
+    names = []
+    for row, column in (place for place, found in seeds.items() if found == wanted):
+        if column and column not in mixed_columns:
+            row = ""
+        elif row and row not in mixed_rows:
+            column = ""
+        names.append(" ".join(filter(None, [row and f"for {row}", column and f"on {column}"])))
+    return [*dict.fromkeys(names)]
+
+
+def _precisions(grid: Grid) -> list[str]:
+    """Says where precision=auto chose differently, as it may if a sweep moves between machines.
+
+    A run that resumed in another precision is listed apart, under "bfloat16 and float32".
+    """
+    seeds = defaultdict[str, dict[str, set[int]]](dict)  # by precision and column
+    for (_, column), runs in grid.cells.items():
+        for run in runs:
+            if precision := origins.chosen_precision(run):
+                seeds[precision].setdefault(column, set()).add(run.config["seed"])
+    if len(seeds) < 2:
+        return []
+    shared = defaultdict[str, set[int]](set)
+    for first, second in combinations(seeds.values(), 2):
+        for column in first:
+            shared[column] |= first[column] & second.get(column, set())
+    chosen = (f"{name} for {_seeds_by_column(seeds[name])}" for name in sorted(seeds))
+    pairs = (
+        f"Rows differ in it at {_seeds_by_column(shared)}, which their gaps include."
+        if any(shared.values())
+        else "The rows of one seed share it."
+    )
+    return [f"precision=auto chose {'. It chose '.join(chosen)}. {pairs}"]
+
+
+def _seeds_by_column(seeds: Mapping[str, set[int]]) -> str:
+    return origins.distinct(
+        f"seed{'s' * (len(found) > 1)} {', '.join(map(str, sorted(found)))}"
+        + (f" on {column}" if column else "")
+        for column, found in seeds.items()
+        if found
+    )

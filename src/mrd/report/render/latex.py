@@ -1,0 +1,123 @@
+"""A table as LaTeX that compiles in any document, whatever text its cells hold.
+
+A document's fonts and encoding are not ours to choose. So we write only commands that LaTeX has
+without a package, where the libraries for this job also write those of amssymb and of T1 fonts.
+"""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from itertools import groupby
+from string import ascii_letters
+
+from mrd.report.render.table import Heading, Score, Table, is_quoted, one_line
+
+
+def _commands(characters: str, names: str, form: str) -> dict[str, str]:
+    return {key: form % name for key, name in zip(characters, names.split(), strict=True)}
+
+
+_COMMANDS = (
+    {character: "\\" + character for character in "&%$#_{}"}
+    | {"[": "{[}", "]": "{]}", "*": "{*}", "`": "{`}", '"': "''", "–": "--", "—": "---", "−": "$-$"}
+    | _commands("\\~^<>|", "backslash asciitilde asciicircum less greater bar", r"\text%s{}")
+    | _commands("ßøØæÆœŒłŁı†‡…", "ss o O ae AE oe OE l L i dag ddag ldots", r"\%s{}")
+    | _commands("‘’“”", "left right dblleft dblright", r"\textquote%s{}")
+    | _commands(
+        "αβγδεζηθικλμµνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ±×·≤≥≠≈∞→←↑↓‖∇∂∈ℓ",
+        "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu mu nu xi pi rho "
+        "sigma tau upsilon varphi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega "
+        "pm times cdot le ge ne approx infty to gets uparrow downarrow Vert nabla partial in ell",
+        r"$\%s$",
+    )
+    | _commands("⁰¹²³⁴⁵⁶⁷⁸⁹°", r"0 1 2 3 4 5 6 7 8 9 \circ", "$^{%s}$")
+    | _commands("₀₁₂₃₄₅₆₇₈₉", "0 1 2 3 4 5 6 7 8 9", "$_{%s}$")
+)
+_ACCENTS = _commands(
+    "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
+    "` ' ^ ~ = u . \" r H v c",
+    "\\%s",
+)
+# Any other character is printed if the engine and its font have it, and else named by its code.
+_FALLBACK = (
+    r"\providecommand{\mrdchar}[2]{\ifnum\ifdefined\Umathcode\iffontchar\font"
+    r'"#1 1\else0\fi\else0\fi=1 #2\else[U+#1]\fi}'
+)
+
+
+def _character(character: str) -> str:
+    if character in _COMMANDS or character.isascii():
+        return _COMMANDS.get(character, character)
+    parts = unicodedata.normalize("NFD", character)
+    if parts[0] in ascii_letters and parts[1:] in _ACCENTS:
+        return f"{_ACCENTS[parts[1:]]}{{{parts[0]}}}"
+    return rf"\mrdchar{{{ord(character):04X}}}{{{character}}}"
+
+
+def text(content: str) -> str:
+    """Two hyphens would join into a dash, so they are kept apart."""
+    parts = re.split(r"(?<=-)(?=-)", unicodedata.normalize("NFC", one_line(content)))
+    return "{}".join("".join(map(_character, part)) for part in parts)
+
+
+def _cell(table: Table, row: Sequence[str], place: int) -> str:
+    if not isinstance(cell := row[place], Score):
+        return text(cell)
+    mean, _, spread = cell.replace("-", "−").partition(" ")
+    mean = rf"\textbf{{{text(mean)}}}" if table.is_best(row, place) else text(mean)
+    if " to " in spread:  # An interval is long, so it stands beneath its mean.
+        mean = (
+            rf"\begin{{tabular}}[t]{{@{{}}c@{{}}}}{mean}\\\scriptsize {text(spread)}\end{{tabular}}"
+        )
+    elif spread:
+        mean += rf"\,{{\scriptsize {text(spread.replace('± ', '±'))}}}"
+    return rf"\textit{{{mean}}}" if is_quoted(cell) else mean
+
+
+def _header(header: Sequence[str]) -> list[str]:
+    spans, rules, start = [], "", 1
+    for group, members in groupby(getattr(heading, "group", "") for heading in header):
+        count = len([*members])
+        spans.append(rf"\multicolumn{{{count}}}{{c}}{{{text(group)}}}")
+        rules += rf"\cmidrule(lr){{{start}-{start + count - 1}}}" if group else ""
+        start += count
+    names = (text(one.name if isinstance(one, Heading) else one) for one in header)
+    return [*([" & ".join(spans) + r" \\", rules] if rules else []), " & ".join(names) + r" \\"]
+
+
+def latex(table: Table, name: str = "table") -> str:
+    """Notes that a footnote stands for are kept as comments."""
+    body = [r"\toprule", *_header(table.header), r"\midrule"]
+    for number, row in enumerate(table.rows):
+        body += [r"\addlinespace[2pt]"] * bool(table.methods_in and number and row[0])
+        body.append(" & ".join(_cell(table, row, k) for k in range(len(row))) + r" \\")
+    body.append(r"\bottomrule")
+    label = re.sub("[^A-Za-z0-9]+", "-", name)
+    caption = rf"\caption{{{text(table.title)}}}\label{{tab:{label}}}"
+    notes = [text(note) + r"\par" for note in ([table.footnote] if table.footnote else table.notes)]
+    if table.widths:  # Sentences may fill several pages.
+        ragged = r">{\raggedright\arraybackslash}p{\dimexpr%.3f\linewidth-2\tabcolsep}"
+        columns = "".join(ragged % (width / sum(table.widths)) for width in table.widths)
+        lines = [rf"{{\scriptsize\begin{{longtable}}{{{columns}}}", caption + r" \\", *body]
+        lines += [r"\end{longtable}", *notes, "}"]
+    else:
+        has_scores = (
+            any(isinstance(x, Score) for x in part) for part in zip(*table.rows, strict=True)
+        )
+        columns = "".join("c" if one else "l" for one in has_scores) or "l" * len(table.header)
+        lines = [r"\begin{table}[!htbp]", r"\centering", caption, r"\smallskip"]
+        lines.append(
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{\footnotesize"
+        )
+        lines += [r"\setlength{\tabcolsep}{4pt}%", rf"\begin{{tabular}}{{{columns}}}", *body]
+        lines += [
+            r"\end{tabular}}",
+            r"\par\smallskip\scriptsize\raggedright",
+            *notes,
+            r"\end{table}",
+        ]
+    packages = "array, booktabs and longtable" if table.widths else "booktabs and graphicx"
+    opening = [f"% Needs the packages {packages}."]
+    opening += [f"% {one_line(note)}" for note in table.notes if table.footnote]
+    opening += [_FALLBACK] * any(r"\mrdchar{" in line for line in lines)
+    return "\n".join([*opening, *lines, ""])
