@@ -60,7 +60,13 @@ def report(tmp_path, report_command):
             data = [*csv.DictReader(file)]
         notes = " ".join(line for line in lines if line.startswith("- "))
         latex = stem.with_suffix(".tex").read_text(encoding="utf-8")
-        return {row[0]: dict(zip(header, row, strict=True)) for row in rows}, notes, data, latex
+        table = {}
+        for row in (dict(zip(header, row, strict=True)) for row in rows):
+            if row.pop("", None) == "lead":  # It belongs to the row above.
+                table[[*table][-1]] |= {f"{key}, lead": text for key, text in row.items() if text}
+            else:
+                table[row[header[0]]] = row
+        return table, notes, data, latex
 
     return build
 
@@ -79,7 +85,7 @@ def test_a_lead_is_paired_on_each_data_set_and_on_average(add, report):
     ]:
         low, high = stats.ttest_rel(new, old).confidence_interval()
         text = f"{np.mean(new - old):+.3f} ({low:+.3f} to {high:+.3f})"
-        assert rows["new"][f"{heading}, lead over mrd"] == text
+        assert rows["new"][f"{heading}, lead"] == text
         assert text.partition(" ")[2].replace("-", "$-$") in latex
         assert (float(line[f"{name}_low"]), float(line[f"{name}_high"])) == approx((low, high))
     assert "Selection: none" in notes and "Selection: none" in line["selection"]
@@ -96,7 +102,7 @@ def test_a_lead_above_zero_is_better_where_the_direction_is_known(
     add("new", "a", [0.1, 0.3], metric=metric)
     add("mrd", "a", [0.2, 0.4], metric=metric)
     rows, notes, *_ = report(f"--against mrd {options}", metric)
-    assert rows["new"][f"{metric}, lead over mrd"].startswith(lead)
+    assert rows["new"][f"{metric}, lead"].startswith(lead)
     assert ("above 0 is better" in notes) == (lead == "+0.100")
 
 
@@ -105,7 +111,7 @@ def test_one_run_has_no_interval_and_unshared_seeds_are_said_to_be_unpaired(add,
     add("once", "a", [0.5])
     add("apart", "a", [0.5, 0.6], first=7)
     rows, notes, data, _ = report("--against mrd")
-    assert rows["once"]["accuracy, lead over mrd"] == "+0.200 (one run)"
+    assert rows["once"]["accuracy, lead"] == "+0.200 (one run)"
     assert "over seeds, unpaired" in notes
     assert next(line for line in data if line["distance"] == "once")["accuracy_lead_low"] == ""
 
@@ -118,7 +124,7 @@ def test_runs_with_halves_get_an_interval_over_documents(add, report):
     add("mrd", "a", [on_halves(0.7, [0.6] * 4)] * 2)
     rows, notes, *_ = report("--against mrd", "ami")
     reach = stats.t.ppf(0.975, 4) * np.std([0.9, 0.5, 0.8, 0.6] * 2, ddof=1)
-    assert rows["new"]["ami, lead over mrd"] == f"+0.100 ({0.1 - reach:+.3f} to {0.1 + reach:+.3f})"
+    assert rows["new"]["ami, lead"] == f"+0.100 ({0.1 - reach:+.3f} to {0.1 + reach:+.3f})"
     assert "over documents" in notes
 
 
@@ -137,7 +143,7 @@ def test_settings_are_chosen_on_one_data_set_and_scored_on_the_others(report):
     rows, notes, data, latex = report("--choose-on dataset=dev --against mrd")
     assert [*rows["new"].values()][:4] == ["new", "task.rate=1", "2", "0.510 ± 0.014"]
     assert [*rows["mrd"].values()][:4] == ["mrd", "task.rate=2", "2", "0.400 ± 0.000"]
-    assert rows["new"]["dataset=test, lead over mrd"].startswith("+0.110 (")
+    assert rows["new"]["dataset=test, lead"].startswith("+0.110 (")
     rule = "the highest mean accuracy on dataset=dev"
     assert rule in notes and "were chosen on dataset=dev" in latex.partition("\\end{tabular}}")[2]
     assert all(rule in line["selection"] for line in data)
@@ -271,7 +277,7 @@ def test_an_average_is_the_mean_of_the_cells_shown(add, report):
     add("new", "b", [0.4, 0.4, 0.2, 0.4])
     rows = report("--against mrd")[0]
     assert (rows["mrd"]["Average"], rows["new"]["Average"]) == ("0.450", "0.375")
-    assert rows["new"]["Average, lead over mrd"].startswith("-0.075 (")
+    assert rows["new"]["Average, lead"].startswith("-0.075 (")
 
 
 def test_only_the_users_own_rows_are_said_to_be_tuned_by_them(add, report, tmp_path):

@@ -87,7 +87,7 @@ def test_a_lead_has_the_paired_interval_of_its_averages():
         (0.9, 3, "reproduced with changes"),
         (0.82, 6, "smaller than claimed"),
         (0.801, 3, "smaller than claimed"),
-        (0.799, 3, "no lead found"),
+        (0.8, 3, "no lead found"),
         (0.7, 3, "not reproduced"),
         (0.9, 2, "too few runs"),
         (0.7, 1, "too few runs"),

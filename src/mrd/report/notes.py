@@ -43,7 +43,7 @@ def seeds_of(runs: Iterable[Record]) -> str:
 
 def _seeds(grid: Grid) -> str:
     """The usual seeds and the exceptions, as in "0, 1, 2 (but 0, 1 for MMD; 0 on Reuters)"."""
-    seeds = {place: seeds_of(runs) for place, runs in grid.cells.items()}
+    seeds = {place: _in_brief(seeds_of(runs)) for place, runs in grid.cells.items()}
     counts = Counter(seeds.values())
     usual = max(counts, key=lambda found: (counts[found], len(found)), default="")
     exceptions = [
@@ -58,6 +58,11 @@ def _seeds(grid: Grid) -> str:
     if unnamed := exceptions[MOST_NAMED:]:
         parts.append(f"and {len(unnamed)} more")
     return f"{usual} (but {'; '.join(parts)})"
+
+
+def _in_brief(seeds: str) -> str:
+    last = seeds.count(",")
+    return f"0 to {last}" if last > 5 and seeds == ", ".join(map(str, range(last + 1))) else seeds
 
 
 def _places(seeds: Mapping[tuple[str, str], str], wanted: str) -> list[str]:

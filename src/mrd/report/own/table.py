@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from mrd._core.errors import UserError
@@ -16,6 +17,7 @@ from mrd.report.own.selection import Choice, Selection
 from mrd.report.render.table import Heading, Table
 from mrd.store.records import Record
 
+Leads = list[Estimate | None]  # by column
 AVERAGE = "Average"
 NO_SELECTION = "Selection: none. Each cell has the one setting that was run, or that --where picks."
 
@@ -73,12 +75,18 @@ def build(
     rule = selection.rule() if selection else NO_SELECTION
 
     budgets = origins.distinct(run.config["budget"]["name"] for run in grid.runs)
-    title = [f"{name}: {', '.join(request.metrics)}", *sweep.stated(wanted), f"at budget={budgets}"]
-    table = Table(", ".join(title), [*request.rows], [[*map(str, row)] for row in rows], [])
+    title = [f"{', '.join(map(_spelt, request.metrics))} in {name}", *sweep.stated(wanted)]
+    labels = [[*map(str, row)] for row in rows]
+    table = Table(", ".join([*title, f"at budget={budgets}"]), [*request.rows], labels, [])
     if selection:
         table = table.with_column("Chosen settings", [choices[row].settings for row in rows])
         table = table.with_column("Tried", [str(choices[row].tried) for row in rows])
-    table, leads = _with_scores(table, _columns(request, grid), grid, rows, rival)
+    for column in (columns := _columns(request, grid)):
+        table = table.with_column(column.heading, [column.score(grid, row) for row in rows])
+    leads: dict[Place, Leads] = {
+        row: [column.lead(grid, row, rival) for column in columns if rival not in (None, row)]
+        for row in rows
+    }
     data = []
     for run in scored:
         row, axes = run.place(request.rows), (*request.rows, *request.columns)
@@ -87,8 +95,8 @@ def build(
             line |= {"selection": rule, "tuned_on_scored_labels": tuned[row]}
         line |= {"chosen_settings": choices[row].settings} if selection else {}
         line |= {} if rival is None else {"against": name_of(rival)}
-        for its_row, column, lead in leads:
-            if its_row == row and run.place(request.columns) in column.data:
+        for column, lead in zip(columns, leads[row], strict=False):
+            if lead and run.place(request.columns) in column.data:
                 suffix = "_average_lead" if len(column.data) > 1 else "_lead"
                 line |= comparison.lead_data(lead, column.metric + suffix)
         data.append(line)
@@ -97,7 +105,8 @@ def build(
     brief = [text for text in texts if text.startswith(("Mean", "Materials"))]
     texts += [rule] * request.is_comparison
     if rival is not None:
-        texts.append(_note_on_leads(request, name_of(rival), [lead for *_, lead in leads], grid))
+        table, every = _with_leads(table, leads, columns), filter(None, chain(*leads.values()))
+        texts.append(_note_on_leads(request, name_of(rival), every, grid))
         brief.append(f"Leads are over {name_of(rival)}, with {intervals.CONFIDENCE:.0%} intervals.")
     texts += _tuning_notes(tuned, or_none=request.is_comparison)
     brief += [f"Settings were chosen on {selection}."] * bool(selection)
@@ -160,6 +169,10 @@ def _with_implied_axes(
     return request._replace(rows=rows, columns=columns)
 
 
+def _spelt(metric: str) -> str:
+    return metric.upper() if len(metric) <= 3 else metric
+
+
 def _heading(request: Request, place: Place) -> str:
     return ", ".join(map("{}={}".format, request.columns, place))
 
@@ -173,36 +186,31 @@ def _columns(request: Request, grid: Grid) -> list[Column]:
     for group, data in groups.items():
         for metric, direction in request.directions().items():
             text = ", ".join(filter(None, [group, metric * (len(request.metrics) > 1)])) or metric
-            heading = Heading(re.sub(r"\bdataset=", "", group), metric, text)
+            heading = Heading(re.sub(r"\bdataset=", "", group), _spelt(metric), text)
             columns.append(Column(heading, data, metric, digits=None, direction=direction))
     return columns
 
 
-def _with_scores(
-    table: Table, columns: Sequence[Column], grid: Grid, rows: Sequence[Place], rival: Place | None
-) -> tuple[Table, list[tuple[Place, Column, Estimate]]]:
-    leads = []
-    for column in columns:
-        table = table.with_column(column.heading, [column.score(grid, row) for row in rows])
-        if rival is not None and isinstance(above := column.heading, Heading):
-            by_row = {row: column.lead(grid, row, rival) for row in rows if row != rival}
-            leads += [(row, column, lead) for row, lead in by_row.items() if lead]
-            heading = Heading(above.group, "lead", f"{above}, lead over {name_of(rival)}")
-            texts = (by_row.get(row) for row in rows)
-            table = table.with_column(
-                heading, [comparison.lead_text(x) if x else ABSENT for x in texts]
-            )
-    return table, leads
+def _with_leads(table: Table, leads: Mapping[Place, Leads], columns: Sequence[Column]) -> Table:
+    """Each row's leads go beneath its scores, which keeps the table narrow enough to print."""
+    lines, start = [], len(table.header) - len(columns)
+    for line, by_column in zip(table.rows, leads.values(), strict=True):
+        lines.append([*line[:start], "score", *line[start:]])
+        if any(by_column):
+            texts = (comparison.lead_text(lead) if lead else ABSENT for lead in by_column)
+            lines.append([*[""] * start, "lead", *texts])
+    return table._replace(header=[*table.header[:start], "", *table.header[start:]], rows=lines)
 
 
-def _note_on_leads(request: Request, name: str, leads: Sequence[Estimate], grid: Grid) -> str:
+def _note_on_leads(request: Request, name: str, leads: Iterable[Estimate], grid: Grid) -> str:
     meanings = {
         1: f"is the row's minus {name}'s, so above 0 is better",
         -1: f"is {name}'s minus the row's, so above 0 is better",
         0: f"is the row's minus {name}'s",
     }
     texts = [f"The lead in {key} {meanings[sign]}." for key, sign in request.directions().items()]
-    if kinds := sorted({comparison.kind_of(x) for x in leads if math.isfinite(x.error)}):
+    of_cells = (lead for lead in leads if lead.data_sets == 1 and math.isfinite(lead.error))
+    if kinds := sorted({*map(comparison.kind_of, of_cells)}):
         texts.append(
             f"Brackets hold a {intervals.CONFIDENCE:.0%} t interval {' or '.join(kinds)}. Runs are "
             "paired by their seeds, and there is no correction for the number of comparisons."

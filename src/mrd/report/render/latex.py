@@ -88,8 +88,9 @@ def _header(header: Sequence[str]) -> list[str]:
 def latex(table: Table, name: str = "table") -> str:
     """Notes that a footnote stands for are kept as comments."""
     body = [r"\toprule", *_header(table.header), r"\midrule"]
+    has_groups = not all(row[0] for row in table.rows)
     for number, row in enumerate(table.rows):
-        body += [r"\addlinespace[2pt]"] * bool(table.methods_in and number and row[0])
+        body += [r"\addlinespace[2pt]"] * bool(number and row[0] and has_groups)
         body.append(" & ".join(_cell(table, row, k) for k in range(len(row))) + r" \\")
     body.append(r"\bottomrule")
     label = re.sub("[^A-Za-z0-9]+", "-", name)
