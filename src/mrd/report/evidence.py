@@ -130,9 +130,8 @@ class Evidence:
         """Each row's mean over all the columns, seed by seed."""
         found: dict[str, Scores] = {}
         for row in rows:
-            found[row] = intervals.over_seeds(
-                [self.cell(row, column) for column in columns], metric
-            )
+            line = [self.cell(row, column) for column in columns]
+            found[row] = intervals.over_seeds(line, metric)
             if not found[row].by_repeat:
                 raise Missing(f"no seed of {row} has {metric} on every data set")
         return found
@@ -156,14 +155,12 @@ def leads(
     def merit(score: float) -> float:
         return score if scale is PLAIN else sign * log(score)
 
+    def mean(row: str, shared: Scores | None) -> float:
+        return fmean(ours[row].by_repeat[repeat] for repeat in (shared or ours[row]).by_repeat)
+
     def lead(one: str, other: str) -> Effect:
         shared = intervals.gaps(ours[one], ours[other])
-        used = {
-            x: [ours[x].by_repeat[k] for k in (shared or ours[x]).by_repeat] for x in (one, other)
-        }
-        means = " against ".join(
-            f"{row} {fmean(scores):.{digits}f}" for row, scores in used.items()
-        )
+        means = " against ".join(f"{row} {mean(row, shared):.{digits}f}" for row in (one, other))
         return Effect(
             f"{'Lead' if scale is PLAIN else 'Relative lead'} in {what}: {means}",
             intervals.difference(ours[one].mapped(merit), ours[other].mapped(merit)),

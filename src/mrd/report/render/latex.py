@@ -8,7 +8,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from itertools import groupby
-from string import ascii_letters
+from string import Template, ascii_letters
 
 from mrd.report.render.table import Heading, Score, Table, is_quoted, one_line
 
@@ -41,8 +41,28 @@ _ACCENTS = _commands(
 # Any other character is printed if the engine and its font have it, and else named by its code.
 _FALLBACK = (
     r"\providecommand{\mrdchar}[2]{\ifnum\ifdefined\Umathcode\iffontchar\font"
-    r'"#1 1\else0\fi\else0\fi=1 #2\else[U+#1]\fi}'
+    r'"#1 1\else0\fi\else0\fi=1 #2\else[U+#1]\fi}' + "\n"
 )
+_OF_NUMBERS = Template(r"""% Needs the packages booktabs and graphicx.
+\begin{table}[!htbp]
+\centering $caption\smallskip
+\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{\footnotesize\tabcolsep=4pt
+\begin{tabular}{$columns}
+$body
+\end{tabular}}
+\par\smallskip\scriptsize\raggedright
+$notes
+\end{table}
+""")
+# Sentences may fill several pages.
+_OF_SENTENCES = Template(r"""% Needs the packages array, booktabs and longtable.
+{\scriptsize\begin{longtable}{$columns}
+$caption \\
+$body
+\end{longtable}
+$notes}
+""")
+_PARAGRAPH = r">{\raggedright\arraybackslash}p{\dimexpr%.3f\linewidth-2\tabcolsep}"
 
 
 def _character(character: str) -> str:
@@ -66,9 +86,8 @@ def _cell(table: Table, row: Sequence[str], place: int) -> str:
     mean, _, spread = cell.replace("-", "−").partition(" ")
     mean = rf"\textbf{{{text(mean)}}}" if table.is_best(row, place) else text(mean)
     if " to " in spread:  # An interval is long, so it stands beneath its mean.
-        mean = (
-            rf"\begin{{tabular}}[t]{{@{{}}c@{{}}}}{mean}\\\scriptsize {text(spread)}\end{{tabular}}"
-        )
+        lines = rf"{mean}\\\scriptsize {text(spread)}"
+        mean = rf"\begin{{tabular}}[t]{{@{{}}c@{{}}}}{lines}\end{{tabular}}"
     elif spread:
         mean += rf"\,{{\scriptsize {text(spread.replace('± ', '±'))}}}"
     return rf"\textit{{{mean}}}" if is_quoted(cell) else mean
@@ -93,32 +112,18 @@ def latex(table: Table, name: str = "table") -> str:
         body += [r"\addlinespace[2pt]"] * bool(number and row[0] and has_groups)
         body.append(" & ".join(_cell(table, row, k) for k in range(len(row))) + r" \\")
     body.append(r"\bottomrule")
-    label = re.sub("[^A-Za-z0-9]+", "-", name)
-    caption = rf"\caption{{{text(table.title)}}}\label{{tab:{label}}}"
-    notes = [text(note) + r"\par" for note in ([table.footnote] if table.footnote else table.notes)]
-    if table.widths:  # Sentences may fill several pages.
-        ragged = r">{\raggedright\arraybackslash}p{\dimexpr%.3f\linewidth-2\tabcolsep}"
-        columns = "".join(ragged % (width / sum(table.widths)) for width in table.widths)
-        lines = [rf"{{\scriptsize\begin{{longtable}}{{{columns}}}", caption + r" \\", *body]
-        lines += [r"\end{longtable}", *notes, "}"]
+    if table.widths:
+        shares = (width / sum(table.widths) for width in table.widths)
+        frame, columns = _OF_SENTENCES, [_PARAGRAPH % share for share in shares]
     else:
-        has_scores = (
-            any(isinstance(x, Score) for x in part) for part in zip(*table.rows, strict=True)
-        )
-        columns = "".join("c" if one else "l" for one in has_scores) or "l" * len(table.header)
-        lines = [r"\begin{table}[!htbp]", r"\centering", caption, r"\smallskip"]
-        lines.append(
-            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{\footnotesize"
-        )
-        lines += [r"\setlength{\tabcolsep}{4pt}%", rf"\begin{{tabular}}{{{columns}}}", *body]
-        lines += [
-            r"\end{tabular}}",
-            r"\par\smallskip\scriptsize\raggedright",
-            *notes,
-            r"\end{table}",
-        ]
-    packages = "array, booktabs and longtable" if table.widths else "booktabs and graphicx"
-    opening = [f"% Needs the packages {packages}."]
-    opening += [f"% {one_line(note)}" for note in table.notes if table.footnote]
-    opening += [_FALLBACK] * any(r"\mrdchar{" in line for line in lines)
-    return "\n".join([*opening, *lines, ""])
+        parts = zip(table.header, *table.rows, strict=True)
+        frame, columns = _OF_NUMBERS, ["c" if Score in map(type, part) else "l" for part in parts]
+    printed = [table.footnote] if table.footnote else table.notes
+    content = frame.substitute(
+        caption=rf"\caption{{{text(table.title)}}}\label{{tab:{re.sub('[^A-Za-z0-9]+', '-', name)}}}",
+        columns="".join(columns),
+        body="\n".join(body),
+        notes="\n".join(text(note) + r"\par" for note in printed),
+    )
+    comments = [f"% {one_line(note)}\n" for note in table.notes if table.footnote]
+    return "".join([*comments, _FALLBACK * (r"\mrdchar{" in content), content])
