@@ -9,7 +9,7 @@ task:
   _target_: mrd.tasks.cost.Cost
   reads: a pair of clouds
   sizes: [16, 32, 64, 128, 256, 512, 1024] # points in each set
-  points: 2048 # in the collection whose pairs are all measured, which has at least four sets
+  points: 1024 # in each of two collections, between which all pairs are measured
   rounds: 3 # each time is the median of this many
 
 recipe:

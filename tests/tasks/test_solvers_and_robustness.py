@@ -36,7 +36,7 @@ def test_a_cost_is_the_quickest_wassersteins_time_over_ours(
 ):
     def seconds(call, number):
         call()
-        timed = call.args[0] if call.func is cost._differentiate else call.args[1]
+        timed = call.args[0]
         return 3 if timed is cost._emd2 else 6 if isinstance(timed, mrd.Wasserstein) else 2
 
     monkeypatch.setattr(cost.timeit, "timeit", seconds)

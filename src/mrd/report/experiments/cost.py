@@ -32,8 +32,8 @@ def tables(grid: Grid) -> dict[str, Table]:
         "Each cell is Wasserstein's time over the distance's, so above 1 is faster. They were "
         f"timed on {origins.hardware(grid.runs)}.",
         "Wasserstein has squared costs and POT's simplex. As a loss, forward and backward, it is "
-        "the quicker of POT's emd2 and ours. For all pairs both sides use mrd.pairwise, where the "
-        "MRDs have compiled code for sets of up to 128 points.",
+        "the quicker of POT's emd2 and ours. For all pairs both use mrd.pairwise up to 128 "
+        "points, where only the MRDs have compiled code, and a loop above.",
         *origins.distances(grid.firsts),
     ]
     header = ["Use", "Distance", "Data", *(f"{size:,} points" for size in sizes)]

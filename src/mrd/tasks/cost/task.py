@@ -14,7 +14,9 @@ from torch import Tensor
 from mrd import plots
 from mrd._core.errors import UserError, as_user_error
 from mrd._core.options import Count, TwoOrMore
+from mrd.distances.base import Distance
 from mrd.distances.wasserstein import Wasserstein
+from mrd.pairs.blocks import LARGEST_SMALL_SET
 from mrd.pairs.matrix import pairwise
 from mrd.training.job import Job, Outcome
 
@@ -38,14 +40,14 @@ class Cost:
         sizes = sorted(set(self.sizes), reverse=True)
         metrics: dict[str, float] = {}
         for size in sizes:
-            drawn = (draw(size, random) for _ in range(max(2, self.points // (2 * size))))
-            sets = [torch.tensor(cloud, dtype=torch.float32) for pair in drawn for cloud in pair]
-            x, y = (cloud.clone().requires_grad_() for cloud in sets[:2])
+            drawn = [draw(size, random) for _ in range(max(1, self.points // size))]
+            xs, ys = torch.tensor(np.array(drawn), dtype=torch.float32).unbind(1)
+            x, y = (sets[0].clone().requires_grad_() for sets in (xs, ys))
             # Ours comes first. The quicker of the others stands for the Wasserstein distance.
             distances = job.distance, Wasserstein(2)
             calls: dict[str, list[Callable[[], object]]] = {
                 "loss": [partial(_differentiate, loss, x, y) for loss in (*distances, _emd2)],
-                "pairs": [partial(pairwise, sets, one, progress=False) for one in distances],
+                "pairs": [partial(_all_pairs, one, xs, ys) for one in distances],
             }
             for use, rivals in calls.items():
                 with as_user_error("The sets do not suit this distance"):
@@ -65,6 +67,13 @@ class Cost:
 
 def _differentiate(loss: Callable[[Tensor, Tensor], Tensor], x: Tensor, y: Tensor) -> None:
     torch.autograd.grad(loss(x, y), (x, y))
+
+
+def _all_pairs(distance: Distance, xs: Tensor, ys: Tensor) -> object:
+    """For larger sets `pairwise` has no compiled code, and can be slower than a loop."""
+    if xs.shape[1] <= LARGEST_SMALL_SET:
+        return pairwise(list(xs), distance, list(ys), progress=False)
+    return [distance(x, y) for x in xs for y in ys]
 
 
 def _emd2(x: Tensor, y: Tensor) -> Tensor:
