@@ -36,6 +36,9 @@ class Grid(NamedTuple):
     def where(self, test: Callable[[Record], bool]) -> "Grid":
         return Grid({place: cell for place, cell in self.cells.items() if test(cell[0])})
 
+    def without(self, test: Callable[[Record], bool]) -> "Grid":
+        return self.where(lambda run: not test(run))
+
     def with_metrics(self, metrics: Callable[[Record], Mapping[str, float]]) -> "Grid":
         """Each run gains these metrics, which may take the place of its own."""
         return self.mapped(lambda run: run._replace(metrics={**run.metrics, **metrics(run)}))

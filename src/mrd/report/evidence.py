@@ -33,11 +33,6 @@ class Scale(NamedTuple):
     convert: Callable[[float], float] = float
     unit: str = ""
 
-    def shown(self, interval: Interval) -> Interval:
-        if not math.isfinite(interval.high):
-            return interval._replace(mean=self.convert(interval.mean))
-        return Interval(*map(self.convert, interval))
-
 
 def _exp(logarithm: float) -> float:
     return math.exp(min(logarithm, 100))  # Two runs that differ much give a vast interval.
@@ -95,12 +90,9 @@ class Effect(NamedTuple):
         )
 
     def ours_text(self) -> str:
-        if self.ours.error == 0:
-            return self._number(self.ours.mean)
         low, mean, high = map(self._number, self.interval)
-        return (
-            f"{mean} ({low} to {high})" if math.isfinite(self.ours.error) else f"{mean} (one run)"
-        )
+        span = f"{low} to {high}" if math.isfinite(self.ours.error) else "one run"
+        return f"{mean} ({span})" if self.ours.error else mean
 
     def bar_text(self) -> str:
         return f"{'under' if self.is_limit else 'over'} {self._number(self.bar)}"

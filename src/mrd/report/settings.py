@@ -26,9 +26,8 @@ def table(grid: Grid) -> Table:
     for row, found in options.items():
         distances = filter(None, (run.config["distance"] for run in runs[row]))
         own = (one for one in found.items() if usual.get(one[0], "None") != one[1])
-        lines.append(
-            [row, " or ".join(dict.fromkeys(map(origins.describe, distances))), _listed(own)]
-        )
+        described = dict.fromkeys(map(origins.describe, distances))
+        lines.append([row, " or ".join(described), _listed(own)])
     header = ["Row", "Distance", "The task's options"]
     data = [dict[str, object](zip(header, line, strict=True)) for line in lines]
     return Table("Settings", header, lines, [], data, (0.14, 0.36, 0.42))

@@ -90,15 +90,24 @@ def _over_readings(lines: Sequence[Line], readings: int) -> tuple[list[Line], Ju
     if holding and others:
         names = _joined([line.reading for line in holding])
         remark = f"{len(holding)} of {readings}, namely {names}"
-        mixed = holding[0].judgement._replace(verdict=claims.SOME_READINGS, remark=remark)
-        return [holding[0], others[0]], mixed
+        # The narrowest success and the harshest verdict show how much the reading matters.
+        shown = [min(holding, key=_margin), min(others, key=_mildness)]
+        return shown, shown[0].judgement._replace(verdict=claims.SOME_READINGS, remark=remark)
     if not (decided := holding + others):
         return [lines[0]], lines[0].judgement
     if len(decided) < readings:
         remark = f"{len(decided)} of its {readings} readings"
         return decided[:1], decided[0].judgement._replace(verdict=claims.TOO_FEW, remark=remark)
-    mildest = max(decided, key=lambda line: MILDNESS.get(line.judgement.verdict, 0))
+    mildest = max(decided, key=_mildness)
     return [mildest], mildest.judgement
+
+
+def _margin(line: Line) -> float:
+    return min(effect.margin for effect in line.judgement.effects)
+
+
+def _mildness(line: Line) -> int:
+    return MILDNESS.get(line.judgement.verdict, 0)
 
 
 def _joined(names: Sequence[str]) -> str:
@@ -119,7 +128,7 @@ def summary(verdicts: Sequence[Verdict]) -> list[str]:
     named: dict[str, list[str]] = {kind: [] for kind in claims.VERDICTS + claims.UNDECIDED}
     for verdict in verdicts:
         named[verdict.best.judgement.verdict].append(verdict.claim.text)
-    tally = ", ".join(f"{len(texts)} {kind}" for kind, texts in named.items() if texts)
+    tally = ", ".join(f"{kind} ({len(texts)})" for kind, texts in named.items() if texts)
     paragraphs = [f"Verdicts on {len(verdicts)} claims from the two papers: {tally}."]
     decided = ((kind, named[kind]) for kind in claims.VERDICTS)
     paragraphs += [f"{kind.capitalize()}: {'; '.join(texts)}." for kind, texts in decided if texts]
@@ -174,12 +183,14 @@ def _data(verdict: Verdict, line: Line) -> dict[str, object]:
 
 
 def _numbers(effect: Effect) -> dict[str, object]:
-    low, mean, high = effect.scale.shown(effect.interval)
+    low, mean, high = (
+        effect.scale.convert(x) if math.isfinite(x) else None for x in effect.interval
+    )
     return {
         "paper": None if effect.paper is None else effect.scale.convert(effect.paper),
         "ours": mean,
-        "low": low if math.isfinite(low) else None,
-        "high": high if math.isfinite(high) else None,
+        "low": low,
+        "high": high,
         "interval_over": effect.ours.over,
         "repeats": effect.ours.runs,
     }

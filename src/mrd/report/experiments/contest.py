@@ -32,7 +32,7 @@ column, topics_column = draws.column(CORPORA), draws.column(OF_MANY_TOPICS)
 
 
 def contest(grid: Grid) -> dict[str, Table | None]:
-    named, unseen = draws.others(grid), draws.pooled(grid, "Unseen draws")
+    named, unseen = grid.without(draws.is_one), draws.pooled(grid, "Unseen draws")
     groups = {x + "†" * (x in DEVELOPED_ON): [x] for x in named.columns(CORPORA.values())}
     groups["Table 1's corpora"] = [*draws.CORPORA.values()]
     shown = comparison.columns(groups, draws.METRICS, spread="none") + unseen
@@ -54,7 +54,7 @@ def contest(grid: Grid) -> dict[str, Table | None]:
 
 
 def topics(grid: Grid) -> dict[str, Table | None]:
-    named, drawn = draws.others(grid), grid.where(draws.is_one)
+    named, drawn = grid.without(draws.is_one), grid.where(draws.is_one)
     groups: dict[str, list[str]] = {name: [name] for name in named.columns(OF_MANY_TOPICS.values())}
     groups |= {name: [] for name in DRAWS}
     for draw in sorted({run.config["dataset"]["draw"] for run in drawn.runs}):

@@ -25,10 +25,6 @@ def column(titles: Mapping[str, str]) -> Callable[[Record], str]:
     )
 
 
-def others(grid: Grid) -> Grid:
-    return grid.where(lambda run: not is_one(run))
-
-
 def pooled(grid: Grid, heading: str) -> list[Column]:
     """The columns of AMI and ARI over all the grid's draws."""
     groups = {heading: grid.where(is_one).columns()}

@@ -8,7 +8,7 @@ from mrd import plots
 from mrd.report import cells, comparison, evidence, intervals, origins
 from mrd.report.cells import Grid
 from mrd.report.claims import Claim, Protocol, Reading, with_rows
-from mrd.report.evidence import Effect, Evidence
+from mrd.report.evidence import Effect, Evidence, Scale
 from mrd.report.experiment import Experiment
 from mrd.report.render.table import Table
 from mrd.store.records import Record
@@ -87,7 +87,7 @@ def error_map(runs: Grid) -> dict[str, Table]:
 def search_is_accurate(found: Evidence) -> list[Effect]:
     runs, limit = found.cell("", ""), plots.PAPER_SEARCH_ERROR
     worst = intervals.mean(map(_largest_error, runs))
-    return [Effect("A seed's largest error", worst, limit, evidence.SHARE, limit, is_limit=True)]
+    return [Effect("A seed's largest error", worst, limit, Scale("z.2%"), limit, is_limit=True)]
 
 
 def search_is_fast(found: Evidence) -> list[Effect]:

@@ -165,8 +165,7 @@ def false_alarms(grid: Grid) -> Table | None:
 def described(grid: Grid) -> Table:
     found = {column(run): origins.materials([run]) for run in grid.firsts}
     data = [dict[str, object](case=case, samples=text) for case, text in found.items()]
-    lines = [[case, text] for case, text in found.items()]
-    return Table("The cases", ["Case", "Samples"], lines, [], data)
+    return Table("The cases", ["Case", "Samples"], [*map(list, found.items())], [], data, (1, 4))
 
 
 def tables(grid: Grid) -> dict[str, Table | None]:

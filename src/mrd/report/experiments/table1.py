@@ -25,7 +25,7 @@ choices_column = cells.data_column({"reuters_dev": "Other Reuters topics"} | dra
 
 
 def tables(whole: Grid) -> dict[str, Table | None]:
-    grid, drawn = draws.others(whole), whole.where(draws.is_one)
+    grid, drawn = whole.without(draws.is_one), whole.where(draws.is_one)
     built: dict[str, Table | None] = {}
     if grid.cells:
         details = _details(grid, "Text clustering, with intervals", ROWS)

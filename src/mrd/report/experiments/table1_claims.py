@@ -99,7 +99,7 @@ def _substitutes(run: Record) -> dict[str, str]:
 PROTOCOL = papers.PROTOCOLS["table1"]._replace(substitutes=_substitutes, tuned=_tuned)
 # These rows are those of experiment=table1-readings.
 OF_ALGORITHM_3 = {
-    f"{reduction}s, τ = {tau or 'all'}": with_rows(
+    f"{reduction}s, {f'τ = {tau}' if tau else 'no τ'}": with_rows(
         {"DDSC-MRD": f"Algorithm 3, tau={tau}, reduction={reduction}"}
     )
     for reduction in ("sum", "mean")
