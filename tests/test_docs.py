@@ -125,7 +125,6 @@ def test_the_listings_are_the_examples_files():
 )
 def test_the_commands_for_extending(tmp_path, example, printed):
     shutil.copytree(ROOT / "docs/examples", tmp_path / "docs/examples")
-    (tmp_path / "results").symlink_to(ROOT / "results")
     (script,) = re.findall(rf"```sh\n(cd docs/examples/{example}\n.*?)```", EXTENDING, re.DOTALL)
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     environment = os.environ | {"PATH": path, "WANDB_MODE": "disabled"}

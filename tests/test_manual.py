@@ -112,7 +112,6 @@ def test_the_commands_work(
     page, lines, users_files, tiny_encoder, tmp_path, monkeypatch, capsys, caplog, request
 ):
     shutil.copytree(users_files, tmp_path, dirs_exist_ok=True)
-    (tmp_path / "results").symlink_to(ROOT / "results")
     monkeypatch.chdir(tmp_path)
     if not lines[0].startswith("mrd-compare"):
         request.getfixturevalue("blank_pictures")

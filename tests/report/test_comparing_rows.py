@@ -112,7 +112,7 @@ def test_one_run_has_no_interval_and_unshared_seeds_are_said_to_be_unpaired(add,
     add("apart", "a", [0.5, 0.6], first=7)
     rows, notes, data, _ = report("--against mrd")
     assert rows["once"]["accuracy, lead"] == "+0.200 (one run)"
-    assert "over seeds, unpaired" in notes
+    assert rows["apart"]["accuracy, lead"].endswith(") unpaired") and "over seeds" in notes
     assert next(line for line in data if line["distance"] == "once")["accuracy_lead_low"] == ""
 
 
@@ -260,6 +260,18 @@ def test_settings_are_chosen_on_the_mean_of_several_data_sets(add, report, optio
             add("new", dataset, [score], rate)
     row = report(f"--choose-on {options}")[0]["new"]
     assert [*row.values()] == ["new", "task.rate=2", "3", "0.400"]
+
+
+@pytest.mark.usefixtures("searched")
+def test_a_condition_on_the_data_shown_keeps_the_data_to_choose_on(add, report):
+    add("new", "other", [0.1])
+    row = report("--choose-on dataset=dev --where dataset=test")[0]["new"]
+    assert [*row.values()] == ["new", "task.rate=1", "2", "0.510 ± 0.014"]
+
+
+def test_a_table_of_regressions_names_their_statistics(add, report):
+    add("new", "a", [0.1], statistics="domain")
+    assert "Batch-norm statistics: domain" in report("")[3].partition("\\end{tabular}}")[2]
 
 
 def test_no_option_is_dropped_for_being_given_twice(add, report, capsys):

@@ -17,7 +17,7 @@ AWKWARD = [
     "λ ≥ 0.5 × μ²",
     "$x_1$ ~~a~~ __init__ *b* `c` <i>d</i> [e](f) &amp; a|b",
     r"100% \input{x} #1 ^ ~ \\ } --flag",
-    "[Łódź ą é ñ ø ß] «ж» 距离 🙂 ℝ",
+    "[Łódź ą é ñ ø ß] «ж» 距离 🙂 ℝ ϵ √n ș ệ x̂ θ̃ ά ≠ ǭ #̂",
     "* a star",
 ]
 needs_tex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="TeX is not installed")
@@ -53,6 +53,16 @@ def test_table1_has_the_papers_rows_and_columns_and_leaves_ours_to_the_second():
     assert "|  | paper | *0.7668* | ***0.8078*** |" in text
     assert "16 words" not in text and "16 words" in table.markdown(tables["table1-details"])
     assert any(line["method"] == "DDSC-MRD, 16 words" for line in main.data)
+
+
+def test_the_footnote_says_whose_settings_are_whose():
+    runs = sections.at_budget(records.read_bundle(RESULTS / "table3.jsonl"), "cpu")
+    own = next(run for run in runs if run.row == "MMD")
+    own = own._replace(config=own.config | {"task": own.config["task"] | {"steps": 7}}, row="Mine")
+    main = sections.build("table3", sections.arrange(runs, [own]))[0].table
+    ours, _, theirs = main.footnote.partition("Mine (yours): ")
+    assert theirs.startswith("1 seed at budget=cpu; steps=7;") and "steps=7" not in ours
+    assert main.rows[0][1] == "ours; yours"
 
 
 def test_table3_has_methods_as_columns_and_a_users_method_beside_them():
@@ -124,4 +134,5 @@ def test_any_name_compiles_and_is_printed_as_text(tmp_path, engine):
     log = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
     assert log.returncode == 0, log.stdout[-800:]
     assert "Missing character" not in (tmp_path / "paper.log").read_text(errors="replace")
+    assert r"$\epsilon$ $\surd$n" in body and r"\^{x}" in body and r"-{}-flag" in body
     assert r"$\lambda$ $\ge$ 0.5" in body and r"\mrdchar{8DDD}{距}" in body

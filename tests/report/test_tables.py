@@ -141,7 +141,7 @@ def test_the_whole_report_from_own_and_published_records(tmp_path, report_comman
     if shutil.which("pdflatex"):
         command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "report.tex"]
         subprocess.run(command, cwd=tmp_path, check=True)
-        assert "Float too large" not in (tmp_path / "report.log").read_text(errors="replace")
+        assert "Overfull \\vbox" not in (tmp_path / "report.log").read_text(errors="replace")
     for number in range(1, 5):
         assert (tmp_path / f"figures/figure{number}.pdf").read_bytes().startswith(b"%PDF")
 

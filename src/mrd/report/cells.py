@@ -87,9 +87,8 @@ def data_column(titles: Mapping[Any, str]) -> Callable[[Record], str]:
     def column(record: Record) -> str:
         name, dataset = record.config["names"]["dataset"], record.config["dataset"]
         ends = [str(dataset[key]) for key in ("path", "source", "target") if key in dataset]
-        return titles.get((name, *ends) if ends else name) or (
-            f"{'→'.join(ends)} (your data)" if ends else name
-        )
+        untitled = f"{'→'.join(ends)} (your data)" if ends else name
+        return titles.get((name, *ends) if ends else name, untitled)
 
     return column
 

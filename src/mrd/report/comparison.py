@@ -113,7 +113,8 @@ def each(names: Iterable[str]) -> dict[str, Sequence[str]]:
 
 def lead_text(lead: Estimate) -> Score:
     size = max(abs(end) for end in lead.interval() if math.isfinite(end))
-    return Score(f"{lead.interval():+z.{_digits_for(10 * size)}f}")
+    text = f"{lead.interval():+z.{_digits_for(10 * size)}f}"
+    return Score(text if lead.is_paired or math.isinf(lead.error) else f"{text} unpaired")
 
 
 def _digits_for(size: float) -> int:
@@ -149,8 +150,8 @@ def of_leads(
         gaps = [round(lead.mean, 3) for lead in by_data if lead]
         if gaps and (lead := column.lead(grid, row, rival)):
             record = f"{sum(gap > 0 for gap in gaps)} to {sum(gap < 0 for gap in gaps)}"
-            extremes = (Score(f"{gap:+z.3f}") for gap in (min(gaps), max(gaps)))
-            lines.append([row, rival, column.heading, lead_text(lead), record, *extremes])
+            extremes = (f"{gap:+z.3f}" for gap in (min(gaps), max(gaps)))
+            lines.append([row, rival, column.heading, str(lead_text(lead)), record, *extremes])
             data.append(dict(zip(header, lines[-1], strict=True)) | lead_data(lead, "lead"))
     notes = [
         f"Brackets hold a {intervals.CONFIDENCE:.0%} t interval of the differences, with no "

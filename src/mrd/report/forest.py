@@ -6,19 +6,11 @@ from collections.abc import Sequence
 from mrd.plots import ForestRow, Marks
 from mrd.report import claims, origins
 from mrd.report.evidence import Effect
-from mrd.report.verdicts import Line, Verdict
+from mrd.report.verdicts import HOLDING, Line, Verdict
 
-COLOURS = {
-    claims.REPRODUCED: "#116329",
-    claims.WITH_CHANGES: "#116329",
-    claims.SOME_READINGS: "#6639ba",
-    claims.SMALLER: "#9a5b00",
-    claims.NO_LEAD: "#a40e26",
-    claims.NOT_REPRODUCED: "#a40e26",
-    claims.INCONCLUSIVE: "#0b5394",
-    claims.TOO_FEW: "#5f6368",
-    claims.NOT_TESTED: "#5f6368",
-}
+COLOURS = dict.fromkeys(claims.UNDECIDED, "#5f6368") | dict.fromkeys(HOLDING, "#116329")
+COLOURS |= {claims.SOME_READINGS: "#6639ba", claims.SMALLER: "#9a5b00", claims.NO_LEAD: "#a40e26"}
+COLOURS |= {claims.NOT_REPRODUCED: "#a40e26", claims.INCONCLUSIVE: "#0b5394"}
 # The axis, in units of the paper's effect. A row whose interval would pass an end is shrunk.
 LEFT, RIGHT = -1.5, 2.5
 

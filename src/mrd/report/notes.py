@@ -22,6 +22,11 @@ def origin(grid: Grid, *, materials: bool = True) -> list[str]:
     return notes + _precisions(grid)
 
 
+def on_marks(lines: Iterable[Iterable[str]]) -> list[str]:
+    has_mark = any("MRD†" in cell for line in lines for cell in line)
+    return ["† Not in the paper: our debiased MRD."] * has_mark
+
+
 def warnings(grid: Grid) -> list[str]:
     notes = []
     if collapsed := [

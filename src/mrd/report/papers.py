@@ -63,7 +63,7 @@ class Layout(NamedTuple):
             header, lines = _transposed(header, lines)
         for line, before in pairwise(reversed(lines)):
             line[0] = "" if line[0] == before[0] else line[0]
-        footnote = f"In italics: {self.source}. Ours: {_basis(grid, settings, remarks)}."
+        footnote = f"In italics: {self.source}. {_basis(grid, settings, remarks)}"
         table = Table(self.caption, header, lines, [], number=self.number, footnote=footnote)
         return table._replace(methods_in=self.methods_in)
 
@@ -88,20 +88,28 @@ def _quoted(text: str, column: Column) -> str:
 def _transposed(header: list[str], lines: list[list[str]]) -> tuple[list[str], list[list[str]]]:
     methods, absent = [*dict.fromkeys(line[0] for line in lines)], [ABSENT] * len(header)
     by_method = {(line[0], line[1] == PAPER): line for line in lines}
+    owners = origins.distinct(line[1] or origins.YOURS for line in lines if line[1] != PAPER)
     turned = [
         [heading, source, *(by_method.get((x, source == PAPER), absent)[place] for x in methods)]
         for place, heading in enumerate(header[2:], 2)
-        for source in ("ours", PAPER)
+        for source in (owners, PAPER)
     ]
     return ["", "From", *methods], [line for line in turned if {*line[2:]} != {ABSENT}]
 
 
 def _basis(grid: Grid, settings: Sequence[str], remarks: Iterable[str]) -> str:
-    """What produced our numbers: the seeds, the budget and the substitutes."""
-    counts = " or ".join(map(str, sorted({len(cell) for cell in grid.cells.values()})))
-    budgets = origins.distinct(run.config["budget"]["name"] for run in grid.runs)
-    repeats = "one seed" if counts == "1" else f"over {counts} seeds"
-    parts = [f"{repeats} at budget={budgets}", origins.task_settings(grid.firsts, settings)]
-    materials = (text for run in grid.firsts for text in run.provenance["materials"])
-    parts += [text for text in materials if not text.startswith(origins.SCORED_WITH)]
-    return origins.distinct([*parts, *remarks]) if grid.cells else cells.NOT_RUN
+    """What produced our numbers. Rows that differ in it from the first are named."""
+    rows: dict[str, list[str]] = {}
+    for row in grid.rows():
+        ran = [cell for (name, _), cell in grid.cells.items() if name == row]
+        firsts, counts = [cell[0] for cell in ran], " or ".join(map(str, sorted({*map(len, ran)})))
+        budget = (
+            f"{counts} seed{'s' * (counts != '1')} at budget={ran[0][0].config['budget']['name']}"
+        )
+        materials = (text for run in firsts for text in run.provenance["materials"])
+        parts = [budget, origins.task_settings(firsts, settings)]
+        parts += [text for text in materials if not text.startswith(origins.SCORED_WITH)]
+        rows.setdefault(origins.distinct(parts), []).append(row)
+    usual, *others = [*rows] or [cells.NOT_RUN]
+    named = "".join(f" {', '.join(rows[basis])}: {basis}." for basis in others)
+    return f"Ours: {origins.distinct([usual, *remarks])}.{named}"

@@ -22,8 +22,8 @@ table1:
   added: ["DDSC-MRD, 16 words", "DDSC-MRD, dense graph and sums", DDSC-Debiased MRD†]
 table2:
   number: Table 2
-  caption: "Image generation: mean and standard deviation of the scores"
-  source: Qiao and Fan (2025), whose ± is that of the estimator, for one model
+  caption: Inception score and FID of the generated images
+  source: Qiao and Fan (2025), whose ± is that of one model's estimate, where ours is over seeds
   printed:
     WGAN-GP: 2.1±0.0 9.9±0.6 4.0±0.1 24.3±1.0 5.3±0.1 59.2±2.1 2.5±0.0 38.6±2.4
     SMMDGAN: 2.1±0.0 7.7±0.4 3.9±0.1 22.7±0.7 5.4±0.2 57.6±1.7 2.5±0.0 37.6±3.0

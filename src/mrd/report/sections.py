@@ -14,7 +14,7 @@ from mrd.report.render.table import Table
 from mrd.store import progress, records
 from mrd.store.records import Record
 
-BEYOND_THE_PAPER = "†"  # in the name of a row
+LEADING = ("", "-details")  # the suffixes of the tables that carry the notes on all the runs
 # Runs that may be compared, under their mark. Published runs at their first budget have none, and
 # at another budget "budget=<name>". The marks of a user's runs start with YOURS.
 Series = dict[str, list[Record]]
@@ -67,44 +67,39 @@ def _sections(name: str, ending: str, runs: list[Record], tried: Sequence[Record
     experiment, sections = EXPERIMENTS[name], []
     if not (grid := grid_of(name, runs)).cells:
         return []
-    warnings = notes.warnings(grid) + tuning.of_table(grid, tried)
+    warnings = notes.warnings(grid) + (by_the_user := tuning.of_table(grid, tried))
     if hidden := len(runs) - len(grid.runs):
         warnings.append(
             f"Not shown: {hidden} of the runs, which are of another task or have earlier settings "
             "for the same cell. row_name=NAME gives a run a row of its own."
         )
     further = {"-settings": settings.table(grid)} if experiment.lists_settings else {}
+    tuned, lines = "; ".join(tuning.by_us(grid.firsts)), _lines(grid, experiment)
+    origin = notes.origin(grid, materials=experiment.lists_materials)
+    origin += [f"Chosen with the scored labels in view: {tuned}."] * bool(tuned)
     for suffix, table in {**experiment.tables(grid), **further}.items():
-        if table:
-            is_leading = suffix in ("", "-details")
-            table = _completed(table, grid, experiment, is_leading).with_notes(
-                *warnings * is_leading
-            )
-            figures = {key and key + ending: figure for key, figure in table.figures.items()}
-            table = table._replace(figures=figures)
-            sections.append(Section(name + suffix + ending, table, is_detail=bool(suffix)))
+        if table is None:
+            continue
+        if table.methods_in:  # A paper's layout leaves the long notes to its second table.
+            disclosure = f" {tuning.DISCLOSURE}" if tuned or by_the_user else ""
+            table = table._replace(footnote=table.footnote + disclosure)
+            table = table.with_notes(f"{name}-details{ending} has every row, and the notes.")
+        else:
+            budget = grid.runs[0].config["budget"]["name"]
+            table = table._replace(title=f"{table.title}, at budget={budget}")
+            table = table.with_notes(*origin * (suffix in LEADING), *notes.on_marks(table.rows))
+        figures = {key and key + ending: figure for key, figure in table.figures.items()}
+        table = table._replace(data=table.data or lines, figures=figures)
+        table = table.with_notes(*warnings * (suffix in LEADING))
+        sections.append(Section(name + suffix + ending, table, is_detail=bool(suffix)))
     return sections
 
 
-def _completed(table: Table, grid: Grid, experiment: Experiment, has_notes: bool) -> Table:
-    """With what all tables have: a CSV, and a word on the budget, the materials and our tuning."""
+def _lines(grid: Grid, experiment: Experiment) -> list[dict[str, object]]:
     labels = (
         zip(experiment.labels, (x.row, experiment.column(x)), strict=False) for x in grid.runs
     )
-    lines = [cells.line(run, **dict(pairs)) for run, pairs in zip(grid.runs, labels, strict=True)]
-    table, tuned = table._replace(data=table.data or lines), "; ".join(tuning.by_us(grid.firsts))
-    if table.methods_in:  # A paper's layout leaves the long notes to its second table.
-        disclosure = " Some of our settings were chosen on the scored labels." if tuned else ""
-        table = table.with_notes(f"{experiment.name}-details has every row, and the notes.")
-        return table._replace(footnote=table.footnote + disclosure)
-    if has_notes:
-        table = table.with_notes(*notes.origin(grid, materials=experiment.lists_materials))
-        table = table.with_notes(
-            *[f"Chosen with the scored labels in view: {tuned}."] * bool(tuned)
-        )
-    if any(BEYOND_THE_PAPER in cell for row in table.rows for cell in set(row) & {*grid.rows()}):
-        table = table.with_notes(f"{BEYOND_THE_PAPER} Not in the paper: our debiased MRD.")
-    return table._replace(title=f"{table.title}, at budget={grid.runs[0].config['budget']['name']}")
+    return [cells.line(run, **dict(pairs)) for run, pairs in zip(grid.runs, labels, strict=True)]
 
 
 def explain_gaps(table: Table, outputs: Path, experiment: str | None) -> Table:

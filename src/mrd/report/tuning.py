@@ -14,6 +14,7 @@ from mrd.report.experiments.catalogue import EXPERIMENTS
 from mrd.store import records
 from mrd.store.records import Record
 
+DISCLOSURE = "Some settings were chosen on the scored labels."
 _CHANGES = re.compile(r", [\w./]+=[^()]*[^() ]")  # as ", tau=7" in a row's name
 
 

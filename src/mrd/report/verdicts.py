@@ -162,7 +162,8 @@ def table(verdicts: Sequence[Verdict]) -> Table:
         f"Brackets hold a {intervals.CONFIDENCE:.0%} t interval: over documents for clustering, "
         "and else over seeds, paired where runs share them.",
         "A claim's first line has its verdict over all readings, with the numbers of the one that "
-        "it names. Of several comparisons, the one shown is the least favourable that decides.",
+        "it names. Of several comparisons, the one shown is the least favourable that decides, and "
+        "it counts against the claim only with Bonferroni's wider interval.",
     ]
     data = [_data(x, line) for x in verdicts for line in (x.best, *x.lines[1:])]
     return Table(TITLE, header, rows, notes, data, (0.17, 0.15, 0.22, 0.1, 0.14, 0.22))
@@ -213,7 +214,7 @@ def comparisons(verdicts: Sequence[Verdict]) -> Table:
         "A comparison counts against a claim only if it does so with a wider interval, which "
         "allows for the number of the claim's comparisons (Bonferroni)."
     )
-    widths = 0.17, 0.2, 0.28, 0.1, 0.15, 0.1
+    widths = 0.15, 0.19, 0.28, 0.1, 0.16, 0.12
     return Table("Every comparison behind the verdicts", header, rows, [note], data, widths)
 
 

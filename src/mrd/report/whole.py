@@ -30,4 +30,5 @@ def _chapter(name: str, sections: Sequence[Section], judged: Sequence[Verdict]) 
     tested = name.removesuffix(verdicts.READINGS)
     paper = next((one.claim.paper for one in judged if one.experiment == tested), None)
     source = f"From the {paper} paper." if paper else "Our own, beyond the papers."
-    return Chapter(name, EXPERIMENTS[name].title, source, [*sections, *grounds(name, judged)])
+    in_order = sorted([*sections, *grounds(name, judged)], key=lambda section: section.is_detail)
+    return Chapter(name, EXPERIMENTS[name].title, source, in_order)

@@ -55,6 +55,16 @@ def conditions(flag: str, texts: Iterable[str], runs: Sequence[Run]) -> Conditio
     return wanted
 
 
+def matching(runs: Sequence[Run], wanted: Conditions, deciding: Conditions) -> list[Run]:
+    """The runs on which settings are chosen stay, whichever data is to be shown."""
+    others = {key: values for key, values in wanted.items() if key not in deciding}
+    kept = [run for run in runs if run.has(wanted) or run.has(others | deciding)]
+    for narrowed in (wanted | {key: [value]} for key in wanted for value in wanted[key]):
+        if not any(run.has(narrowed) for run in kept):  # The title will name each value.
+            raise UserError(f"No finished run has {' and '.join(stated(narrowed))}.")
+    return kept
+
+
 def _parsed(text: str) -> list[Any]:
     with suppress(YAMLError, OmegaConfBaseException):
         parsed: Any = OmegaConf.to_container(OmegaConf.from_dotlist([f"values=[{text}]"]))

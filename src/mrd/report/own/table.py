@@ -50,8 +50,10 @@ def build(
     tried: Sequence[Record] = (),
 ) -> Table:
     """`tried` has all of the user's runs, which show whether a row was tuned."""
-    considered, wanted = _matching(request, records, published)
-    selection = _selection(request, considered)
+    every = _with_a_metric(request, records, published)
+    selection = _selection(request, every)
+    wanted = sweep.conditions("--where", request.filters, every)
+    considered = sweep.matching(every, wanted, selection.on if selection else {})
     request = _with_implied_axes(request, considered, wanted, selection)
     choices = selection.choose(considered, request.rows, request.columns) if selection else {}
     scored = [run for one in choices.values() for run in one.runs] if selection else considered
@@ -76,8 +78,9 @@ def build(
 
     budgets = origins.distinct(run.config["budget"]["name"] for run in grid.runs)
     title = [f"{', '.join(map(_spelt, request.metrics))} in {name}", *sweep.stated(wanted)]
+    title = [part for part in title if not part.startswith("budget=")] + [f"at budget={budgets}"]
     labels = [[*map(str, row)] for row in rows]
-    table = Table(", ".join([*title, f"at budget={budgets}"]), [*request.rows], labels, [])
+    table = Table(", ".join(title), [*request.rows], labels, [])
     if selection:
         table = table.with_column("Chosen settings", [choices[row].settings for row in rows])
         table = table.with_column("Tried", [str(choices[row].tried) for row in rows])
@@ -102,21 +105,21 @@ def build(
         data.append(line)
 
     texts = _notes(request, grid)
-    brief = [text for text in texts if text.startswith(("Mean", "Materials"))]
+    brief = [text for text in texts if text.startswith(("Mean", "Materials", "Batch-norm"))]
     texts += [rule] * request.is_comparison
     if rival is not None:
-        table, every = _with_leads(table, leads, columns), filter(None, chain(*leads.values()))
-        texts.append(_note_on_leads(request, name_of(rival), every, grid))
-        brief.append(f"Leads are over {name_of(rival)}, with {intervals.CONFIDENCE:.0%} intervals.")
+        table = _with_leads(table, leads, columns)
+        said = _on_leads(request, name_of(rival), filter(None, chain(*leads.values())), grid)
+        texts, brief = texts + said, brief + said
     texts += _tuning_notes(tuned, or_none=request.is_comparison)
     brief += [f"Settings were chosen on {selection}."] * bool(selection)
-    brief += ["Some settings were chosen on the scored labels."] * any(tuned.values())
+    brief += [tuning.DISCLOSURE] * any(tuned.values())
     return table._replace(notes=texts, data=data, footnote=" ".join(brief))
 
 
-def _matching(
+def _with_a_metric(
     request: Request, own: Sequence[Record], published: Sequence[Record]
-) -> tuple[list[Run], Conditions]:
+) -> list[Run]:
     for metric in request.metrics:
         if not any(metric in run.metrics for run in (*published, *own)):
             names = (key for run in (*published, *own) for key in run.metrics if "@" not in key)
@@ -129,14 +132,7 @@ def _matching(
         if run.metrics.keys() & request.metrics
     ]
     sweep.require_options(runs, [*request.rows, *request.columns])
-    wanted = sweep.conditions("--where", request.filters, runs)
-    runs = [run for run in runs if run.has(wanted)]
-    for key, values in wanted.items():  # The title names each value, so each must have runs.
-        for value in values:
-            if not any(run.has({key: [value]}) for run in runs):
-                together = " and ".join(sweep.stated(wanted | {key: [value]}))
-                raise UserError(f"No finished run has {together}.")
-    return runs, wanted
+    return runs
 
 
 def _selection(request: Request, runs: Sequence[Run]) -> Selection | None:
@@ -170,7 +166,7 @@ def _with_implied_axes(
 
 
 def _spelt(metric: str) -> str:
-    return metric.upper() if len(metric) <= 3 else metric
+    return metric.upper() if len(metric) <= 3 and cells.direction(metric) else metric
 
 
 def _heading(request: Request, place: Place) -> str:
@@ -186,7 +182,7 @@ def _columns(request: Request, grid: Grid) -> list[Column]:
     for group, data in groups.items():
         for metric, direction in request.directions().items():
             text = ", ".join(filter(None, [group, metric * (len(request.metrics) > 1)])) or metric
-            heading = Heading(re.sub(r"\bdataset=", "", group), _spelt(metric), text)
+            heading = Heading(re.sub(r"\bdataset[.\w]*=", "", group), _spelt(metric), text)
             columns.append(Column(heading, data, metric, digits=None, direction=direction))
     return columns
 
@@ -202,25 +198,19 @@ def _with_leads(table: Table, leads: Mapping[Place, Leads], columns: Sequence[Co
     return table._replace(header=[*table.header[:start], "", *table.header[start:]], rows=lines)
 
 
-def _note_on_leads(request: Request, name: str, leads: Iterable[Estimate], grid: Grid) -> str:
-    meanings = {
-        1: f"is the row's minus {name}'s, so above 0 is better",
-        -1: f"is {name}'s minus the row's, so above 0 is better",
-        0: f"is the row's minus {name}'s",
-    }
-    texts = [f"The lead in {key} {meanings[sign]}." for key, sign in request.directions().items()]
-    of_cells = (lead for lead in leads if lead.data_sets == 1 and math.isfinite(lead.error))
-    if kinds := sorted({*map(comparison.kind_of, of_cells)}):
+def _on_leads(request: Request, name: str, leads: Iterable[Estimate], grid: Grid) -> list[str]:
+    is_signed = all(request.directions().values())
+    meaning = "; above 0 is better" if is_signed else ", as the row's score minus that one's"
+    texts = [f"Leads are over {name}, on the seeds that both rows have{meaning}."]
+    kinds = {kind for x in leads if math.isfinite(x.error) for kind in x.over.split(" and ")}
+    if kinds:
+        level, over = f"{intervals.CONFIDENCE:.0%}", " and ".join(sorted(kinds))
         texts.append(
-            f"Brackets hold a {intervals.CONFIDENCE:.0%} t interval {' or '.join(kinds)}. Runs are "
-            "paired by their seeds, and there is no correction for the number of comparisons."
+            f"Brackets hold {level} t intervals over {over}, each uncorrected for the others."
         )
-    if intervals.SEEDS in str(kinds) and any(run.task == "TextClustering" for run in grid.runs):
-        texts.append(
-            "Seeds move only k-means, so an interval over seeds is too narrow for a clustering. "
-            "Those runs scored no halves of the documents: they are too large, or too old."
-        )
-    return " ".join(texts)
+    if intervals.SEEDS in kinds and any(run.task == "TextClustering" for run in grid.runs):
+        texts.append("Runs with no halves of the documents give intervals that are too narrow.")
+    return texts
 
 
 def _tuned(runs: Sequence[Run], unseen: Sequence[Record], choice: Choice | None) -> str:
@@ -253,4 +243,6 @@ def _notes(request: Request, grid: Grid) -> list[str]:
     shown = axes | ({"dataset.path"} if "dataset" in axes else set())
     unseen = {"dataset", "dataset.path", "budget"} & {*origins.differing_options(grid.runs)} - shown
     differing = [f"The cells also differ in {', '.join(sorted(unseen))}."] if unseen else []
+    if statistics := origins.distinct(x.config["task"].get("statistics", "") for x in grid.runs):
+        differing.append(f"Batch-norm statistics: {statistics}, unless the metric names others.")
     return notes.origin(named) + notes.warnings(named) + differing

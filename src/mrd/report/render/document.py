@@ -29,15 +29,7 @@ class Chapter(NamedTuple):
     name: str
     title: str
     source: str  # the paper that it tests, or that it is our own
-    sections: Sequence[Section]
-
-    @property
-    def main(self) -> list[Section]:
-        return [section for section in self.sections if not section.is_detail]
-
-    @property
-    def details(self) -> list[Section]:
-        return [section for section in self.sections if section.is_detail]
+    sections: Sequence[Section]  # The details come last.
 
 
 class Report(NamedTuple):
@@ -64,10 +56,9 @@ def markdown(report: Report) -> str:
     parts += picture(report.claims) + folded(report.claims, [table.markdown(report.claims.table)])
     for chapter in report.chapters:
         parts.append(f"## {chapter.title}\n\n{chapter.source}\n")
-        for section in chapter.main:
-            parts += [*picture(section), table.markdown(section.table)]
-        for section in chapter.details:
-            parts += folded(section, [*picture(section), table.markdown(section.table)])
+        for section in chapter.sections:
+            content = [*picture(section), table.markdown(section.table)]
+            parts += folded(section, content) if section.is_detail else content
     return "\n".join(parts)
 
 
@@ -81,6 +72,8 @@ def as_latex(report: Report) -> str:
         r"\documentclass{article}",
         r"\usepackage[margin=2cm]{geometry}",
         r"\usepackage{array,booktabs,caption,graphicx,longtable}",
+        r"\renewenvironment{table}[1][]{\par\bigskip\noindent\minipage{\linewidth}"
+        r"\captionsetup{type=table}}{\endminipage\par\bigskip}  % so that tables stay in order",
         # Numbers of our own would be taken for those of the papers' tables.
         r"\captionsetup{labelformat=empty,font={bf,small},position=top}",
         r"\begin{document}",
@@ -90,9 +83,7 @@ def as_latex(report: Report) -> str:
     ]
     for chapter in report.chapters:
         lines += [rf"\clearpage\subsection*{{{latex.text(chapter.title)}}}", chapter.source]
-        for section in (*chapter.main, *chapter.details):
-            lines += whole(section, 0.4)
-            lines += [r"\clearpage"] * (section is chapter.main[-1] if chapter.main else False)
+        lines += [line for section in chapter.sections for line in whole(section, 0.4)]
     return "\n".join([*lines, r"\end{document}", ""])
 
 

@@ -7,8 +7,8 @@ without a package, where the libraries for this job also write those of amssymb 
 import re
 import unicodedata
 from collections.abc import Sequence
-from itertools import groupby
-from string import Template, ascii_letters
+from itertools import groupby, pairwise
+from string import Template
 
 from mrd.report.render.table import Heading, Score, Table, is_quoted, one_line
 
@@ -23,21 +23,21 @@ _COMMANDS = (
     | _commands("\\~^<>|", "backslash asciitilde asciicircum less greater bar", r"\text%s{}")
     | _commands("ßøØæÆœŒłŁı†‡…", "ss o O ae AE oe OE l L i dag ddag ldots", r"\%s{}")
     | _commands("‘’“”", "left right dblleft dblright", r"\textquote%s{}")
+    | dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧο", "ABEZHIKMNOPTXo", strict=True))
     | _commands(
-        "αβγδεζηθικλμµνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ±×·≤≥≠≈∞→←↑↓‖∇∂∈ℓ",
-        "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu mu nu xi pi rho "
-        "sigma tau upsilon varphi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega "
-        "pm times cdot le ge ne approx infty to gets uparrow downarrow Vert nabla partial in ell",
+        "αβγδεϵζηθϑικλμµνξπρσςτυφϕχψωΓΔΘΛΞΠΣΥΦΨΩ±×÷·≤≥≠≈∼≡∝∞→←↑↓↔⇒‖∇∂∈⊂∪∩⊗⊕∘√∑∏∫ℓ",
+        "alpha beta gamma delta varepsilon epsilon zeta eta theta vartheta iota kappa lambda mu mu "
+        "nu xi pi rho sigma varsigma tau upsilon varphi phi chi psi omega Gamma Delta Theta Lambda "
+        "Xi Pi Sigma Upsilon Phi Psi Omega pm times div cdot le ge ne approx sim equiv propto "
+        "infty to gets uparrow downarrow leftrightarrow Rightarrow Vert nabla partial in subset "
+        "cup cap otimes oplus circ surd sum prod int ell",
         r"$\%s$",
     )
     | _commands("⁰¹²³⁴⁵⁶⁷⁸⁹°", r"0 1 2 3 4 5 6 7 8 9 \circ", "$^{%s}$")
     | _commands("₀₁₂₃₄₅₆₇₈₉", "0 1 2 3 4 5 6 7 8 9", "$_{%s}$")
 )
-_ACCENTS = _commands(
-    "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
-    "` ' ^ ~ = u . \" r H v c",
-    "\\%s",
-)
+_MARKS = "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0323\u0326\u0327"
+_ACCENTS = _commands(_MARKS, "` ' ^ ~ = u . \" r H v d textcommabelow c", "\\%s")
 # Any other character is printed if the engine and its font have it, and else named by its code.
 _FALLBACK = (
     r"\providecommand{\mrdchar}[2]{\ifnum\ifdefined\Umathcode\iffontchar\font"
@@ -65,19 +65,22 @@ $notes}
 _PARAGRAPH = r">{\raggedright\arraybackslash}p{\dimexpr%.3f\linewidth-2\tabcolsep}"
 
 
-def _character(character: str) -> str:
-    if character in _COMMANDS or character.isascii():
-        return _COMMANDS.get(character, character)
-    parts = unicodedata.normalize("NFD", character)
-    if parts[0] in ascii_letters and parts[1:] in _ACCENTS:
-        return f"{_ACCENTS[parts[1:]]}{{{parts[0]}}}"
-    return rf"\mrdchar{{{ord(character):04X}}}{{{character}}}"
+def _letter(letter: str) -> str:
+    """A character, with any accents that follow it."""
+    if letter in _COMMANDS or letter.isascii():
+        return _COMMANDS.get(letter, letter)
+    parts = unicodedata.normalize("NFD", letter)
+    if parts[-1] in _ACCENTS and parts[1:] and (parts[0].isascii() or parts[0] in _COMMANDS):
+        return f"{_ACCENTS[parts[-1]]}{{{_letter(parts[:-1])}}}"
+    return "".join(
+        _letter(x) if x.isascii() else rf"\mrdchar{{{ord(x):04X}}}{{{x}}}" for x in letter
+    )
 
 
 def text(content: str) -> str:
-    """Two hyphens would join into a dash, so they are kept apart."""
-    parts = re.split(r"(?<=-)(?=-)", unicodedata.normalize("NFC", one_line(content)))
-    return "{}".join("".join(map(_character, part)) for part in parts)
+    letters = re.findall(".[\u0300-\u036f]*", unicodedata.normalize("NFC", one_line(content)))
+    # Two hyphens would join into a dash.
+    return "".join(_letter(x) + "{}" * (x == y == "-") for x, y in pairwise([*letters, ""]))
 
 
 def _cell(table: Table, row: Sequence[str], place: int) -> str:
@@ -119,8 +122,9 @@ def latex(table: Table, name: str = "table") -> str:
         parts = zip(table.header, *table.rows, strict=True)
         frame, columns = _OF_NUMBERS, ["c" if Score in map(type, part) else "l" for part in parts]
     printed = [table.footnote] if table.footnote else table.notes
+    label = re.sub("[^A-Za-z0-9]+", "-", name)
     content = frame.substitute(
-        caption=rf"\caption{{{text(table.title)}}}\label{{tab:{re.sub('[^A-Za-z0-9]+', '-', name)}}}",
+        caption=rf"\caption{{{text(table.title)}}}\label{{tab:{label}}}",
         columns="".join(columns),
         body="\n".join(body),
         notes="\n".join(text(note) + r"\par" for note in printed),
