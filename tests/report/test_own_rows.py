@@ -119,6 +119,7 @@ def test_every_other_table_takes_a_users_distance(mrd_command, table, name, opti
     after, _ = table(name, *PUBLISHED)
     assert any("(yours" in cell for line in after for cell in line)
     kept = [[line[after[0].index(column)] for column in before[0]] for line in after]
+    kept = [[cell.removesuffix("; yours") for cell in line] for line in kept]  # as in Table 3
     assert all(line in kept for line in before)
     assert len({*map(len, after)}) == 1
 

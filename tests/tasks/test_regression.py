@@ -120,7 +120,7 @@ def test_the_appendix_reports(mrd_command, report_command, tmp_path):
             "table1": "| ResNet-18 w/ BN | ours | {running_statistics_mae:.2f} | – |",
             "table2": "| RSD | ours | {running_statistics_mae:.2f} "
             "| {running_statistics_first_cosine:.3f} |",
-            "norms": "| domain | Equation 8, R = 25 | {feature_norm:.0f} | {mae:.3f} |",
+            "norms": "| running | Equation 8, R = 25 | {feature_norm:.0f} | {mae:.3f} |",
         }
         assert expected[name].format(**metrics) in text
         assert name != "table2" or "| RL→T (ours: dSprites C→N), MAE |" in text
