@@ -95,8 +95,8 @@ def data_column(titles: Mapping[Any, str]) -> Callable[[Record], str]:
 
 def noted_under(prefix: str, run: Record) -> Record:
     """The run with only the metrics that have a prefix, such as the scores of real images."""
-    noted = {x.removeprefix(prefix): y for x, y in run.metrics.items() if x.startswith(prefix)}
-    return run._replace(metrics=noted)
+    names = (name for name in run.metrics if name.startswith(prefix))
+    return run._replace(metrics={name.removeprefix(prefix): run.metrics[name] for name in names})
 
 
 def data_of(record: Record) -> str:

@@ -54,8 +54,8 @@ def with_rows(stand_ins: Mapping[str, str], seeds: int = 0) -> Reading:
     names = {new: old for old, new in stand_ins.items()}
 
     def view(grid: Grid) -> Grid:
-        kept = grid.where(lambda run: run.row not in stand_ins).cells
-        renamed = Grid({(names.get(row, row), column): x for (row, column), x in kept.items()})
+        kept = grid.without(lambda run: run.row in stand_ins).cells.items()
+        renamed = Grid({(names.get(row, row), column): cell for (row, column), cell in kept})
         return renamed.mapped(lambda run: run._replace(row=names.get(run.row, run.row)))
 
     return Reading(view, seeds)

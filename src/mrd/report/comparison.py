@@ -106,9 +106,9 @@ def columns(
     ]
 
 
-def each(names: Iterable[str]) -> dict[str, Sequence[str]]:
-    """Groups of one data set each."""
-    return {name: [name] for name in names}
+def each(names: Iterable[str], marked: Sequence[str] = ()) -> dict[str, Sequence[str]]:
+    """Groups of one data set each. A dagger marks those that took part in tuning."""
+    return {name + "†" * (name in marked): [name] for name in names}
 
 
 def lead_text(lead: Estimate) -> Score:

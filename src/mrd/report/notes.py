@@ -13,10 +13,9 @@ MOST_NAMED = 8
 
 
 def origin(grid: Grid, *, materials: bool = True) -> list[str]:
-    # A cell of one random draw has that draw's number as its seed, which is no exception.
-    repeated = Grid(
-        {key: x for key, x in grid.cells.items() if x[1:] or "draw" not in x[0].config["dataset"]}
-    )
+    # A cell of one random draw has the draw's number as its seed, which is no exception to name.
+    drawn = grid.where(lambda run: "draw" in run.config["dataset"]).cells
+    repeated = Grid({key: cell for key, cell in grid.cells.items() if cell[1:] or key not in drawn})
     notes = [f"Means, and any ±, are over seeds {_seeds(repeated)}."] * bool(repeated.cells)
     notes += [f"Materials: {text}."] if materials and (text := origins.materials(grid.runs)) else []
     return notes + _precisions(grid)

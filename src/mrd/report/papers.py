@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from importlib import resources
-from itertools import pairwise
+from itertools import pairwise, product
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
@@ -89,12 +89,11 @@ def _transposed(header: list[str], lines: list[list[str]]) -> tuple[list[str], l
     methods, absent = [*dict.fromkeys(line[0] for line in lines)], [ABSENT] * len(header)
     by_method = {(line[0], line[1] == PAPER): line for line in lines}
     owners = origins.distinct(line[1] or origins.YOURS for line in lines if line[1] != PAPER)
-    turned = [
-        [heading, source, *(by_method.get((x, source == PAPER), absent)[place] for x in methods)]
-        for place, heading in enumerate(header[2:], 2)
-        for source in (owners, PAPER)
-    ]
-    return ["", "From", *methods], [line for line in turned if {*line[2:]} != {ABSENT}]
+    turned = []
+    for (place, heading), source in product(enumerate(header[2:], 2), (owners, PAPER)):
+        scores = [by_method.get((name, source == PAPER), absent)[place] for name in methods]
+        turned += [[heading, source, *scores]] if {*scores} != {ABSENT} else []
+    return ["", "From", *methods], turned
 
 
 def _basis(grid: Grid, settings: Sequence[str], remarks: Iterable[str]) -> str:

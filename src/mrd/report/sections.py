@@ -97,7 +97,7 @@ def _sections(name: str, ending: str, runs: list[Record], tried: Sequence[Record
 
 def _lines(grid: Grid, experiment: Experiment) -> list[dict[str, object]]:
     labels = (
-        zip(experiment.labels, (x.row, experiment.column(x)), strict=False) for x in grid.runs
+        zip(experiment.labels, (run.row, experiment.column(run)), strict=False) for run in grid.runs
     )
     return [cells.line(run, **dict(pairs)) for run, pairs in zip(grid.runs, labels, strict=True)]
 

@@ -73,14 +73,14 @@ def _verdict(claim: Claim, experiment: str, grids: Mapping[str, Grid]) -> Verdic
         for mark, grid in grids.items()
     ]
     tested = [line for line in lines if line.judgement.verdict != claims.NOT_TESTED]
-    tested.sort(key=lambda line: (line.is_yours, *_rank(line.judgement)))
+    tested.sort(key=_rank)
     if all(line.is_yours for line in tested):
         tested.insert(0, lines[0]._replace(reading=""))
     counting = {line.reading: line for line in reversed(tested) if not line.is_yours}
     ordered = [counting[name] for name in claim.readings if name in counting] or tested[:1]
     first, judgement = _over_readings(ordered, len(claim.readings))
     best = first[0]._replace(judgement=judgement)
-    return Verdict(claim, experiment, best, first + [x for x in tested if x not in first])
+    return Verdict(claim, experiment, best, first + [line for line in tested if line not in first])
 
 
 def _over_readings(lines: Sequence[Line], readings: int) -> tuple[list[Line], Judgement]:
@@ -102,6 +102,11 @@ def _over_readings(lines: Sequence[Line], readings: int) -> tuple[list[Line], Ju
     return [mildest], mildest.judgement
 
 
+def _rank(line: Line) -> tuple[bool, bool, int]:
+    verdict, budget = line.judgement.verdict, line.judgement.budget
+    return line.is_yours, verdict == claims.TOO_FEW, [*BEST_BUDGETS, budget].index(budget)
+
+
 def _margin(line: Line) -> float:
     return min(effect.margin for effect in line.judgement.effects)
 
@@ -114,13 +119,8 @@ def _joined(names: Sequence[str]) -> str:
     """Names that differ only in a last number are joined, as in "τ = 5, 10, 20"."""
     groups = groupby(names, lambda name: name.rstrip("0123456789."))
     return "; ".join(
-        start + ", ".join(x.removeprefix(start) for x in same) for start, same in groups
+        start + ", ".join(name.removeprefix(start) for name in same) for start, same in groups
     )
-
-
-def _rank(judgement: Judgement) -> tuple[bool, int]:
-    place = [*BEST_BUDGETS, judgement.budget].index(judgement.budget)
-    return judgement.verdict == claims.TOO_FEW, place
 
 
 def summary(verdicts: Sequence[Verdict]) -> list[str]:
@@ -165,7 +165,7 @@ def table(verdicts: Sequence[Verdict]) -> Table:
         "it names. Of several comparisons, the one shown is the least favourable that decides, and "
         "it counts against the claim only with Bonferroni's wider interval.",
     ]
-    data = [_data(x, line) for x in verdicts for line in (x.best, *x.lines[1:])]
+    data = [_data(claim, line) for claim in verdicts for line in (claim.best, *claim.lines[1:])]
     return Table(TITLE, header, rows, notes, data, (0.17, 0.15, 0.22, 0.1, 0.14, 0.22))
 
 
@@ -185,7 +185,7 @@ def _data(verdict: Verdict, line: Line) -> dict[str, object]:
 
 def _numbers(effect: Effect) -> dict[str, object]:
     low, mean, high = (
-        effect.scale.convert(x) if math.isfinite(x) else None for x in effect.interval
+        effect.scale.convert(end) if math.isfinite(end) else None for end in effect.interval
     )
     return {
         "paper": None if effect.paper is None else effect.scale.convert(effect.paper),

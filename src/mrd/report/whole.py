@@ -23,7 +23,7 @@ def grounds(name: str, judged: Sequence[Verdict]) -> list[Section]:
     """The comparisons and the changes behind one experiment's verdicts."""
     own = [one for one in judged if one.experiment == name]
     tables = {"comparisons": verdicts.comparisons(own), "changes": verdicts.changes(own)}
-    return [Section(f"{name}-{key}", x, is_detail=True) for key, x in tables.items() if x.rows]
+    return [Section(f"{name}-{key}", table, True) for key, table in tables.items() if table.rows]
 
 
 def _chapter(name: str, sections: Sequence[Section], judged: Sequence[Verdict]) -> Chapter:

@@ -33,7 +33,7 @@ column, topics_column = draws.column(CORPORA), draws.column(OF_MANY_TOPICS)
 
 def contest(grid: Grid) -> dict[str, Table | None]:
     named, unseen = grid.without(draws.is_one), draws.pooled(grid, "Unseen draws")
-    groups = {x + "†" * (x in DEVELOPED_ON): [x] for x in named.columns(CORPORA.values())}
+    groups = comparison.each(named.columns(CORPORA.values()), marked=DEVELOPED_ON)
     groups["Table 1's corpora"] = [*draws.CORPORA.values()]
     shown = comparison.columns(groups, draws.METRICS, spread="none") + unseen
     notes = [
@@ -55,10 +55,10 @@ def contest(grid: Grid) -> dict[str, Table | None]:
 
 def topics(grid: Grid) -> dict[str, Table | None]:
     named, drawn = grid.without(draws.is_one), grid.where(draws.is_one)
-    groups: dict[str, list[str]] = {name: [name] for name in named.columns(OF_MANY_TOPICS.values())}
-    groups |= {name: [] for name in DRAWS}
+    groups: dict[str, list[str]] = {name: [] for name in DRAWS}
     for draw in sorted({run.config["dataset"]["draw"] for run in drawn.runs}):
         groups[DRAWS[draw % len(DRAWS)]].append(f"Reuters draw {draw}")
+    groups = {name: [name] for name in named.columns(OF_MANY_TOPICS.values())} | groups
     metrics = {"AMI": "ami", "clusters": "clusters"}
     shown = [
         column._replace(digits=3 * (column.metric == "ami"))

@@ -72,9 +72,8 @@ def error_map(runs: Grid) -> dict[str, Table]:
         row = re.sub(r", shift [\d.]+", "", run.row)
         return run._replace(row=row, metrics={"error": 100 * _largest_error(run)})
 
-    grid = cells.grid(
-        map(by_dimension, runs.runs), lambda x: f"Shift {x.config['dataset']['shift']}"
-    )
+    rows = map(by_dimension, runs.runs)
+    grid = cells.grid(rows, lambda run: f"Shift {run.config['dataset']['shift']}")
     shown = comparison.columns(comparison.each(grid.columns()), {"": "error"}, digits=2)
     note = (
         "A seed's largest error over the sizes, against our exact solver. Shifts are on every axis."

@@ -31,19 +31,15 @@ def tables(grid: Grid) -> dict[str, Table]:
         for row, cell in ran.items():
             absent = panels[-1][0]._replace(title=f"{row}\n{cells.NOT_RUN}")
             panels[-1].append(_scored_panel(row, cell) if cell else absent)
-        ran |= {
-            row: [cells.noted_under(key, x) for x in fullest] for key, row in YARDSTICKS.items()
-        }
+        for prefix, row in YARDSTICKS.items():
+            ran[row] = [cells.noted_under(prefix, run) for run in fullest]
         view = Grid({(row, target): cell for row, cell in ran.items()})
-        lines += [
-            [target, x, *(comparison.score(view, x, target, m) for m in METRICS)] for x in ran
-        ]
-        data += [
-            {"target": target, "loss": row, "seed": run.config["seed"]}
-            | {metric: run.metrics[metric] for metric in METRICS}
-            for row, cell in ran.items()
-            for run in cell
-        ]
+        for row, cell in ran.items():
+            scores = (comparison.score(view, row, target, metric) for metric in METRICS)
+            lines.append([target, row, *scores])
+            for run in cell:
+                labels = {"target": target, "loss": row, "seed": run.config["seed"]}
+                data.append(labels | {metric: run.metrics[metric] for metric in METRICS})
     note = (
         "Scores are on fresh samples, and the picture shows the first seed. The paper gives no "
         "scores. Rows in brackets involve no training."

@@ -22,7 +22,7 @@ column = cells.data_column(TRANSFERS)
 
 def tables(grid: Grid) -> dict[str, Table | None]:
     twelve = Column("All twelve", [*TRANSFERS.values()], "accuracy")
-    groups = {name + "†" * (name in DEVELOPED_ON): [name] for name in grid.columns(twelve.data)}
+    groups = comparison.each(grid.columns(twelve.data), marked=DEVELOPED_ON)
     shown = [*comparison.columns(groups, {"": "accuracy"}), twelve]
     eight = [name for name in twelve.data if name not in DEVELOPED_ON]
     shown.append(Column("The other eight", eight, "accuracy"))

@@ -26,7 +26,7 @@ def table1(grid: Grid) -> dict[str, Table]:
 
 
 def table2(grid: Grid) -> dict[str, Table]:
-    transfers, metrics = rsd_paper.table2_transfers(grid), {y: x for x, y in GEOMETRY.items()}
+    transfers = rsd_paper.table2_transfers(grid)
     groups = {
         theirs if ours == theirs else f"{theirs} (ours: dSprites {ours})": [ours]
         for theirs, ours in zip(rsd_paper.ON_MPI3D, transfers, strict=True)
@@ -34,9 +34,9 @@ def table2(grid: Grid) -> dict[str, Table]:
     groups |= {name: [name] for name in grid.columns() if name not in rsd_paper.TRANSFERS.values()}
     shown = [
         column._replace(digits=2 if column.metric == "mae" else 3)
-        for column in comparison.columns(groups, metrics, spread="none")
+        for column in comparison.columns(groups, GEOMETRY, spread="none")
     ]
-    more = comparison.columns(comparison.each(grid.columns()), metrics)
+    more = comparison.columns(comparison.each(grid.columns()), GEOMETRY)
     return _with_layout(rsd_paper.TABLE2, grid, shown, more, transfers)
 
 
@@ -47,7 +47,7 @@ def _with_layout(
     kind, average = STATISTICS[0], Column("", transfers, "mae")
     remarks = [f"{kind} batch-norm statistics"]
     table = layout.table(under(kind, grid), shown, ["steps", "image_size"], remarks)
-    panels = {f"Average MAE, {x} statistics": average.panel(under(x, grid)) for x in STATISTICS}
+    panels = {f"MAE, {way} statistics": average.panel(under(way, grid)) for way in STATISTICS}
     details = _under_both("Every row", grid, layout.printed, more)
     return {"": table, "-details": details._replace(figures=comparison.picture(panels))}
 

@@ -18,7 +18,7 @@ TRANSFERS = {
     for source, target in permutations(initials, 2)
 }
 DSPRITES = [arrow for key, arrow in TRANSFERS.items() if key[0] == "dsprites"]
-GEOMETRY = {"mae": "MAE", "first_cosine": "cos θ₁", "last_cosine": "cos θ₃₆"}
+GEOMETRY = {"MAE": "mae", "cos θ₁": "first_cosine", "cos θ₃₆": "last_cosine"}
 STATISTICS = ("running", "domain")  # the first is that of the authors' code
 
 ON_MPI3D = ("RL→T", "T→RL", "T→RC")
@@ -50,5 +50,5 @@ def table2_transfers(grid: Grid) -> Sequence[str]:
 
 def table2_averages(metric: str) -> dict[str, float]:
     """The paper's, over its three transfers, by row."""
-    places = range([*GEOMETRY].index(metric), len(GEOMETRY) * len(ON_MPI3D), len(GEOMETRY))
+    places = [place for place, key in enumerate([*GEOMETRY.values()] * 3) if key == metric]
     return {row: fmean(TABLE2.means(place)[row] for place in places) for row in TABLE2.printed}

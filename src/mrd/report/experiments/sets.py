@@ -29,8 +29,8 @@ def tables(grid: Grid) -> dict[str, Table | None]:
         name: [*dict.fromkeys(column(run) for run in grid.runs if kind(run) == name)]
         for name in (*KINDS.values(), *map(kind, grid.runs))
     }
-    groups = {"The four unseen": [x for name in UNSEEN.values() for x in groups[name]]} | groups
-    unseen, *kinds = comparison.columns(groups, {"": "ami"}, spread="none", is_pooled=True)
+    groups["The four unseen"] = [draw for name in UNSEEN.values() for draw in groups[name]]
+    shown = comparison.columns(groups, {"": "ami"}, spread="none", is_pooled=True)
     seeds = sorted({run.config["seed"] for run in grid.runs})
     notes = [
         f"Means over seeds {', '.join(map(str, seeds))}, each of which draws its own collection. "
@@ -41,19 +41,18 @@ def tables(grid: Grid) -> dict[str, Table | None]:
     ]
     data = [cells.line(run, method=run.row, kind=kind(run)) for run in grid.runs]
     title, rows = "Clustering sets of points. AMI", grid.rows(ROWS)
-    table = comparison.of_scores(title, grid, rows, [*kinds, unseen], *notes)._replace(data=data)
+    table = comparison.of_scores(title, grid, rows, shown, *notes)._replace(data=data)
     timed = Column(
         "", grid.where(lambda run: run.row == TIMED_AGAINST).columns(), "distance_seconds"
     )
-    times = {row: timed.level(grid, row) for row in rows}
-    unit = times[TIMED_AGAINST]
-    shares = [f"{x.mean / unit.mean:.2f}" if x and unit else cells.NOT_RUN for x in times.values()]
+    unit, times = timed.level(grid, TIMED_AGAINST), (timed.level(grid, row) for row in rows)
+    shares = [f"{time.mean / unit.mean:.2f}" if time and unit else cells.NOT_RUN for time in times]
     table = table.with_column("Time", shares)
-    figures = comparison.picture({"AMI on the unseen kinds": unseen.panel(grid)})
+    figures = comparison.picture({"AMI on the unseen kinds": shown[-1].panel(grid)})
     pairs, title = [(OURS, row) for row in rows if row != OURS], "The default's lead in AMI"
     return {
         "": table._replace(figures=figures),
-        "-differences": comparison.of_leads(title, grid, pairs, [*kinds, unseen], draws.PAIRED),
+        "-differences": comparison.of_leads(title, grid, pairs, shown, draws.PAIRED),
     }
 
 

@@ -122,7 +122,8 @@ def _subset(grid: Grid) -> list[str]:
 
 
 def _notes(grid: Grid) -> list[str]:
-    sizes = origins.distinct(f"{column(x)} {x.metrics.get('documents', 0):,}" for x in grid.firsts)
+    texts = (run for run in grid.firsts if "documents" in run.metrics)
+    sizes = origins.distinct(f"{column(run)} {run.metrics['documents']:,}" for run in texts)
     notes = [
         f"Brackets hold a {intervals.CONFIDENCE:.0%} interval over documents, from clustering "
         "random halves of them. Where runs have no halves, ± is the deviation over seeds.",

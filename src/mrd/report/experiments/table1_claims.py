@@ -40,7 +40,8 @@ def _leads(leaders: Collection[str], rows: Iterable[str], found: Evidence) -> li
 def mrd_is_the_best_distance(found: Evidence) -> list[Effect]:
     """Our recipe was chosen on the paper's corpora, so there MRD must lead on unseen topics too."""
     effects = _leads(["DDSC-MRD"], DDSC, found)
-    drawn = {row: [x for x in found.grid.runs if x.row == row and draws.is_one(x)] for row in DDSC}
+    unseen = found.grid.where(draws.is_one).runs
+    drawn = {row: [run for run in unseen if run.row == row] for row in DDSC}
     if all(drawn.values()):
         found.used += [run for runs in drawn.values() for run in runs]
         for name, metric in draws.METRICS.items():

@@ -73,7 +73,8 @@ def _details(grid: Grid) -> Table:
         # The first run's, so that a user's run never changes a published floor.
         for cell in [*ran.values()][:1]:
             floor = Grid({(FLOOR, dataset): [cells.noted_under("floor_", cell[0])]})
-            lines.append([dataset, FLOOR, *(_score(floor, FLOOR, dataset, x) for x in scores), ""])
+            real = (_score(floor, FLOOR, dataset, name) for name in scores)
+            lines.append([dataset, FLOOR, *real, ""])
     header = ["Data", "Method", *map(heading, scores), "Step (s)"]
     return Table("Image generation, by every score", header, lines, _notes(grid), data)
 
@@ -170,7 +171,8 @@ def _leads(rivals: Sequence[str], datasets: Sequence[str], found: Evidence) -> l
 
 
 def _substitutes(run: Record) -> dict[str, str]:
-    found = {x: "data" for x in run.provenance["materials"] if origins.SCORED_WITH not in x}
+    materials = run.provenance["materials"]
+    found = {text: "data" for text in materials if not text.startswith(origins.SCORED_WITH)}
     if run.config["distance"]:
         found["no clipping of gradients, which SMMD's code has"] = "recipe"
     if (chosen := run.config["task"]["normalisation"]) != NORMALISATIONS[run.row.partition(",")[0]]:

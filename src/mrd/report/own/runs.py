@@ -45,7 +45,8 @@ def conditions(flag: str, texts: Iterable[str], runs: Sequence[Run]) -> Conditio
         if not equals:
             raise UserError(f"{flag} takes key=value, not {text!r}.")
         require_options(runs, [key])
-        known = [value for (value,) in in_order(x.place([key]) for x in runs if key in x.options)]
+        places = in_order(run.place([key]) for run in runs if key in run.options)
+        known = [value for (value,) in places]
         # A row's name may hold commas, so the whole text is tried first.
         values = [typed] if typed in known else _parsed(typed)
         if absent := [value for value in values if value not in known]:
@@ -116,7 +117,8 @@ def data_options(runs: Sequence[Run], known: Sequence[str]) -> list[str]:
 
 def is_varied(key: str, runs: Sequence[Run], within: Sequence[str] = ()) -> bool:
     """Whether the option differs among runs that agree in those others."""
-    return len({x.place([*within, key]) for x in runs}) > len({x.place(within) for x in runs})
+    finer, coarser = ({run.place(keys) for run in runs} for keys in ([*within, key], within))
+    return len(finer) > len(coarser)
 
 
 def in_order(places: Iterable[Place]) -> list[Place]:

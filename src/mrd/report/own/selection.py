@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import starmap
 from statistics import fmean
 from typing import NamedTuple
 
@@ -57,7 +58,7 @@ class Selection(NamedTuple):
         others = [run for run in runs if not run.has(self.on)]
         # An option that has one value on each data set was not searched, even if those differ.
         searched = [
-            key for key in keys if any(is_varied(key, x, columns) for x in (trials, others))
+            key for key in keys if any(is_varied(key, part, columns) for part in (trials, others))
         ]
         unlike = [key for key in keys if key not in searched and is_varied(key, runs)]
         aside = f"; {', '.join(unlike)} is not the same in all its runs" if unlike else ""
@@ -85,10 +86,8 @@ class Selection(NamedTuple):
         places = {run.place(columns) for run in trials}
         complete = {key: by_place for key, by_place in scores.items() if by_place.keys() == places}
 
-        def mean(by_seed: dict[int, float], place: Place) -> float:
+        def mean(place: Place, by_seed: dict[int, float]) -> float:
             shared = set(by_seed).intersection(*(other[place] for other in complete.values()))
             return fmean(by_seed[seed] for seed in shared or by_seed)
 
-        return {
-            key: fmean(mean(x[place], place) for place in places) for key, x in complete.items()
-        }
+        return {key: fmean(starmap(mean, by_place.items())) for key, by_place in complete.items()}

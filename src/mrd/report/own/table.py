@@ -202,7 +202,7 @@ def _on_leads(request: Request, name: str, leads: Iterable[Estimate], grid: Grid
     is_signed = all(request.directions().values())
     meaning = "; above 0 is better" if is_signed else ", as the row's score minus that one's"
     texts = [f"Leads are over {name}, on the seeds that both rows have{meaning}."]
-    kinds = {kind for x in leads if math.isfinite(x.error) for kind in x.over.split(" and ")}
+    kinds = {lead.over for lead in leads if lead.data_sets == 1 and math.isfinite(lead.error)}
     if kinds:
         level, over = f"{intervals.CONFIDENCE:.0%}", " and ".join(sorted(kinds))
         texts.append(
@@ -237,12 +237,12 @@ def _tuning_notes(tuned: dict[Place, str], *, or_none: bool) -> list[str]:
 
 
 def _notes(request: Request, grid: Grid) -> list[str]:
-    places = sweep.in_order(grid.cells)
-    named = Grid({(name_of(x[0]), _heading(request, x[1])): grid.cells[x] for x in places})
+    names = {place: (name_of(place[0]), _heading(request, place[1])) for place in grid.cells}
+    named = Grid({names[place]: grid.cells[place] for place in sweep.in_order(grid.cells)})
     axes = {*request.rows, *request.columns}
     shown = axes | ({"dataset.path"} if "dataset" in axes else set())
     unseen = {"dataset", "dataset.path", "budget"} & {*origins.differing_options(grid.runs)} - shown
     differing = [f"The cells also differ in {', '.join(sorted(unseen))}."] if unseen else []
-    if statistics := origins.distinct(x.config["task"].get("statistics", "") for x in grid.runs):
-        differing.append(f"Batch-norm statistics: {statistics}, unless the metric names others.")
+    if kinds := origins.distinct(run.config["task"].get("statistics", "") for run in grid.runs):
+        differing.append(f"Batch-norm statistics: {kinds}, unless the metric names others.")
     return notes.origin(named) + notes.warnings(named) + differing

@@ -73,14 +73,15 @@ def _letter(letter: str) -> str:
     if parts[-1] in _ACCENTS and parts[1:] and (parts[0].isascii() or parts[0] in _COMMANDS):
         return f"{_ACCENTS[parts[-1]]}{{{_letter(parts[:-1])}}}"
     return "".join(
-        _letter(x) if x.isascii() else rf"\mrdchar{{{ord(x):04X}}}{{{x}}}" for x in letter
+        _letter(part) if part.isascii() else rf"\mrdchar{{{ord(part):04X}}}{{{part}}}"
+        for part in letter
     )
 
 
 def text(content: str) -> str:
     letters = re.findall(".[\u0300-\u036f]*", unicodedata.normalize("NFC", one_line(content)))
     # Two hyphens would join into a dash.
-    return "".join(_letter(x) + "{}" * (x == y == "-") for x, y in pairwise([*letters, ""]))
+    return "".join(_letter(a) + "{}" * (a == b == "-") for a, b in pairwise([*letters, ""]))
 
 
 def _cell(table: Table, row: Sequence[str], place: int) -> str:

@@ -69,7 +69,8 @@ class Table(NamedTuple):
         if not isinstance(cell := row[place], Score) or cell.contest is None:
             return False
         rivals = row if self.methods_in == "columns" else [line[place] for line in self.rows]
-        merits = [x.merit for x in rivals if isinstance(x, Score) and x.contest == cell.contest]
+        scores = (rival for rival in rivals if isinstance(rival, Score))
+        merits = [score.merit for score in scores if score.contest == cell.contest]
         return len(merits) > 1 and cell.merit == max(merits)
 
 
