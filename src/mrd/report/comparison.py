@@ -118,7 +118,7 @@ def lead_text(lead: Estimate) -> Score:
 
 
 def _digits_for(size: float) -> int:
-    return 6 if 1e-9 < abs(size) < 0.01 else 3
+    return 6 if 1e-9 < abs(size) < 0.01 else 3 if abs(size) < 1000 else 0
 
 
 def lead_data(lead: Estimate, name: str) -> dict[str, object]:
