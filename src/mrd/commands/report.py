@@ -136,7 +136,7 @@ def _one_experiment(arguments: argparse.Namespace) -> None:
             f"{name} is none of {', '.join(EXPERIMENTS)}. For your own sweep, add --metric, --rows "
             "and --columns."
         )
-    _, built = _gather(name, arguments, tuning.every_run(arguments.outputs))
+    series, built = _gather(name, arguments, tuning.every_run(arguments.outputs))
     if not built:
         raise UserError(
             f"{arguments.outputs} has no finished run of {name}. "
@@ -144,9 +144,8 @@ def _one_experiment(arguments: argparse.Namespace) -> None:
         )
     # Without its grounds, the new table would lie beside the comparisons of an earlier report.
     claimed = name.removesuffix(verdicts.READINGS)
-    judged = verdicts.judge_all(
-        {x: _series(x, arguments) for x in (claimed, claimed + verdicts.READINGS)}
-    )
+    companion = name + verdicts.READINGS if name == claimed else claimed
+    judged = verdicts.judge_all({name: series, companion: _series(companion, arguments)})
     _show([*built, *whole.grounds(claimed, judged)], arguments.outputs)
 
 

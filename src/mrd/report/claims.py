@@ -54,7 +54,7 @@ def with_rows(stand_ins: Mapping[str, str], seeds: int = 0) -> Reading:
     names = {new: old for old, new in stand_ins.items()}
 
     def view(grid: Grid) -> Grid:
-        kept = grid.without(lambda run: run.row in stand_ins).cells.items()
+        kept = grid.without(lambda run: run.row in stand_ins.keys() - names).cells.items()
         renamed = Grid({(names.get(row, row), column): cell for (row, column), cell in kept})
         return renamed.mapped(lambda run: run._replace(row=names.get(run.row, run.row)))
 

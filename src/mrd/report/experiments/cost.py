@@ -42,8 +42,7 @@ def tables(grid: Grid) -> dict[str, Table]:
 
 def _only(row: str, metric: str, grid: Grid) -> Grid:
     """One distance's runs as the row MRD, with the logarithm of one of their speeds."""
-    timed = with_rows({"MRD": row}).view(grid) if row != "MRD" else grid
-    timed = timed.where(lambda run: metric in run.metrics)
+    timed = with_rows({"MRD": row}).view(grid).where(lambda run: metric in run.metrics)
     return timed.with_metrics(lambda run: {"log_speed": evidence.log(run.metrics[metric])})
 
 
