@@ -280,6 +280,16 @@ def test_the_published_records_are_found_from_any_folder(
         report_command("figure2", "--published", "outputs")
 
 
+def test_a_users_own_bundle_in_a_folder_named_results_is_read(
+    tmp_path, monkeypatch, report_command, capsys
+):
+    monkeypatch.chdir(tmp_path)
+    Path("results").mkdir()
+    shutil.copy(RESULTS / "figure2.jsonl", "results/my-sweep.jsonl")
+    report_command("--published", "results", "--metric", "precision", "--rows", "dataset,distance")
+    assert f"| spiral | mrd | {published_precision('cpu')} |" in capsys.readouterr().out
+
+
 @pytest.mark.parametrize(
     ("devices", "shown"),
     [("cpu cpu cpu", "0.300 ± 0.200"), ("cpu cpu cuda", "CPU 0.400 ± 0.141, GPU 0.100")],

@@ -93,9 +93,9 @@ def _published(
     if folder is None:
         return []
     paths = sorted(expanded(folder).glob("*.jsonl"))
-    # Many projects have a folder of that name, for other things.
+    # Many projects have a folder of that name for other things, with nothing that we would read.
     if folder == Path(SHIPPED) and not any(
-        path.stem in (experiment, *EXPERIMENTS) for path in paths
+        experiment in (None, path.stem) or path.stem in EXPERIMENTS for path in paths
     ):
         paths = sorted(Path(str(resources.files("mrd.results"))).glob("*.jsonl"))
     if not paths:
