@@ -11,11 +11,14 @@ REPORT = $(BIN)/mrd-report --outputs "$(OUTPUTS)"
 PYTEST = OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 EXPERIMENTS := figure1 figure1-readings cost robustness figure2 figure2-readings figure2-search table1 table1-readings table1-choices contest topics sets table2 table3 pacs rsd-table1 rsd-table2 rsd-norms power losses losses-search
 # Sweeps that fill further cells of a table, where their data is at hand.
-EXTRAS := table1-readings-rivals figure2-debiased table2-normalisation table2-celeba table3-self-training table3-dinov2 rsd-table2-mpi3d
+EXTRAS := table1-readings-rivals table2-celeba rsd-table2-mpi3d
+# The rows and the data that we add, which budget=paper leaves out unless our_rows=true.
+OURS := figure2-debiased table2-normalisation table3-self-training table3-dinov2
 # Where ARGS names the seeds, this would only repeat them.
-EXTRAS += $(if $(findstring seed=,$(ARGS)),,rsd-table1-seeds)
+OURS += $(if $(findstring seed=,$(ARGS)),,rsd-table1-seeds)
 # On a data set that ARGS names, these would only add seeds.
-EXTRAS += $(if $(findstring dataset=,$(ARGS)),,table1-draws contest-draws topics-draws)
+OURS += $(if $(findstring dataset=,$(ARGS)),,table1-draws contest-draws topics-draws)
+EXTRAS += $(if $(filter our_rows=true,$(ARGS)),$(OURS),$(if $(filter budget=paper our_rows=false,$(ARGS)),,$(OURS)))
 # Hours each, so `make reproduce` leaves them out.
 EXTENDED := figure2-extended table2-extended table3-extended
 
@@ -24,7 +27,7 @@ extras_of = $(filter-out $(1)-readings-%,$(filter $(1)-%,$(EXTRAS)))
 # A failed sweep stops neither the others nor the tables, but shows in the exit status.
 sweeps = for name in $(1); do $(RUN) experiment=$$name $(2) $(ARGS) || { [ $$? = 130 ] && exit 130; failed=1; }; done
 
-.PHONY: install help run $(EXPERIMENTS) $(EXTENDED) reproduce report status publish smoke bench gpu-check test test-slow test-oldest test-newest-hydra lint docs parts wheel
+.PHONY: install help run $(EXPERIMENTS) $(EXTENDED) reproduce report status publish smoke data bench gpu-check test test-slow test-oldest test-newest-hydra lint docs parts wheel
 
 install: $(READY) ## build .venv with the tested versions
 
@@ -88,8 +91,11 @@ status: $(READY) ## which runs are done, running or failed
 publish: $(READY) ## add the runs of the experiments named in ARGS to results/, and refresh the docs
 	$(BIN)/python scripts/publish.py --outputs "$(OUTPUTS)" $(ARGS)
 
-smoke: $(READY) ## every task with every distance, on generated data
-	$(BIN)/mrd experiment=smoke "paths.outputs=$(OUTPUTS)/smoke" $(ARGS)
+smoke: $(READY) ## whether each task learns with each distance, on planted problems
+	@$(RUN) experiment=smoke $(ARGS)
+
+data: $(READY) ## download all that the runs named in ARGS read, weights too
+	$(RUN) download_only=true $(or $(ARGS),$(error Name the runs: make data ARGS="experiment=table2 budget=paper"))
 
 bench: $(READY) ## speed and memory, as ratios to peers; ARGS names the parts, or --device cuda
 	$(BIN)/python scripts/bench $(ARGS)
@@ -111,7 +117,7 @@ test-oldest: .venv-oldest/pins.txt ## all the tests, on the lowest versions that
 	$(MAKE) test test-slow VENV=.venv-oldest PINS=$<
 
 test-newest-hydra: $(READY) ## all the tests, on the newest Hydra, even if that is a pre-release
-	$(BIN)/pip install --quiet --upgrade --pre --target .venv-hydra hydra-core hydra-joblib-launcher hydra-submitit-launcher
+	$(BIN)/pip install --quiet --upgrade --pre --target .venv-hydra hydra-core hydra-joblib-launcher hydra-submitit-launcher hydra-optuna-sweeper
 	PYTHONPATH="$(CURDIR)/.venv-hydra" $(MAKE) test test-slow
 
 lint: $(READY) ## ruff, mypy, the layers of imports, and that the API reference is up to date

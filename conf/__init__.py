@@ -43,6 +43,11 @@ def _per_budget(smoke: Any, cpu: Any, paper: Any, *, _root_: DictConfig) -> Any:
     return _node({"smoke": smoke, "paper": paper}.get(_root_.budget.name, cpu))
 
 
+def _ours(*rows: str, _root_: DictConfig) -> str:
+    """After a paper's rows, ${ours:a,b} adds a and b, unless `our_rows` is false."""
+    return "".join(f",{row}" for row in rows if _root_.our_rows)
+
+
 def _needs(resource: str, *, _root_: DictConfig, _parent_: DictConfig) -> Any:
     """For Slurm: what the budget needs, unless the user has asked for that in another way."""
     if resource == "cores" and _root_.get("threads"):
@@ -62,5 +67,5 @@ def _expanded(path: Any) -> str:
 _register = getattr(
     OmegaConf, "register_resolver" if __version__ >= "2.4" else "register_new_resolver"
 )
-for resolver in (_tuned, _tuned_bandwidth, _per_budget, _needs, _expanded):
+for resolver in (_tuned, _tuned_bandwidth, _per_budget, _ours, _needs, _expanded):
     _register(resolver.__name__.lstrip("_"), resolver, replace=True)

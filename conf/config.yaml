@@ -5,6 +5,7 @@ defaults:
   - optional budget/base: cpu # a budget that builds on one of ours names that one here
   - budget: cpu # after the task, so that its values win
   - experiment: null
+  - override hydra/sweeper: grid
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 
@@ -12,11 +13,15 @@ seed: 0
 experiment_name: null # groups runs in W&B and in tables
 row_name: null # the run's row in that experiment's table; null: usual_row, and the changed options
 usual_row: <distance>
-trains_for_each: null # a list, if a run trains once for each of its values; for a sweep's stated size
+our_rows: true # whether an experiment runs the rows that we add to its paper's
+objective: null # the metric that a job returns to a search, or a list of them; null: the first
+expect: {} # for a metric, the [lowest, highest] value with which a job passes
 device: auto # or cpu, cuda, cuda:1; for networks on images, and sentence encoders
 threads: null # for each job; null: every core, which hydra/launcher=joblib divides among its jobs
 checkpoint_seconds: 60
-dry_run: false # list each job's state and missing data, and run nothing
+dry_run: false # list the jobs, what they lack and what they cost, and run nothing
+download_only: false # fetch all that the jobs read, and run nothing
+rerun: false # make finished runs again, and keep the old ones in outdated/
 skip_missing: false # pass over a job whose data is not in paths.data, and download none
 
 paths:
@@ -31,8 +36,8 @@ wandb:
 # A run's folder is named by its settings, so Hydra needs no dated folders of its own.
 hydra:
   callbacks:
-    announcement:
-      _target_: mrd.runner.sweeps.Announcement
+    direction:
+      _target_: mrd.runner.searches.Direction
   output_subdir: null
   run:
     dir: ${expanded:${paths.outputs}}
@@ -47,6 +52,7 @@ hydra:
         mrd task=text dataset=table dataset.path=my.csv dataset.text=body
         mrd -m task=toy distance=mrd,mmd seed=0,1,2       a sweep; repeat it to resume it
         mrd experiment=table1                             every run of a table
+        mrd experiment=smoke distance=mmd                 does each task learn with it?
         mrd task=text --cfg job --resolve                 a run's options, without running it
 
       task=        what it does                           dataset= (the first is the default)
@@ -72,7 +78,8 @@ hydra:
                         geodesic, energy, sliced, none; auto, for adaptation by self-training
       distance/kernel=  gaussian, linear, polynomial, multi_gaussian
       vectors=          for text: spacy, glove, file, tfidf, sentence; auto, for your own documents
-      budget=           cpu (the default), smoke (seconds, on generated data), extended, paper
+      budget=           cpu (the default), smoke (seconds, on generated data), extended, paper;
+                        check (smoke, and fails unless the task learns)
       experiment=       table1, table1-draws, table1-readings, table1-readings-rivals,
                         table1-choices, contest, contest-draws, topics, topics-draws, sets, table2,
                         table2-normalisation, table2-celeba, table2-extended,
@@ -87,10 +94,13 @@ hydra:
         seed=0  device=auto  threads=N  wandb.mode=auto
         experiment_name=NAME   groups a sweep's runs, for mrd-report and W&B
         row_name=NAME          names the run's row in a paper's table
-        dry_run=true           lists the jobs, their state and any missing data
+        dry_run=true           lists the jobs, what they lack, and their cost in hours
+        download_only=true     fetches all that the jobs read, weights too
+        rerun=true             makes finished runs again, and keeps the old ones
+        objective=METRIC       what a search optimises, such as hydra/sweeper=optuna's
         paths.data=FOLDER      sources: $$MRD_DATA, else data/
         paths.outputs=FOLDER   runs, caches and tables: outputs/
         --config-dir FOLDER    adds your own distances, tasks or budgets
 
-      A finished run is repeated only if its data or code changed, or its folder is deleted.
+      A finished run is repeated only if its data or code changed, or with rerun=true.
       See also mrd-status, mrd-report, mrd-compare, mrd-predict and mrd-sample.

@@ -1,8 +1,8 @@
-"""Lists the defaults and the revision of each of our parts in src/mrd/store/parts.json.
+"""Lists the defaults, the revision and the rules of each of our parts in src/mrd/store/parts.json.
 
-The report reads that list, and a test compares it with the code. A default is left out of a run's
-identity, so changing one would give a name that exists to a run with other settings. This script
-therefore refuses a changed default unless the part's revision has been raised.
+The runner and the report read that list, and a test compares it with the code. A default is left
+out of a run's identity, so changing one would give a name that exists to a run with other settings.
+This script therefore refuses a changed default unless the part's revision has been raised.
 """
 
 import json
@@ -21,6 +21,7 @@ def targets():
     texts = (path.read_text(encoding="utf-8") for path in CONFIGS.rglob("*.yaml"))
     named = {target for text in texts for target in re.findall(r"_target_: (mrd[\w.]+\w)\s", text)}
     exported = {name: getattr(mrd, name) for name in mrd.__all__}
+    named = {target for target in named if not target.startswith("mrd.runner.")}
     return named | {
         f"mrd.{name}"
         for name, code in exported.items()

@@ -1,10 +1,8 @@
 import csv
 import gc
 import http.server
-import io
 import json
 import os
-import pickle
 import socket
 import sys
 import threading
@@ -13,13 +11,13 @@ from functools import cache, partial
 import omegaconf
 import pytest
 from matplotlib.figure import Figure
-from omegaconf import OmegaConf
 from PIL import Image
 from tiny_encoders import write_transformer
 
 from mrd.commands import predict as predict_cli
 from mrd.commands import report as report_cli
 from mrd.commands import run as cli
+from mrd.runner import parsing
 
 
 def pytest_addoption(parser):
@@ -37,15 +35,10 @@ def pytest_collection_finish():
 
 @pytest.fixture(autouse=True, scope="session")
 def each_config_is_parsed_once():
-    """Hydra parses some thirty YAML files twice for every command, which outlasts most runs."""
-    load, parse = OmegaConf.load, cache(omegaconf.grammar_parser.parse)
-    frozen = cache(lambda text: pickle.dumps(load(io.StringIO(text))))  # the quickest deep copy
-
-    def remembered(file):
-        return pickle.loads(frozen(file.read())) if hasattr(file, "read") else load(file)
-
+    """Parsing the same interpolations for every command would outlast most runs."""
+    parse = cache(omegaconf.grammar_parser.parse)
+    parsing.parse_each_file_once()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(OmegaConf, "load", remembered)
         for module in (omegaconf.base, omegaconf._utils):
             patch.setattr(module, "parse", parse)
         yield

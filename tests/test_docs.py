@@ -9,9 +9,11 @@ from pathlib import Path
 
 import pytest
 import torch
+from archives import write_data_folder, write_reuters
 from helpers import pair
 
 import mrd
+from mrd.datasets import planted
 from mrd.pairs.compiled import layout
 
 ROOT = Path(__file__).parents[1]
@@ -130,3 +132,26 @@ def test_the_commands_for_extending(tmp_path, example, printed):
     environment = os.environ | {"PATH": path, "WANDB_MODE": "disabled"}
     output = subprocess.check_output(["sh", "-ec", script], cwd=tmp_path, env=environment)
     assert re.search(printed, output.decode())
+
+
+@pytest.mark.slow
+def test_the_walkthrough(tmp_path):
+    """Small corpora in the real ones' layouts stand in for them."""
+    page = (ROOT / "docs/walkthrough.md").read_text(encoding="utf-8")
+    for name, text in re.findall(r"```(?:python|yaml)\n# (\S+)\n(.*?)```", page, re.DOTALL):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    write_data_folder(tmp_path / "data")
+    texts, topics = planted.corpus().texts, ["earn", "acq", "gnp", "cocoa", "jobs"]
+    stories = [([topics[k // 15]], f"STORY {k}", text) for k, text in enumerate(texts)]
+    write_reuters(tmp_path / "data/text/reuters21578.tar.gz", stories)
+    script = "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL))
+    script += "".join(re.findall(r"(?m)^\$ (runs=.*\n|.*dry_run=true\n)", page))
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    environment = os.environ | {"PATH": path, "WANDB_MODE": "disabled"}
+    output = subprocess.check_output(["sh", "-ec", script], cwd=tmp_path, env=environment).decode()
+    assert all(line in output for line in ("10 done, 0 failed.", "Best value", "18 runs: 18 to do"))
+    tables = tmp_path / "outputs/tables"
+    assert "DDSC-Chamfer" in (tables / "table1.tex").read_text()
+    with_leads = (tables / "table1-ami_ari.tex").read_text()
+    assert re.search(r"DDSC-Chamfer & yours.*\n.*lead.*\d\.\d{3} to ", with_leads)

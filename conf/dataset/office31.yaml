@@ -1,4 +1,4 @@
-_target_: mrd.datasets.office31.office31
+_target_: mrd.datasets.photographs.office31
 _partial_: true
 kind: two domains of images
 source: amazon # amazon, dslr or webcam

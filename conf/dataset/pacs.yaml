@@ -3,7 +3,7 @@ defaults:
   - override /distance: auto
 
 dataset:
-  _target_: mrd.datasets.pacs.pacs
+  _target_: mrd.datasets.photographs.pacs
   _partial_: true
   kind: two domains of images
   source: photo # photo, art_painting, cartoon or sketch

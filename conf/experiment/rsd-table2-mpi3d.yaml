@@ -10,3 +10,4 @@ hydra:
     params:
       dataset: "{source:real,target:toy},{source:toy,target:real},{source:toy,target:realistic}"
       +row/rsd: none,geodesic,rsd
+      seed: ${per_budget:0,0,'range(6)'} # as many as its verdict needs

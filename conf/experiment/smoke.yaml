@@ -1,15 +1,14 @@
 # @package _global_
+# Every task with every distance, on planted problems.
 defaults:
-  - override /budget: smoke
-  - override /hydra/launcher: joblib
-
-experiment_name: smoke
+  - override /budget: check
 
 wandb:
   mode: disabled
 
 hydra:
   sweeper:
+    keep_runs: false # so that no earlier run, and nothing in a cache, can pass for this one
     params:
-      task: gan,regression,adaptation,toy,text,solvers,cost,robustness,two_sample,losses
+      task: toy,text,losses,adaptation,regression,gan,two_sample,cost,solvers,robustness
       distance: mrd,debiased,tightened,simplified,mmd,wasserstein,sinkhorn,rsd,geodesic,energy,sliced

@@ -9,5 +9,5 @@ hydra:
   sweeper:
     params:
       dataset: bbcsport,bbc,reuters
-      +row/table1: kmeans,spectral,d2,pd2,mmd,sinkhorn,wasserstein,lot,mrd,mrd_16_words,mrd_dense,debiased
+      +row/table1: kmeans,spectral,d2,pd2,mmd,sinkhorn,wasserstein,lot,mrd${ours:mrd_16_words,mrd_dense,debiased}
       seed: range(5)

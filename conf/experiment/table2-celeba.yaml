@@ -9,3 +9,4 @@ hydra:
     params:
       dataset: celeba
       +row/table2: none,mmd,mrd
+      seed: ${per_budget:0,0,'range(5)'} # as many as its verdict needs

@@ -9,3 +9,4 @@ hydra:
   sweeper:
     params:
       +row/table2: mmd_batch,mrd_spectral
+      seed: ${per_budget:0,0,'range(5)'} # as many as its verdict needs

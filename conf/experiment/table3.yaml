@@ -8,5 +8,5 @@ hydra:
   sweeper:
     params:
       dataset: "{source:amazon,target:webcam},{source:webcam,target:amazon},{source:amazon,target:dslr},{source:dslr,target:amazon},{source:dslr,target:webcam},{source:webcam,target:dslr}"
-      +row/table3: none,wasserstein,sinkhorn,mmd,mrd,debiased,conditional_mmd,conditional_mrd
+      +row/table3: none,wasserstein,sinkhorn,mmd,mrd${ours:debiased,conditional_mmd,conditional_mrd}
       seed: range(3)

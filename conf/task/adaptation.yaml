@@ -53,9 +53,9 @@ task:
     cooldown: 0
   generated: false # read dataset=patches, whatever dataset is named
 
+objective: accuracy
 usual_row: ${tuned:row.${task.method},'<distance>'}
 usual_row_shows: [task.method] # so a change to it is not added to the row's name
-trains_for_each: ${tuned:trainings.${task.method},null}
 
 # Our settings for each distance, by its class, which ${tuned:key,default} looks up.
 recipe:
@@ -64,8 +64,6 @@ recipe:
     bandwidth: pooled
     detach: true
     reduction: mean
-    trainings:
-      network: ${task.weights}
   none:
     row:
       self_training: AdaptedClassifier

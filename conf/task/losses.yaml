@@ -16,6 +16,8 @@ task:
   weights: [1]
   equal_time: true # also train for as long as these steps take with MMD
 
+objective: score
+
 recipe:
   any:
     solver: search

@@ -41,6 +41,7 @@ task:
   feature_norm_power: 1
   generated: false # read dataset=squares, whatever dataset is named
 
+objective: mae
 usual_row: ${tuned:row.${task.method},'<distance>'}
 usual_row_shows: [task.method] # so a change to it is not added to the row's name
 

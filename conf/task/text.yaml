@@ -33,6 +33,7 @@ task:
   projection: 3 # dimensions, for pd2
   generated: false # read dataset=planted and its vectors, whatever is named
 
+objective: ami
 usual_row: ${tuned:row.${task.method},'DDSC-<distance>'}
 usual_row_shows: [task.method] # so a change to it is not added to the row's name
 

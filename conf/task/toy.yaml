@@ -19,6 +19,8 @@ task:
   frequency: 0 # above 0, adds Fourier features to the input, with this deviation of frequencies
   averaging: 0 # above 0, scores a running mean of the weights, with this decay
 
+objective: precision
+
 # Our settings for each distance, by its class, which ${tuned:key,default} looks up.
 # docs/figures.md says how these were chosen.
 recipe:

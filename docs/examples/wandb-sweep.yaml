@@ -12,5 +12,6 @@ parameters:
 command:
   - mrd
   - task=text
+  - dataset=reuters_dev # and not a corpus whose labels will score the result
   - experiment_name=bandwidths
   - ${args_no_hyphens}

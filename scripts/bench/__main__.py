@@ -22,6 +22,7 @@ PARTS = (
     "compare",
     "trust",
     "tables",
+    "startup",
 )
 ON_ANY_DEVICE = ("large", "losses")
 

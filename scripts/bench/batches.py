@@ -9,7 +9,7 @@ import torch
 from timing import medians, verdict
 from torchvision.transforms import v2
 
-from mrd.datasets import dsprites, office31
+from mrd.datasets import dsprites, photographs
 from mrd.networks.backbones import Backbone
 from mrd.readers import image_sets, pictures
 from mrd.training.compute import Compute
@@ -21,7 +21,7 @@ SIZE = 224
 
 def office(cache):
     """The peer decodes its JPEG files for every batch. Ours includes what a GPU would do."""
-    images = office31.office31(DATA, "amazon", "webcam")
+    images = photographs.office31(DATA, "amazon", "webcam")
     extractor = Extractor(Backbone("resnet50.tv_in1k"), SIZE, Compute(torch.device("cpu")), cache)
     augment = v2.Compose([v2.RandomCrop(SIZE), v2.RandomHorizontalFlip()])
     for name, domain in (("Amazon", images.source), ("Webcam", images.target)):

@@ -13,9 +13,9 @@ from safetensors.numpy import load_file
 from timing import peak_bytes, verdict
 
 from mrd.datasets import reuters
-from mrd.datasets.sources import fetch
+from mrd.datasets.sources import SOURCES
 from mrd.runner import execute, plan
-from mrd.runner.sweeps import Origin
+from mrd.runner.origin import Origin
 
 
 def cluster(outputs, dataset, *options):
@@ -24,7 +24,7 @@ def cluster(outputs, dataset, *options):
     with initialize_config_module("mrd.conf", version_base="1.3"):
         settings = compose("config", [*common, *options])
     choices = {"task": "text", "dataset": dataset, "distance": "mrd"}
-    return execute.execute(settings, plan.make(settings, choices), Origin([], [])), peak_bytes()
+    return execute.execute(settings, plan.make(settings, choices), Origin([], []))[0], peak_bytes()
 
 
 def cached(outputs):
@@ -52,7 +52,7 @@ def against_all_pairs(folder):
 
 
 def at_scale(folder):
-    stories = reuters.stories(fetch(reuters.ARCHIVE, Path(os.environ.get("MRD_DATA", "data"))))
+    stories = reuters.stories(SOURCES["reuters"].fetch(Path(os.environ.get("MRD_DATA", "data"))))
     texts = np.random.default_rng(0).permutation(
         np.array([f"{story.title}\n{story.body}" for story in stories if story.title], dtype=object)
     )

@@ -9,7 +9,7 @@ from sklearn.metrics import adjusted_mutual_info_score
 from timing import seconds, verdict
 
 import mrd
-from mrd.datasets import office31
+from mrd.datasets.photographs import office31
 from mrd.pairs import distance_cache
 from mrd.readers import pictures
 
@@ -20,7 +20,7 @@ CACHE = Path("outputs/cache")  # for all the exact ones, which take over an hour
 
 
 def photographs():
-    both = office31.office31(Path(os.environ.get("MRD_DATA", "data")), "webcam", "dslr")
+    both = office31(Path(os.environ.get("MRD_DATA", "data")), "webcam", "dslr")
     found = (pair for domain in (both.source, both.target) for pair in zip(*domain, strict=True))
     chosen, labels = zip(*[pair for pair in found if pair[1] < CLASSES][:SETS], strict=True)
     return [np.asarray(pictures.decode(one).resize((64, 64))) / 255 for one in chosen], labels

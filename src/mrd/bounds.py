@@ -11,7 +11,8 @@ from typing import NamedTuple
 from torch import Tensor
 
 from mrd._core.geometry import euclidean
-from mrd._core.inputs import Points, as_pair, check_positive
+from mrd._core.inputs import Points, as_pair
+from mrd._core.options import check_positive
 
 
 class NoiseBound(NamedTuple):

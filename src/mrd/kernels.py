@@ -14,15 +14,8 @@ from torch import Tensor
 
 from mrd._core import bandwidths, geometry
 from mrd._core.derivatives import root
-from mrd._core.inputs import (
-    Masses,
-    Points,
-    as_pair,
-    check_choice,
-    check_count,
-    check_flag,
-    check_positive,
-)
+from mrd._core.inputs import Masses, Points, as_pair
+from mrd._core.options import check_choice, check_count, check_flag, check_positive
 from mrd._core.transforms import can_read, refused
 
 BANDWIDTH_RULES = ("mean", "median", "pooled")

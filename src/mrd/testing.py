@@ -18,7 +18,8 @@ import torch
 from torch import Tensor
 from torch.autograd import gradcheck, gradgradcheck
 
-from mrd._core.inputs import WeightedSet, check_choice
+from mrd._core.inputs import WeightedSet
+from mrd._core.options import check_choice
 from mrd.distances.base import Distance
 from mrd.pairs.matrix import pairwise
 

@@ -5,6 +5,7 @@ import stat
 import sys
 from pathlib import Path
 from typing import NamedTuple
+from unittest.mock import Mock
 
 import pytest
 import torch
@@ -248,3 +249,16 @@ def test_a_clusterer_is_not_saved_over_a_runs_model():
     model = mrd.TextClusterer.load(folder, encoder="encoder")
     with pytest.raises(ValueError, match="is a file of the run"):
         model.save(folder)
+
+
+@pytest.mark.parametrize("case", [CASES[name] for name in ("clusters", "compare", "report.md")])
+def test_ctrl_c_ends_quietly_and_what_a_kill_left_goes_at_the_next_write(run, monkeypatch, case):
+    with monkeypatch.context() as patch:
+        patch.setattr(files, "write_bytes", Mock(side_effect=KeyboardInterrupt))
+        assert run(case.line).startswith("130 ")
+    output = Path(case.output)
+    left = [output.with_name(f".{'a' * 32}.{x}") for x in (output.name, f".{output.name}.mrd")]
+    for path in left:
+        path.write_bytes(b"half")
+    assert run(case.line) is None
+    assert not any(map(Path.exists, left))

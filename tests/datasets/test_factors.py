@@ -74,9 +74,9 @@ def test_mpi3d_is_read_in_blocks(tmp_path, monkeypatch):
         mpi3d.mpi3d(tmp_path, tmp_path, "toy", "toy", None, 50, [1, 1, 1, 1, 1, 10, 20])
 
 
-def test_missing_or_wrong_data_shows_the_layout(mrd_command, tmp_path, sprites):
-    with pytest.raises(SystemExit, match=r"(?s)mpi3d_real\.npz is missing.*expected layout"):
-        mrd_command("task=regression", "dataset=mpi3d")
-    shutil.copy(tmp_path / "data/images/scream.jpg", tmp_path / "data" / dsprites.SUBSET)
+def test_wrong_data_shows_the_layout(mrd_command, tmp_path, sprites):
+    shutil.copy(
+        tmp_path / "data/images/scream.jpg", tmp_path / "data" / "images/dsprites_subset.npz"
+    )
     with pytest.raises(SystemExit, match=r"(?s)no \.npz file.*expected layout"):
         mrd_command("task=regression")

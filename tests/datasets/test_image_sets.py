@@ -29,12 +29,12 @@ def test_idx_files_packed_or_not(tmp_path):
     folder = tmp_path / "images/mnist"
     folder.mkdir(parents=True)
     content = struct.pack(">4I", 0x803, 3, 28, 28) + bytes(np.repeat([0, 9, 255], 784).tolist())
-    (folder / f"{mnist.NAMES[0]}.gz").write_bytes(gzip.compress(content))
-    (folder / mnist.NAMES[1]).write_bytes(content)
+    (folder / "train-images-idx3-ubyte.gz").write_bytes(gzip.compress(content))
+    (folder / "t10k-images-idx3-ubyte").write_bytes(content)
     data = mnist.digits(tmp_path, tmp_path)
     assert data.train.shape == (3, 1, 32, 32) and torch.equal(data.train, data.test)
     assert data.train[:, 0, 5, 5].tolist() == [0, 9, 255]
-    (folder / mnist.NAMES[1]).write_bytes(content[:-5])
+    (folder / "t10k-images-idx3-ubyte").write_bytes(content[:-5])
     with pytest.raises(UserError, match="t10k-images-idx3-ubyte is not an IDX file"):
         mnist.digits(tmp_path, tmp_path)
 
@@ -70,17 +70,17 @@ def test_celeba_and_the_64_pixel_networks(mrd_command, tmp_path, packed):
     with pytest.raises(SystemExit, match=r"(?s)is missing.*expected layout"):
         mrd_command(*QUICK, "dataset=celeba")
     root = tmp_path / "data/images/celeba"
-    (root / celeba.FACES).mkdir(parents=True)
+    (root / "img_align_celeba").mkdir(parents=True)
     parts = [0, 0, 0, 0, 1, 2, 2]
     for index in range(len(parts)):
         face = Image.new("RGB", (178, 218), "red")  # the red bands lie outside the central square
         face.paste((30 * index,) * 3, (0, 12, 178, 206))
-        face.save(root / celeba.FACES / f"{index:06}.jpg")
+        face.save(root / "img_align_celeba" / f"{index:06}.jpg")
     lines = (f"{index:06}.jpg {part}\r\n" for index, part in enumerate(parts))
-    (root / celeba.PARTITION).write_text("".join(lines), encoding="utf-8-sig")
+    (root / "list_eval_partition.txt").write_text("".join(lines), encoding="utf-8-sig")
     if packed:
-        shutil.make_archive(root / celeba.FACES, "zip", root, celeba.FACES)
-        shutil.rmtree(root / celeba.FACES)
+        shutil.make_archive(root / "img_align_celeba", "zip", root, "img_align_celeba")
+        shutil.rmtree(root / "img_align_celeba")
     data = celeba.faces(tmp_path / "data", tmp_path)
     assert data.train.shape == (4, 3, 71, 71)
     assert data.for_scoring(3).train.shape == (3, 3, 64, 64)

@@ -2,9 +2,8 @@ import io
 import tarfile
 
 import numpy as np
-import pytest
 
-from mrd.datasets import pacs, set_collections, short_texts
+from mrd.datasets import photographs, set_collections, short_texts
 from mrd.datasets.patches import patches
 
 
@@ -17,8 +16,6 @@ def pack(path, members):
 
 
 def test_short_texts_come_loose_or_from_an_archive(tmp_path):
-    with pytest.raises(ValueError, match=r"banking77-test\.csv is missing.*PolyAI"):
-        short_texts.banking77(tmp_path)
     members = {
         "title_StackOverflow.txt": "C++\x85 or C?\nLINQ\n".encode(),
         "label_StackOverflow.txt": b"3\n18\n",
@@ -32,13 +29,11 @@ def test_short_texts_come_loose_or_from_an_archive(tmp_path):
 
 
 def test_a_quarter_of_pacs_says_so(tmp_path):
-    with pytest.raises(ValueError, match="PACS is at neither"):
-        pacs.pacs(tmp_path, "photo", "sketch")
     images = patches().source.pictures
     sizes = {"photo": 12, "sketch": 9}
     members = {f"pacs/{one}/{x.name}": x.content for one in sizes for x in images[: sizes[one]]}
     pack(tmp_path / "images/pacs-quarter.tar.gz", members)
-    transfer = pacs.pacs(tmp_path, "photo", "sketch")
+    transfer = photographs.pacs(tmp_path, "photo", "sketch")
     assert (len(transfer.source.labels), len(transfer.target.labels)) == (12, 9)
     assert "a quarter of PACS" in transfer.materials[-1]
 

@@ -11,54 +11,17 @@ from gensim import downloader
 from gensim.models import KeyedVectors
 
 from mrd._core.errors import UserError
-from mrd.datasets import bbc, cifar10, reuters, sources, vectors
-from mrd.datasets.sources import Source, fetch
+from mrd.datasets import bbc, reuters, vectors
+from mrd.datasets.sources import SOURCES, Source
 from mrd.readers import word_vectors
 from mrd.store import files
 
 GLOVE = "cat 1 2 3\ncafé -4 5e-1 6\n"
 
 
-def test_a_download_is_checked_shown_and_kept(server, tmp_path, capsys, group_umask):
-    folder, address = server
-    (folder / "a.zip").write_bytes(b"content")
-    source = Source("text/a.zip", f"{address}/a.zip", hashlib.sha256(b"content").hexdigest())
-    assert fetch(source, tmp_path / "data").read_bytes() == b"content"
-    assert "100%" in capsys.readouterr().err
-    assert (tmp_path / "data/text/a.zip").stat().st_mode & 0o777 == 0o640
-    (folder / "a.zip").unlink()
-    assert fetch(source, tmp_path / "data").read_bytes() == b"content"
-
-
-@pytest.mark.parametrize(
-    ("name", "cause"), [("cut.zip", "checksum is wrong"), ("absent.zip", "404")]
-)
-def test_a_failed_download_leaves_nothing_and_gives_the_remedy(server, tmp_path, name, cause):
-    folder, address = server
-    (folder / "cut.zip").write_bytes(b"cont")
-    source = Source("text/a.zip", f"{address}/{name}", hashlib.sha256(b"content").hexdigest())
-    with pytest.raises(UserError, match=f"(?s){cause}.*Save {address}.*MRD_DATA"):
-        fetch(source, tmp_path / "data")
-    assert not [path for path in (tmp_path / "data").rglob("*") if path.is_file()]
-
-
-@pytest.mark.parametrize("first", [None, b"moved"])
-def test_a_mirror_serves_what_the_first_site_lacks(server, tmp_path, monkeypatch, first):
-    folder, address = server
-    (folder / "mirror").mkdir()
-    (folder / "mirror/a.zip").write_bytes(b"content")
-    if first:
-        (folder / "a.zip").write_bytes(first)
-    monkeypatch.setitem(sources.MIRRORS, address, f"{address}/mirror")
-    source = Source("a.zip", f"{address}/a.zip", hashlib.sha256(b"content").hexdigest())
-    assert fetch(source, tmp_path / "data").read_bytes() == b"content"
-    for ours in (bbc.NEWS, bbc.SPORT, reuters.ARCHIVE, cifar10.BINARY):
-        assert len(sources.addresses(ours)) == 2
-
-
 def test_bbc_articles_become_abstracts(tmp_path):
     write_bbc(
-        tmp_path / bbc.NEWS.name,
+        tmp_path / SOURCES["bbc"].name,
         {
             "tech/002.txt": "Shop.com up\n\nIt made £1.5bn, said one. Then more.".encode(),
             "sport/001.txt": 'Won?\r\n\r\nHe said "a £5 bet." Later.\r\n'.encode("latin-1"),
@@ -85,7 +48,7 @@ def test_bbc_articles_become_abstracts(tmp_path):
     ],
 )
 def test_a_reuters_abstract_is_the_title_and_the_first_sentence(tmp_path, body, sentence):
-    write_reuters(tmp_path / reuters.ARCHIVE.name, [(["ship"], "A TITLE", body)])
+    write_reuters(tmp_path / SOURCES["reuters"].name, [(["ship"], "A TITLE", body)])
     assert reuters.subset(tmp_path, ["ship"], abstracts=True).texts == (f"A TITLE\n{sentence}",)
 
 
@@ -98,7 +61,7 @@ def test_the_reuters_subset(tmp_path):
         (["earn"], "OTHER TOPIC", "left out"),
         (["crude"], "OIL", "rose\nagain"),
     ]
-    write_reuters(tmp_path / reuters.ARCHIVE.name, stories)
+    write_reuters(tmp_path / SOURCES["reuters"].name, stories)
     corpus = reuters.subset(tmp_path, ["crude", "ship"])
     assert corpus[:2] == (("A <B> SAILS\nMüller said so", "OIL\nrose\nagain"), ("ship", "crude"))
     with pytest.raises(UserError, match="'shipp'"):
@@ -107,7 +70,10 @@ def test_the_reuters_subset(tmp_path):
 
 @pytest.mark.parametrize(
     ("source", "read"),
-    [(bbc.SPORT, bbc.sport), (reuters.ARCHIVE, partial(reuters.subset, topics=["ship"]))],
+    [
+        (SOURCES["bbcsport"], bbc.sport),
+        (SOURCES["reuters"], partial(reuters.subset, topics=["ship"])),
+    ],
 )
 def test_a_damaged_archive_is_named(tmp_path, source, read):
     (tmp_path / "text").mkdir()
@@ -173,18 +139,17 @@ def test_spacy_is_downloaded_and_converted_once(server, tmp_path, monkeypatch):
     with zipfile.ZipFile(folder / "model.whl", "w") as wheel:
         for path in (tmp_path / "vocab").iterdir():
             wheel.write(path, f"en_core_web_lg/en_core_web_lg-3.8.0/vocab/{path.name}")
-    source = Source(
-        "vectors/model.whl", f"{address}/model.whl", files.checksum(folder / "model.whl")
-    )
-    monkeypatch.setattr(vectors, "SPACY_WHEEL", source)
+    download = {"urls": [f"{address}/model.whl"], "checksum": files.checksum(folder / "model.whl")}
+    places = {SOURCES["spacy"].name: None, "vectors/model.whl": download}
+    monkeypatch.setitem(SOURCES, "spacy", Source(places))
 
     vectors.spacy(tmp_path / "data")
     stored = KeyedVectors.load_word2vec_format(
-        tmp_path / "data" / vectors.SPACY_VECTORS, binary=True
+        tmp_path / "data" / SOURCES["spacy"].name, binary=True
     )
     assert {word: stored[word][0] for word in stored.index_to_key} == {"apple": 3, "paris": 2}
     (folder / "model.whl").unlink()
-    (tmp_path / "data" / source.name).unlink()
+    (tmp_path / "data/vectors/model.whl").unlink()
     assert "apple" in vectors.spacy(tmp_path / "data").table
 
 

@@ -1,7 +1,6 @@
 """The commands of release f426cf5 find its runs and give its results, as do the published ones."""
 
 import json
-import re
 import shlex
 from pathlib import Path
 
@@ -17,14 +16,34 @@ RESULTS = Path(__file__).parents[2] / "results"
 NAMES, SHORT_RUNS = (
     json.loads((RELEASE / name).read_text()) for name in ("names.json", "short-runs.json")
 )
-# The changelog lists the options that give 0.1.0's runs where a default has changed since.
+# The options that give 0.1.0's runs where a default has changed since, as the changelog has them.
 EARLIER_DEFAULTS = {
-    (task, budget): options
-    for task, budget, options in re.findall(
-        r"^\| `task=(\w+) budget=(\w+)` \| `(.*)` \|$",
-        (RESULTS.parent / "CHANGELOG.md").read_text(encoding="utf-8"),
-        flags=re.MULTILINE,
-    )
+    "task=adaptation budget=cpu": (
+        "task.backbone.name=resnet50.a1_in1k task.weight_rule=clusters task.precision=auto "
+    ),
+    "task=adaptation budget=paper": (
+        "task.backbone.name=resnet50.a1_in1k task.weight_rule=clusters "
+    ),
+    "task=gan budget=cpu": (
+        "task.width=16 task.steps=3500 task.critic_steps=1 task.learning_rate=0.001 "
+        "+tuned.any.generator_share=0.2 task.cooldown=0 task.grid_every=700 "
+        "task.precision=auto "
+    ),
+    "task=regression budget=cpu": (
+        "task.backbone.name=resnet18.a1_in1k task.precision=auto task.steps=200 "
+        "task.evaluate_every=100 task.optimiser.learning_rate=0.3 task.optimiser.decay=0.02 "
+        "task.optimiser.weight_decay=0.001 task.optimiser.warmup=0 task.optimiser.cooldown=0 "
+        "task.feature_norm_weight=0.0002 tuned.none.dann=1 "
+        "'tuned.RSD.weight=\"${oc.select:published.beta_for.${transfer},0.001}\"' "
+        "tuned.Geodesic.weight=0.003 tuned.MRD.weight=0.03 "
+        "tuned.none.statistics.distance=running "
+    ),
+    "task=regression budget=paper": ("task.backbone.name=resnet18.a1_in1k "),
+    "task=toy budget=paper": (
+        "task.input_gain=10 task.scaled=true +tuned.MRD.weights=[0.95,0.05] "
+        "+tuned.SimplifiedMRD.weights=[0.8,0.2] "
+    ),
+    "task=text budget=paper": ("task.tau=null "),
 }
 
 
@@ -32,7 +51,12 @@ EARLIER_DEFAULTS = {
 def plans(monkeypatch):
     """Jobs are planned and enrolled, and not run."""
     planned = []
-    monkeypatch.setattr(execute, "execute", lambda settings, plan, origin: planned.append(plan))
+
+    def note(settings, plan, origin):
+        planned.append(plan)
+        return records.Record(plan.folder, "", {}, {}, {}, 0, {}), True
+
+    monkeypatch.setattr(execute, "execute", note)
     return planned
 
 
@@ -43,8 +67,8 @@ def test_commands_find_the_folders_that_they_had(mrd_command, plans, tmp_path):
         (tmp_path / "outputs/runs" / options[0].removeprefix("task=") / name).mkdir(
             parents=True, exist_ok=True
         )
-        for (task, budget), earlier in EARLIER_DEFAULTS.items():
-            if {f"task={task}", f"budget={budget}"} <= {*options}:
+        for command_start, earlier in EARLIER_DEFAULTS.items():
+            if {*command_start.split()} <= {*options}:
                 options = shlex.split(earlier) + options
         # Under the mean reduction this default has changed, as the changelog says.
         if {"task=adaptation", "distance=simplified"} <= {

@@ -23,13 +23,13 @@ AWKWARD = [
 needs_tex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="TeX is not installed")
 
 
-def built(name, best, own=None):
+def built(name, best, own=None, planted=()):
     """The published runs lend their settings. Every score is 0.25, but for the best row's."""
 
     def rescored(run):
         sign = -1 if name.startswith("rsd") else 1
         scores = (key for key in run.metrics if re.search("ami|ari|accuracy|mae|^is_", key))
-        metrics = dict.fromkeys(scores, 0.25 + sign * 0.125 * (run.row == best))
+        metrics = dict.fromkeys(scores, 0.25 + sign * 0.125 * (run.row == best)) | dict(planted)
         metrics |= {key: 9 - (run.row == best) for key in run.metrics if key.startswith("fd_")}
         return run._replace(metrics=run.metrics | metrics)
 
@@ -77,6 +77,7 @@ def test_table3_has_methods_as_columns_and_a_users_method_beside_them():
         "D→W",
         "W→D",
         "Average",
+        "Average, oracle",
     ]
     ours, paper = main.rows[:2]
     assert paper[1:] == [
@@ -136,3 +137,10 @@ def test_any_name_compiles_and_is_printed_as_text(tmp_path, engine):
     assert "Missing character" not in (tmp_path / "paper.log").read_text(errors="replace")
     assert r"$\epsilon$ $\surd$n" in body and r"\^{x}" in body and r"-{}-flag" in body
     assert r"$\lambda$ $\ge$ 0.5" in body and r"\mrdchar{8DDD}{距}" in body
+
+
+def test_table3s_oracle_takes_each_runs_best_weight_and_step():
+    main = built("table3", "MMD", planted={"oracle_accuracy@4": 0.75})["table3"]
+    average, oracle = (row[main.header.index("MRD")] for row in (main.rows[-3], main.rows[-1]))
+    assert (average[:6], oracle[:6]) == ("0.2500", "0.7500")
+    assert "oracle has the weight and the step that the target's labels choose" in main.footnote

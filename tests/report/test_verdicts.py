@@ -11,7 +11,7 @@ from pytest import approx
 from scipy import stats
 from stored_runs import restated
 
-from mrd.datasets import bbc
+from mrd.datasets.sources import SOURCES
 from mrd.report import sections, verdicts
 from mrd.report.experiments import table1_claims
 from mrd.store import identity, records
@@ -396,8 +396,8 @@ def test_fine_tuning_is_judged_at_its_own_budget_and_needs_the_papers_baseline(b
 
 
 def test_another_archive_is_a_change_of_data():
-    for source in (bbc.NEWS, bbc.SPORT):
-        assert source.checksum.startswith(table1_claims.ARCHIVES[Path(source.name).name])
+    for place, download in (SOURCES["bbc"].places | SOURCES["bbcsport"].places).items():
+        assert download["checksum"].startswith(table1_claims.ARCHIVES[Path(place).name])
     runs = published("table1")
     for run in runs:
         run.provenance["data"] = dict.fromkeys(run.provenance["data"], "0")

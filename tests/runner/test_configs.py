@@ -129,7 +129,7 @@ def test_a_misplaced_option_is_named(mrd_command, arguments, message):
 )
 def test_an_added_option_that_is_read_is_accepted(mrd_command, caplog, arguments):
     mrd_command(*arguments.split(), "dry_run=true")
-    assert caplog.messages[-1].startswith("to do")
+    assert "1 run: 1 to do." in caplog.text
 
 
 def test_a_budget_without_the_header_is_not_ignored(mrd_command, write_config, caplog):

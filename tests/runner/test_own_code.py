@@ -2,15 +2,17 @@
 
 import importlib
 import os
+import subprocess
 import sys
 import traceback
 
 import pytest
+from archives import write_data_folder
 from interruptions import killed_at
 from stored_runs import as_format_1
 
 from mrd.commands import run
-from mrd.store import records
+from mrd.store import identity, records
 
 pytestmark = pytest.mark.usefixtures("blank_pictures")
 
@@ -161,7 +163,7 @@ def test_variants_of_a_row_get_rows_of_their_own(mrd_command, tmp_path, options,
         ),
         (("conf/distance/mine.yaml", "edited", "absent"), "absent.Gap. Its folder must be on"),
         (("tools/shapes.py", "from .sizes", "from absent"), r"edited.Gap fails.*named 'absent'"),
-        (("edited.py", "self.order, dim=1", "x + 'a'"), "do not suit this distance"),
+        (("edited.py", "self.order, dim=1", "x + 'a'"), "Gap fails on the generated points"),
     ],
 )
 def test_a_mistake_is_traced_to_its_cause(mrd_command, edit, change, message):
@@ -180,3 +182,37 @@ def test_a_missing_import_shows_its_line_when_asked(edit, tmp_path, monkeypatch,
     with pytest.raises(ValueError) as raised:
         run.main()
     assert "from absent import WIDTH" in "".join(traceback.format_exception(raised.value))
+
+
+def test_a_whole_number_and_its_float_share_their_distances(mrd_command, tmp_path, edit):
+    for seed, order in enumerate(["1.0", "1"]):
+        mrd_command(*OWN, "task=text", f"distance.order={order}", f"seed={seed}")
+    assert len([*tmp_path.glob("outputs/cache/distances/[!.]*")]) == 1
+
+
+def test_with_nothing_to_run_pytorch_is_not_imported(mrd_command, tmp_path, edit):
+    write_data_folder(tmp_path / "data")
+    real = "--config-dir", "conf", "task=text", "distance=mine"
+    mrd_command(*real)
+    commands = [real, ("-m", *real), ("experiment=table2", "budget=paper", "dry_run=true")]
+    script = f"""
+import subprocess
+import sys
+from mrd.commands import run
+sys.modules["torch"] = None
+for sys.argv[1:] in {commands}:
+    run.main()
+"""
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+    assert printed.count(", finished earlier") == 2 and "45 runs: 45 to do." in printed
+
+
+def test_a_fix_to_one_of_our_distances_repeats_the_runs_of_its_subclass(
+    mrd_command, tmp_path, monkeypatch, edit, caplog
+):
+    (tmp_path / "unrelated.py").write_text("import mrd\nclass Mine(mrd.Energy): pass\n")
+    (tmp_path / "conf/distance/mine.yaml").write_text("_target_: unrelated.Mine")
+    mrd_command(*OWN, "task=text")
+    monkeypatch.setitem(identity._listing()["Energy"], "revision", 1)
+    mrd_command(*OWN, "task=text", "dry_run=true")
+    assert "the code of Energy has changed" in caplog.text

@@ -1,5 +1,6 @@
 import csv
 import os
+import re
 import shutil
 from functools import wraps
 from pathlib import Path
@@ -10,7 +11,9 @@ from archives import write_data_folder
 from interruptions import killed_at
 from stored_runs import as_format_1
 
-from mrd.datasets import bbc, dsprites, planted
+from mrd.datasets import dsprites, needs, planted
+from mrd.datasets.sources import SOURCES
+from mrd.pairs import distance_cache
 from mrd.readers import document_files
 from mrd.store import files, identity, records
 from mrd.tasks.text import TextClustering, cluster_files, documents
@@ -41,7 +44,7 @@ def test_another_archive_under_the_same_name(mrd_command, tmp_path, caplog):
     stored = (first["folder"] / "result.json").read_bytes()
     write_data_folder(tmp_path / "data", {"topic 0/100.txt": "Title\n\nzqaa zqab zqac"})
     mrd_command("task=text", "dry_run=true")
-    assert caplog.messages[-1].startswith("outdated")
+    assert "1 run: 1 outdated." in caplog.text
     (second,) = mrd_command("task=text")
     assert (first["metrics"]["documents"], second["metrics"]["documents"]) == (75, 76)
     assert "bbcsport-fulltext.zip is not the one that it read" in caplog.text
@@ -61,8 +64,7 @@ def test_a_run_that_counted_weighted_pairs_wrongly(mrd_command, caplog, rule, re
 
 
 def test_a_source_that_its_reader_does_not_declare(mrd_command, tmp_path, monkeypatch):
-    declared = bbc.sport
-    monkeypatch.setattr(bbc, "sport", lambda data: declared(data))
+    monkeypatch.delitem(needs._OF_READER, "sport")
     write_data_folder(tmp_path / "data")
     mrd_command("task=text")
     write_data_folder(tmp_path / "data", {"topic 0/100.txt": "Title\n\nzqaa zqab zqac"})
@@ -70,18 +72,18 @@ def test_a_source_that_its_reader_does_not_declare(mrd_command, tmp_path, monkey
 
 
 def test_the_full_data_set_after_its_sample(mrd_command, tmp_path):
-    write_sprites(tmp_path / "data" / dsprites.SUBSET, 200)
+    write_sprites(tmp_path / "data" / "images/dsprites_subset.npz", 200)
     mrd_command(*SPRITES)
-    write_sprites(tmp_path / "data" / dsprites.OFFICIAL.name, 300)
+    write_sprites(tmp_path / "data" / SOURCES["dsprites"].name, 300)
     (record,) = mrd_command(*SPRITES)
-    assert [*record["provenance"]["data"]] == [Path(dsprites.OFFICIAL.name).name]
+    assert [*record["provenance"]["data"]] == [Path(SOURCES["dsprites"].name).name]
 
 
 def test_checkpoints_from_other_data_are_not_resumed(mrd_command, tmp_path, caplog):
-    write_sprites(tmp_path / "data" / dsprites.SUBSET, 200)
+    write_sprites(tmp_path / "data" / "images/dsprites_subset.npz", 200)
     with killed_at(2):
         mrd_command(*SPRITES, "checkpoint_seconds=0")
-    write_sprites(tmp_path / "data" / dsprites.SUBSET, 300)
+    write_sprites(tmp_path / "data" / "images/dsprites_subset.npz", 300)
     mrd_command(*SPRITES)
     assert "Resuming" not in caplog.text
     assert len([*tmp_path.glob("outputs/outdated/*/checkpoints/*")]) == 1
@@ -128,6 +130,7 @@ def test_an_edit_that_is_undone_after_it_was_read(mrd_command, monkeypatch, tmp_
     os.utime("my.csv", (0, 0))
     read = document_files.table
 
+    @wraps(document_files.table)
     def read_the_edit(*arguments, **options):
         write_table(60)
         corpus = read(*arguments, **options)
@@ -154,3 +157,31 @@ def test_the_outputs_may_lie_inside_the_input_folder(
     assert caplog.text.count("finished earlier") == 2
     (record,) = records.finished(tmp_path / outputs, None)
     assert record.metrics["documents"] == 75
+
+
+def test_a_rerun_computes_again_keeps_the_old_run_and_can_go_on(
+    mrd_command, tmp_path, monkeypatch, caplog, capsys
+):
+    sweep = "-m", "task=text", "budget=smoke", "distance=mmd", "seed=0,1"
+    before = [(run["folder"] / "result.json").read_bytes() for run in mrd_command(*sweep)]
+    computed, compute, run = [], distance_cache._resume, TextClustering.run
+    monkeypatch.setattr(distance_cache, "_resume", lambda *x: computed.append(x) or compute(*x))
+
+    def stop_at_seed_1(task, job):
+        if job.seed:
+            raise KeyboardInterrupt
+        return run(task, job)
+
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(TextClustering, "run", stop_at_seed_1)
+        mrd_command(*sweep, "rerun=true")
+    mrd_command(*sweep, re.search(r"rerun=\S+(?=,)", capsys.readouterr().err)[0])
+    assert caplog.messages[-1] == "1 already done, 1 done, 0 failed."
+    kept = sorted(tmp_path.glob("outputs/outdated/*/result.json"))
+    assert [path.read_bytes() for path in kept] == before and len(computed) == 1
+
+
+def test_a_revision_that_is_not_listed_stops_the_run(mrd_command, monkeypatch):
+    monkeypatch.setattr(TextClustering, "revision", 1, raising=False)
+    with pytest.raises(SystemExit, match="make parts"):
+        mrd_command("task=text", "budget=smoke")

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import wraps
 from pathlib import Path
 
 import processes
@@ -13,6 +14,7 @@ import pytest
 from mrd.commands import status
 from mrd.report.own import table as own_table
 from mrd.report.render import table
+from mrd.runner import launch
 from mrd.store import progress, records
 
 pytestmark = pytest.mark.usefixtures("blank_pictures")
@@ -147,7 +149,9 @@ def test_launchers_agree(tmp_path, unbroken, launcher):
 
 
 def test_failures_neither_stop_nor_hide_each_other(mrd_command, status_command, caplog):
-    with pytest.raises(SystemExit, match="too few for 500"):
+    with pytest.raises(
+        SystemExit, match=r"too few for 500.*\n1 done, 2 failed: task.n_clusters=500; .*=0\.$"
+    ):
         mrd_command(*TEXT, "-m", "task.n_clusters=500,3,0")
     assert caplog.text.count("Failed: ") == 2
     listing = status_command()
@@ -160,10 +164,13 @@ def test_a_dry_run_lists_states_and_missing_data(mrd_command, caplog, tmp_path):
     mrd_command(*TEXT)
     before = sorted(tmp_path.glob("outputs/runs/**/*"))
     mrd_command("-m", "task=text", "budget=smoke,cpu", "dry_run=true")
-    done, to_do = caplog.messages[-2:]
+    done, to_do, counts, size, missing, _, hours = caplog.messages[-7:]
     assert done.split() == ["done", "task=text", "budget=smoke", "dry_run=True"]
     assert to_do.startswith("to do")
     assert to_do.endswith("text/bbcsport-fulltext.zip, vectors/en_core_web_lg-3.8.0.bin")
+    assert (counts.strip(), size) == ("2 runs: 1 done, 1 to do.", "To do: 1 run at budget=cpu.")
+    assert missing.startswith(f"Missing from {tmp_path / 'data'}: ") and "bbcsport" in missing
+    assert "for 1, by the published runs of the same settings, on a CPU" in hours
     assert sorted(tmp_path.glob("outputs/runs/**/*")) == before
 
 
@@ -186,11 +193,11 @@ def test_a_note_has_a_format(tmp_path):
     [
         (
             "experiment=table3 budget=paper",
-            "144 runs at budget=paper, with up to 720 trainings of 10,000 steps, meant for a GPU",
+            "90 runs at budget=paper, with 378 trainings of 10,000 steps, meant for a GPU",
         ),
         ("experiment=table2 +row/table2=mrd seed=0,1", "6 runs at budget=cpu, with 6 trainings of"),
-        ("-m task=text distance=mrd,mmd seed=range(3)", "6 runs at budget=cpu. "),
-        ("-m task=toy task.steps=1,2", "2 runs. "),
+        ("-m task=text distance=mrd,mmd seed=range(3)", "6 runs at budget=cpu."),
+        ("-m task=toy task.steps=1,2", "2 runs at budget=cpu, with 2 trainings of 1 to 2 steps."),
     ],
 )
 def test_a_sweep_states_its_size_before_it_starts(
@@ -202,4 +209,20 @@ def test_a_sweep_states_its_size_before_it_starts(
     monkeypatch.setattr("mrd.runner.execute.execute", stop)
     with pytest.raises(SystemExit):
         mrd_command(*options.split())
-    assert f"This sweep has {stated}" in caplog.text
+    assert f"To do: {stated}" in caplog.text
+
+
+def test_an_empty_record_is_damaged_and_not_done(mrd_command, status_command):
+    (mrd_command(*TEXT)[0]["folder"] / "result.json").write_text("")
+    assert status_command().endswith("1 damaged\n")
+    mrd_command(*TEXT, "rerun=true")
+    assert status_command().endswith("1 done\n")
+
+
+def test_finished_jobs_are_not_launched(mrd_command, monkeypatch):
+    mrd_command("-m", *TEXT, "seed=0,2")
+    launched, job = [], launch.job
+    monkeypatch.setattr(launch, "job", wraps(job)(lambda x: launched.append(x.seed) or job(x)))
+    runs = mrd_command("-m", *TEXT, "seed=range(3)")
+    assert launched == [1]
+    assert [run["config"]["seed"] for run in runs] == [0, 2, 1]

@@ -4,13 +4,14 @@ import struct
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 import wandb
 from wandb.proto.wandb_internal_pb2 import Record
 
 from mrd.runner import tracking
-from mrd.runner.sweeps import Origin
+from mrd.runner.origin import Origin
 
 
 def read_back(path):
@@ -174,3 +175,15 @@ def test_a_failure_costs_no_result(mrd_command, monkeypatch, caplog, start):
     )
     assert record["metrics"]["precision"] > 0
     assert "W&B failed" in caplog.text
+
+
+def test_an_agents_repeated_trial_reports_its_recorded_scores(mrd_command, monkeypatch):
+    options = "task=text", "budget=smoke", "distance=energy"
+    (record,) = mrd_command(*options)
+    monkeypatch.setattr(tracking, "_start", start := Mock())
+    mrd_command(*options, wandb="offline")
+    assert not start.called
+    monkeypatch.setenv("WANDB_SWEEP_ID", "abc")
+    mrd_command(*options, wandb="offline")
+    assert start.return_value.log.call_args.args[0]["ami"] == record["metrics"]["ami"]
+    start.return_value.finish.assert_called_once_with(0)

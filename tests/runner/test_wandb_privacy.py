@@ -156,7 +156,7 @@ def test_public_data_or_a_request_goes_online(started, arguments, variables):
 
 
 def test_a_data_set_that_the_system_installed_is_public(started, monkeypatch, tmp_path):
-    monkeypatch.setattr(sources, "look_for", lambda *_: [tmp_path / "tickets.csv"])
+    monkeypatch.setattr(sources.Source, "present", lambda *_: tmp_path / "tickets.csv")
     assert started("task=gan dataset=fashion_mnist")["mode"] == "online"
 
 

@@ -55,10 +55,10 @@ def test_a_new_option_renames_nothing_and_splits_no_cell(
     fields, base = [("added", int, 3)], toy.Transformation
     later = dataclasses.make_dataclass("Transformation", fields, bases=(base,), frozen=True)
     monkeypatch.setattr(toy, "Transformation", later)
+    monkeypatch.setitem(identity._listing()["Transformation"]["defaults"], "added", 3)
     assert len(mrd_command("-m", *TOY, "+task.added=3", "seed=1,2")) == 3
     report_command("mine", "--metric", "recall")
     assert "over seeds 0, 1, 2." in capsys.readouterr().out
-    monkeypatch.setitem(identity._listing()["Transformation"]["defaults"], "added", 3)
     assert len(mrd_command(*TOY, "+task.added=4")) == 4
     report_command("mine", "--metric", "recall", "--where", "task.added=3")
     assert "over seeds 0, 1, 2." in capsys.readouterr().out

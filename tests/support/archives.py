@@ -4,7 +4,8 @@ import io
 import tarfile
 import zipfile
 
-from mrd.datasets import bbc, planted, vectors
+from mrd.datasets import planted
+from mrd.datasets.sources import SOURCES
 
 
 def write_bbc(path, articles):
@@ -39,7 +40,7 @@ def write_data_folder(data, extra_articles=None):
         f"{label}/{number:03}.txt": f"The title\n\n{text}. The second sentence."
         for number, (text, label) in enumerate(zip(corpus.texts, corpus.labels, strict=True))
     }
-    write_bbc(data / bbc.SPORT.name, articles | (extra_articles or {}))
+    write_bbc(data / SOURCES["bbcsport"].name, articles | (extra_articles or {}))
     (data / "vectors").mkdir(exist_ok=True)
-    words.table.save_word2vec_format(str(data / vectors.SPACY_VECTORS), binary=True)
+    words.table.save_word2vec_format(str(data / SOURCES["spacy"].name), binary=True)
     return words.table

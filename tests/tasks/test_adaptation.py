@@ -144,7 +144,10 @@ def test_a_broken_image_is_named(mrd_command, tmp_path, patches):
 
 
 def test_wrong_layouts_show_the_right_one(mrd_command, tmp_path, patches):
-    with pytest.raises(SystemExit, match=r"(?s)neither.*\{amazon,dslr,webcam\}/images/<class>"):
+    (tmp_path / "data/images/office31").mkdir(parents=True)
+    with pytest.raises(
+        SystemExit, match=r"(?s)no class folders.*\{amazon,dslr,webcam\}/images/<class>"
+    ):
         mrd_command("task=adaptation")
     (tmp_path / "s/red/0.png").rename(tmp_path / "s/0.png")
     with pytest.raises(SystemExit, match=r"(?s)0\.png is in no class folder.*SOURCE/<class>"):

@@ -11,6 +11,7 @@ from torchvision.transforms.v2.functional import gaussian_blur
 
 from mrd._core.errors import UserError
 from mrd.datasets.discs import discs
+from mrd.datasets.sources import SOURCES
 from mrd.readers import image_sets
 from mrd.tasks.gan import scores as image_scores
 from mrd.training.compute import Compute
@@ -90,7 +91,7 @@ def test_inception_from_a_file_equals_torchmetrics(tmp_path, monkeypatch):
 
 def test_no_other_pickle_is_opened_as_inception(tmp_path):
     (tmp_path / "weights").mkdir()
-    torch.save({}, tmp_path / image_scores.INCEPTION.name)
+    torch.save({}, tmp_path / SOURCES["inception"].name)
     with pytest.raises(UserError, match="checksum differs"):
         image_scores.Scorer("inception", True, None, 299).load(tmp_path, CPU)
     with pytest.raises(ValueError, match="safetensors"):

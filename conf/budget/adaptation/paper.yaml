@@ -17,3 +17,8 @@ tuned:
     penalty: 0.1
 
 needs: { gpus: 1, cores: 4, memory_gb: 32 } # what hydra/launcher=slurm asks for
+
+# For dry_run=true, until you have a finished run. This is MRD's.
+pace:
+  step_seconds: { usual: 28 }
+  measured_on: one CPU core (AMD EPYC, Zen 3, float32)

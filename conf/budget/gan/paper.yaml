@@ -21,3 +21,8 @@ tuned:
     critic_outputs: 192
 
 needs: { gpus: 1, cores: 4, memory_gb: 32 } # what hydra/launcher=slurm asks for
+
+# For dry_run=true, until you have a finished run. This is SMRDGAN's.
+pace:
+  step_seconds: { usual: 4.4, celeba: 28 }
+  measured_on: one CPU core (AMD EPYC, Zen 3, float32)

@@ -1,9 +1,8 @@
 """Checks on what callers pass in, with errors that name the argument."""
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -202,38 +201,6 @@ def _batched(
     if not shape:  # the commonest case, in the cheapest way
         return x.unsqueeze(0), y.unsqueeze(0), shape, dtype
     return x.flatten(0, -3), y.flatten(0, -3), shape, dtype
-
-
-def check_positive(value: object, name: str, *, or_zero: bool = False) -> None:
-    if isinstance(value, bool) or not isinstance(value, Real):
-        raise TypeError(f"{name} must be a number, not {value!r}")
-    number = float(value)
-    if not math.isfinite(number) or number < 0 or (number == 0 and not or_zero):
-        least = "zero or more" if or_zero else "positive"
-        raise ValueError(f"{name} must be finite and {least}, not {value!r}")
-
-
-def check_share(value: float, name: str, *, or_zero: bool = False) -> None:
-    check_positive(value, name, or_zero=or_zero)
-    if value >= 1:
-        raise ValueError(f"{name} must be below 1, not {value!r}")
-
-
-def check_count(value: object, name: str, least: int = 1) -> None:
-    if isinstance(value, bool) or not isinstance(value, Integral):
-        raise TypeError(f"{name} must be a whole number, not {value!r}")
-    if int(value) < least:
-        raise ValueError(f"{name} must be at least {least}, not {value!r}")
-
-
-def check_flag(value: object, name: str) -> None:
-    if not isinstance(value, (bool, np.bool_)):
-        raise TypeError(f"{name} must be true or false, not {value!r}")
-
-
-def check_choice(value: object, name: str, choices: Collection[str | int]) -> None:
-    if not isinstance(value, (str, int)) or value not in choices:
-        raise ValueError(f"{name} must be one of {', '.join(map(str, choices))}, not {value!r}")
 
 
 def off_torch(given: Any) -> Any:

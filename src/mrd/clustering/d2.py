@@ -10,7 +10,8 @@ from sklearn.cluster import KMeans
 from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.utils import check_random_state
 
-from mrd._core.inputs import PointSet, WeightedSet, check_count, check_positive
+from mrd._core.inputs import PointSet, WeightedSet
+from mrd._core.options import check_count, check_positive
 from mrd.distances.wasserstein import Wasserstein
 from mrd.pairs.collection import checked
 from mrd.pairs.matrix import pairwise

@@ -12,14 +12,8 @@ from sklearn.cluster import KMeans
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
-from mrd._core.inputs import (
-    PointSet,
-    check_choice,
-    check_count,
-    check_flag,
-    check_positive,
-    off_torch,
-)
+from mrd._core.inputs import PointSet, off_torch
+from mrd._core.options import check_choice, check_count, check_flag, check_positive
 from mrd.clustering import spectral, voting
 from mrd.clustering.calibration import DEFAULT_DISTANCE, Calibration
 from mrd.distances.base import Distance

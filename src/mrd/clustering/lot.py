@@ -6,7 +6,8 @@ import numpy as np
 import ot
 from sklearn.cluster import KMeans
 
-from mrd._core.inputs import PointSet, check_count
+from mrd._core.inputs import PointSet
+from mrd._core.options import check_count
 from mrd.distances.wasserstein import Wasserstein
 from mrd.pairs.collection import checked
 

@@ -7,6 +7,7 @@ from importlib import import_module
 from mrd._core.errors import NotInstalled, optional_parts
 
 DIFFERENT, TROUBLE = 1, 2  # exit statuses, as diff has them
+INTERRUPTED = 130  # as a shell reports Ctrl-C
 
 
 def _start(module: str) -> None:
@@ -16,6 +17,9 @@ def _start(module: str) -> None:
     except NotInstalled as error:
         print(error, file=sys.stderr)
         sys.exit(TROUBLE)
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        sys.exit(INTERRUPTED)
 
 
 run = partial(_start, "run")

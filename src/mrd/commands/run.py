@@ -5,13 +5,14 @@ import re
 import sys
 import warnings
 from contextlib import redirect_stderr
+from datetime import datetime
 from typing import Any, TextIO
 
 import hydra
 from hydra.errors import ConfigCompositionException
 
 from mrd._core import terminal
-from mrd.runner import advice, launch, quoting, rows
+from mrd.runner import advice, launch, parsing, quoting, rows, sweeper
 
 MODE_FLAGS = {"-m", "--multirun", "-r", "--run", "-c", "--cfg", "-i", "--info", "-h", "--help"}
 
@@ -23,9 +24,15 @@ def main() -> None:
     # Hydra 1.3 warns if `version_base` is left out, and 1.4 if it is given.
     warnings.filterwarnings("ignore", "The version_base parameter is deprecated")
     # A list of allowed targets would end this warning of 1.4, but also refuse a user's own.
-    warnings.filterwarnings("ignore", r".*_target_='mrd\.runner\.sweeps\.Announcement'")
+    warnings.filterwarnings("ignore", r".*_target_='mrd\.runner\.searches\.Direction'")
     # Hydra refuses a flag in the middle of the options.
     typed = sorted(sys.argv[1:], key=lambda argument: argument not in quoting.SWEEP_FLAGS)
+    # With its time, a rerun that is interrupted can go on, and need not start once more.
+    rerun = f"rerun={datetime.now().astimezone().isoformat(timespec='milliseconds')}"
+    is_rerun = any(argument.lower() == "rerun=true" for argument in typed)
+    typed = [rerun if argument.lower() == "rerun=true" else argument for argument in typed]
+    parsing.parse_each_file_once()
+    sweeper.register()
     try:
         try:
             _run(quoting.quoted(typed))
@@ -39,7 +46,8 @@ def main() -> None:
             raise
         terminal.fail(f"mrd: {advice.explain(error, sys.argv[1:])}")
     except KeyboardInterrupt:
-        print("mrd: interrupted. The same command goes on from here.", file=sys.stderr)
+        change = f", with {rerun}," * is_rerun
+        print(f"mrd: interrupted. The same command{change} goes on from here.", file=sys.stderr)
         sys.exit(130)
 
 

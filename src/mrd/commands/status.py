@@ -9,6 +9,8 @@ from mrd._core.errors import UserError
 from mrd._core.paths import expanded
 from mrd.store import progress, records
 
+REMEDY = f"Its {records.RESULT} cannot be read. Delete that file, and repeat the run."
+
 
 def main() -> None:
     terminal.prepare()
@@ -28,7 +30,8 @@ def main() -> None:
         if state != progress.DONE or arguments.all:
             note = progress.read_note(folder)
             terminal.show(f"{state:12} {folder}")
-            for text in filter(None, [note.label, note.reason]):
+            reason = REMEDY if state == progress.DAMAGED else note.reason
+            for text in filter(None, [note.label, reason]):
                 terminal.show(" " * 12, text)
     counts = Counter(states.values())
     summary = ", ".join(f"{counts[state]} {state}" for state in progress.STATES if counts[state])

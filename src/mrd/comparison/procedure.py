@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mrd._core.inputs import check_choice, check_count, check_flag, check_share
+from mrd._core.options import check_choice, check_count, check_flag, check_share
 from mrd.comparison import columns, effect, notes, p_values, pooling, rows, splits, statistics
 from mrd.comparison.dependence.plan import Plan, detected
 from mrd.comparison.result import Comparison

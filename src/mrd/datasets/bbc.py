@@ -5,34 +5,21 @@ import zipfile
 import zlib
 from pathlib import Path
 
-from mrd.datasets.sources import Source, fetch, needs, unreadable
+from mrd.datasets.sources import SOURCES, unreadable
 from mrd.readers.corpus import Corpus
 from mrd.store.cache import while_unchanged
-
-NEWS = Source(
-    "text/bbc-fulltext.zip",
-    "http://mlg.ucd.ie/files/datasets/bbc-fulltext.zip",
-    "a351031a62325b3d7ff13146eeb035c22feca8290913b5183d1ff3be35109495",
-)
-SPORT = Source(
-    "text/bbcsport-fulltext.zip",
-    "http://mlg.ucd.ie/files/datasets/bbcsport-fulltext.zip",
-    "3c9a8cec47cc153ae1b05de1a995e224e4ccfb0aa644d9f1334ecc155b623561",
-)
 
 _ARTICLE = re.compile(r"(?:.*/)?([^/.]+)/\d+\.txt")
 # The space is what tells a sentence's end from the point in "1.5bn" or "Amazon.com".
 _SENTENCE_END = re.compile(r"""[.!?]["')]*\s|\n\s*\n""")
 
 
-@needs([NEWS.name])
 def news(data: Path) -> Corpus:
-    return _read(fetch(NEWS, data))
+    return _read(SOURCES["bbc"].fetch(data))
 
 
-@needs([SPORT.name])
 def sport(data: Path) -> Corpus:
-    return _read(fetch(SPORT, data))
+    return _read(SOURCES["bbcsport"].fetch(data))
 
 
 def abstract(article: str) -> str:

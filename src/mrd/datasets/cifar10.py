@@ -8,37 +8,21 @@ import torch
 from torch import Tensor
 
 from mrd._core.errors import UserError
-from mrd.datasets.sources import Source, archive_members, fetch, needs
+from mrd.datasets.sources import SOURCES, archive_members
 from mrd.readers import pictures
 from mrd.readers.image_sets import ImageSet, decoded
 from mrd.readers.pictures import Picture
 from mrd.store import files
 from mrd.store.identity import revised
 
-BINARY = Source(
-    "images/cifar-10-binary.tar.gz",
-    "https://www.cs.toronto.edu/~kriz/cifar-10-binary.tar.gz",
-    "md5:c32a1d4ab5d03f1284b67883e8d87530",
-)
-OFFICIAL = (
-    "cifar-10-binary.tar.gz",
-    "cifar-10-batches-bin",
-    "cifar-10-python.tar.gz",
-    "cifar-10-batches-py",
-)
 JPEG = "cifar10-jpeg.tar.xz"
 PIXELS = 3 * 32 * 32
-LAYOUT = (
-    "The expected layout is the official binary or Python archive, or its unpacked folder, with "
-    "data_batch_1 to data_batch_5 and test_batch."
-)
+LAYOUT = SOURCES["cifar10"].layout
 
 
-@needs([f"images/{name}" for name in (*OFFICIAL, JPEG)])
 @revised(1)  # Scores on the JPEG copy cover every class.
 def cifar10(data: Path, cache: Path) -> ImageSet:
-    present = filter(Path.exists, (data / "images" / name for name in (*OFFICIAL, JPEG)))
-    path = next(present, None) or fetch(BINARY, data, LAYOUT)
+    path = SOURCES["cifar10"].fetch(data)
     if path.name == JPEG:
         return _jpeg_copy(path, cache)
     if path.is_dir():

@@ -8,37 +8,19 @@ from typing import Literal, get_args
 import numpy as np
 
 from mrd._core.errors import UserError
-from mrd._core.options import (
-    CountOrZero,
-    TwoOrMore,
-)
+from mrd._core.options import CountOrZero, TwoOrMore
 from mrd.datasets import factors
 from mrd.datasets.factors import SIDE, FactorDomain, FactorTransfer, Split
-from mrd.datasets.sources import Source, fetch, needs
+from mrd.datasets.sources import SOURCES
 from mrd.readers import pictures
 
-OFFICIAL = Source(
-    "images/dsprites_ndarray_co1sh3sc6or40x32y32_64x64.npz",
-    "https://github.com/deepmind/dsprites-dataset/raw/master/"
-    "dsprites_ndarray_co1sh3sc6or40x32y32_64x64.npz",
-    "md5:7da33b31b13a06f4b04a70402ce90c2e",
-)
-SUBSET, PAINTING = "images/dsprites_subset.npz", "images/scream.jpg"
-PAINTING_URL = "https://upload.wikimedia.org/wikipedia/commons/f/f4/The_Scream.jpg"
 Style = Literal["color", "noisy", "scream"]
 STYLES = get_args(Style)
 FACTORS = ("scale", "x", "y")
 GRID = (3, 6, 40, 32, 32)  # shape, scale, orientation, x, y
-LAYOUT = (
-    "The expected layout is an .npz with imgs, uint8 (N, 64, 64), and latents_classes, whose last "
-    "five columns index shape (3), scale (6), orientation (40), x (32) and y (32)."
-)
+LAYOUT = SOURCES["dsprites"].layout
 
 
-@needs(
-    [OFFICIAL.name, SUBSET],
-    lambda settings: [PAINTING] if "scream" in settings.values() else [],
-)
 def dsprites(
     data: Path,
     cache: Path,
@@ -48,9 +30,9 @@ def dsprites(
     test: TwoOrMore,
     seed: CountOrZero,
 ) -> FactorTransfer:
-    painting = _painting(data / PAINTING) if "scream" in (source, target) else None
-    has_only_subset = (data / SUBSET).exists() and not (data / OFFICIAL.name).exists()
-    path = data / SUBSET if has_only_subset else fetch(OFFICIAL, data, LAYOUT)
+    names = ["dsprites", "scream"] if "scream" in (source, target) else ["dsprites"]
+    path, *scream = used = tuple(SOURCES[name].fetch(data) for name in names)
+    painting = _painting(*scream) if scream else None
     latents = _latents(path)
     # A symmetric shape looks the same at several orientations, so these stay on one side.
     groups = np.ravel_multi_index(tuple(latents.T[[0, 1, 3, 4]]), np.take(GRID, [0, 1, 3, 4]))
@@ -64,7 +46,6 @@ def dsprites(
         f"{(~for_testing).sum():,} training and {for_testing.sum():,} test sprites from "
         f"{path.name}, coloured here"
     )
-    used = (path,) if painting is None else (path, data / PAINTING)
     return FactorTransfer(FACTORS, domains[0], domains[1], used, (material,))
 
 
@@ -92,9 +73,7 @@ def _latents(path: Path) -> np.ndarray:
 
 
 def _painting(path: Path) -> np.ndarray:
-    if not path.exists():
-        raise UserError(f"The Scream style needs {path}.\nSave {PAINTING_URL} under that name.")
-    image = pictures.decode(pictures.Picture(PurePosixPath(PAINTING), path))
+    image = pictures.decode(pictures.Picture(PurePosixPath(path.name), path))
     image.thumbnail((350, 274))
     if min(image.size) < SIDE:
         raise UserError(f"{path} is too small or too narrow to cut {SIDE}-pixel patches from.")

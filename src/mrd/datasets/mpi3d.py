@@ -6,23 +6,15 @@ from typing import Literal
 
 import numpy as np
 
-from mrd._core.errors import UserError
-from mrd._core.options import (
-    TwoOrMore,
-)
+from mrd._core.options import TwoOrMore
 from mrd.datasets import factors
 from mrd.datasets.factors import SIDE, FactorDomain, FactorTransfer, Split
-from mrd.datasets.sources import needs
+from mrd.datasets.sources import SOURCES
 
 Rendering = Literal["toy", "realistic", "real"]
-FILE = "images/mpi3d_{}.npz"
 FACTORS = ("horizontal", "vertical")
 
 
-@needs(
-    lambda settings: [FILE.format(settings["source"])],
-    lambda settings: [FILE.format(settings["target"])],
-)
 def mpi3d(
     data: Path,
     cache: Path,
@@ -34,14 +26,8 @@ def mpi3d(
 ) -> FactorTransfer:
     """The files hold no labels: a row's factors follow from its place in `grid`, last fastest."""
     shape = (prod(grid), SIDE, SIDE, 3)
-    layout = (
-        "The expected layout is images/mpi3d_{toy,realistic,real}.npz, each with the key images, "
-        f"uint8 of shape {shape}. They are at huggingface.co/datasets/waleedgondal/mpi3d."
-    )
-    paths = tuple(data / FILE.format(name) for name in (source, target))
-    for path in paths:
-        if not path.exists():
-            raise UserError(f"{path} is missing.\n{layout}")
+    layout = f"The expected layout is an .npz with the key images, uint8 of shape {shape}."
+    paths = tuple(SOURCES[f"mpi3d_{name}"].fetch(data) for name in (source, target))
     rows, for_testing = factors.choose_rows(np.arange(shape[0]), train, test)
     labels = np.stack(np.unravel_index(rows, grid)[-2:], 1) / (np.array(grid[-2:]) - 1)
 

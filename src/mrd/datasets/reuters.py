@@ -15,19 +15,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mrd._core.errors import UserError
-from mrd._core.options import (
-    Count,
-    CountOrZero,
-)
-from mrd.datasets.sources import Source, archive_members, fetch, needs, unreadable
+from mrd._core.options import Count, CountOrZero
+from mrd.datasets.sources import SOURCES, archive_members, unreadable
 from mrd.readers.corpus import Corpus
 from mrd.store.cache import while_unchanged
-
-ARCHIVE = Source(
-    "text/reuters21578.tar.gz",
-    "https://kdd.ics.uci.edu/databases/reuters21578/reuters21578.tar.gz",
-    "3bae43c9b14e387f76a61b6d82bf98a4fb5d3ef99ef7e7075ff2ccbcf59f9d30",
-)
 
 # Every topic with 20 stories or more, but for those of dataset=reuters and reuters_dev.
 UNSEEN_TOPICS = (
@@ -58,11 +49,10 @@ class Story(NamedTuple):
         return f"{self.title}\n{body}"
 
 
-@needs([ARCHIVE.name])
 def subset(
     data: Path, topics: Sequence[str], per_topic: Count | None = None, abstracts: bool = False
 ) -> Corpus:
-    path = fetch(ARCHIVE, data)
+    path = SOURCES["reuters"].fetch(data)
     chosen: dict[tuple[str, str], str] = {}
     for story in stories(path):
         if story.body and len(story.topics) == 1 and story.topics[0] in topics:
@@ -78,12 +68,10 @@ def subset(
     return Corpus(tuple(chosen.values()), labels, path)
 
 
-@needs([ARCHIVE.name])
 def drawn(data: Path, draw: CountOrZero, abstracts: bool = False) -> Corpus:
     return subset(data, _shuffled(UNSEEN_TOPICS, draw)[:DRAWN_TOPICS], abstracts=abstracts)
 
 
-@needs([ARCHIVE.name])
 def varied(data: Path, draw: CountOrZero) -> Corpus:
     """From 3 to 30 topics, by the draw's number. Seen topics join once the unseen are used up."""
     order = _shuffled(UNSEEN_TOPICS, -1 - draw) + _shuffled(SEEN_TOPICS, -1 - draw)

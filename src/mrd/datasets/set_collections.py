@@ -1,7 +1,7 @@
 """Labelled collections of point sets, of uneven sizes. docs/sets.md describes each."""
 
 import io
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -10,8 +10,8 @@ import pandas as pd
 from numpy.random import Generator
 
 from mrd._core.options import CountOrZero
-from mrd.datasets import domain_archives, mnist, office31, pacs
-from mrd.datasets.sources import loose_or_packed, needs
+from mrd.datasets import mnist, photographs
+from mrd.datasets.sources import SOURCES
 from mrd.readers import pictures
 from mrd.readers.corpus import PointSets
 from mrd.readers.pictures import Picture
@@ -22,23 +22,8 @@ Drawn = tuple[Iterable[tuple[np.ndarray, object]], Path | None]
 
 SETS = 200
 SIZES = (20, 30, 45, 65, 90, 120)
-ADULT, TAXIS = (
-    [f"tables/{name}", "tables/real-tables.tar.xz"] for name in ("adult-train.csv", "taxis.csv")
-)
 
 
-def _needed(settings: Mapping[str, Any]) -> Sequence[str]:
-    return {
-        "digits": mnist.places("mnist", mnist.NAMES[0]),
-        "fashion": mnist.places("fashion-mnist", mnist.NAMES[0]),
-        "objects": office31.PLACES,
-        "styles": pacs.PLACES,
-        "adult": ADULT,
-        "taxis": TAXIS,
-    }.get(settings["name"], [])
-
-
-@needs(_needed)
 def collection(data: Path, name: Name, draw: CountOrZero) -> PointSets:
     found, source = _DRAWS[name](data, np.random.default_rng([draw, *name.encode()]))
     sets, labels = zip(*found, strict=True)
@@ -87,19 +72,16 @@ def _colours(labelled: Sequence[tuple[Picture, str]], random: Generator) -> Iter
 
 
 def _objects(data: Path, random: Generator) -> Drawn:
-    path = domain_archives.find(data, office31.PLACES, "Office-31", office31.LAYOUT)
-    images = domain_archives.domain(path, "webcam", office31.LAYOUT)
+    path, (images,) = photographs.domains(data, "office31", "webcam")
     classes = sorted({image.name.parent.name for image in images})[:8]
     labelled = [(x, x.name.parent.name) for x in images if x.name.parent.name in classes]
     return _colours(labelled, random), path
 
 
 def _styles(data: Path, random: Generator) -> Drawn:
-    path = domain_archives.find(data, pacs.PLACES, "PACS", pacs.LAYOUT)
     names = ("photo", "art_painting", "cartoon", "sketch")
-    labelled = [
-        (x, name) for name in names for x in domain_archives.domain(path, name, pacs.LAYOUT)
-    ]
+    path, domains = photographs.domains(data, "pacs", *names)
+    labelled = [(x, name) for name, images in zip(names, domains, strict=True) for x in images]
     return _colours(labelled, random), path
 
 
@@ -115,21 +97,21 @@ def _groups(
 
 
 def _adult(data: Path, random: Generator) -> Drawn:
-    content, path = loose_or_packed(data, ADULT, "adult.data in UCI's Adult")
+    content, path = SOURCES["adult"].content(data)
     table = pd.read_csv(io.BytesIO(content), header=None, skipinitialspace=True, na_values="?")
     return _groups(table.select_dtypes("number"), table[6], SIZES, random), path
 
 
 def _taxis(data: Path, random: Generator) -> Drawn:
-    content, path = loose_or_packed(data, TAXIS, "at https://github.com/mwaskom/seaborn-data")
+    content, path = SOURCES["taxis"].content(data)
     table = pd.read_csv(io.BytesIO(content)).dropna()
     labels = table["pickup_borough"] + ", " + table["payment"]
     return _groups(table.select_dtypes("number"), labels, (5, 8, 12), random), path
 
 
 _DRAWS: dict[str, Callable[[Path, Generator], Drawn]] = {
-    "digits": lambda data, random: _clouds(*mnist.labelled_digits(data), random),
-    "fashion": lambda data, random: _clouds(*mnist.labelled_fashion(data), random),
+    "digits": lambda data, random: _clouds(*mnist.labelled(data), random),
+    "fashion": lambda data, random: _clouds(*mnist.labelled(data, "fashion"), random),
     "shapes": lambda data, random: _figures(2, random),
     "solids": lambda data, random: _figures(3, random),
     "objects": _objects,

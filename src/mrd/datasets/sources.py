@@ -1,99 +1,95 @@
-"""Finding a source in the data folder, or downloading it."""
+"""Finding a published file in the data folder, or downloading it. sources.yaml lists them."""
 
 import logging
 import tarfile
-from collections.abc import Callable, Mapping, Sequence
+import zipfile
+from collections.abc import Callable, Mapping
+from importlib import resources
 from pathlib import Path, PurePosixPath
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
-import pooch
-import requests
+import yaml
 
+import mrd
 from mrd._core.errors import UserError
 from mrd.readers.user_files import BROKEN_STREAM
 from mrd.store import files
 
 log = logging.getLogger(__name__)
 
-# Where else a site's files are.
-MIRRORS = {
-    "http://mlg.ucd.ie/files/datasets": "https://derekgreene.com/datasets",
-    "https://www.cs.toronto.edu/~kriz": "https://cave.cs.toronto.edu/kriz",
-    "https://kdd.ics.uci.edu/databases/reuters21578": (
-        "https://archive.ics.uci.edu/ml/machine-learning-databases/reuters21578-mld"
-    ),
-    "https://ossci-datasets.s3.amazonaws.com/mnist": (
-        "https://storage.googleapis.com/cvdf-datasets/mnist"
-    ),
-    "http://fashion-mnist.s3-website.eu-central-1.amazonaws.com": (
-        "https://github.com/zalandoresearch/fashion-mnist/raw/master/data/fashion"
-    ),
-}
-
-# Places in the data folder, in the reader's order of preference; or a function of its settings.
-Need = Sequence[str] | Callable[[Mapping[str, Any]], Sequence[str]]
-Reader = TypeVar("Reader", bound=Callable[..., Any])
-_NEEDS: dict[Callable[..., Any], tuple[Need, ...]] = {}
-
 
 class Source(NamedTuple):
-    name: str  # its place in the data folder
-    url: str
-    checksum: str  # SHA-256, or another kind with its name in front, as md5:...
+    # Its places in the data folder, best first. One that can be downloaded has `urls`.
+    places: Mapping[str, Mapping[str, Any] | None]
+    layout: str = ""  # what to tell a user who brings the file
 
+    @property
+    def name(self) -> str:
+        return next(iter(self.places))
 
-def needs(*wanted: Need) -> Callable[[Reader], Reader]:
-    """Declares a reader's sources, so that the runner can look for them and see them change."""
+    def present(self, data: Path) -> Path | None:
+        return next(filter(Path.exists, (data / place for place in self.places)), None)
 
-    def declare(reader: Reader) -> Reader:
-        _NEEDS[reader] = wanted
-        return reader
-
-    return declare
-
-
-def look_for(reader: Callable[..., Any], data: Path, settings: Mapping[str, Any]) -> list[Path]:
-    """For each need, the place that the reader would use: the first that exists, else the first."""
-    needed = (need(settings) if callable(need) else need for need in _NEEDS.get(reader, ()))
-    places = ([data / name for name in names] for names in needed if names)
-    return [next(filter(Path.exists, paths), paths[0]) for paths in places]
-
-
-def addresses(source: Source) -> list[str]:
-    """The source's URL and then its mirror's, if it has one. One checksum holds for both."""
-    folder, _, name = source.url.rpartition("/")
-    return [source.url, *([f"{MIRRORS[folder]}/{name}"] if folder in MIRRORS else [])]
-
-
-def fetch(source: Source, data: Path, layout: str = "") -> Path:
-    """A file that is already there is used as it is. A download is checked before it appears."""
-    path = data / source.name
-    if path.exists():
-        return path
-    pooch.get_logger().setLevel(logging.ERROR)
-    failures: list[Exception] = []
-    for url in (urls := addresses(source)):
-        log.info("Downloading %s", url)
-        try:
-            # Left to itself, pooch makes a file that only its owner can read.
-            with files.atomic(path) as new:
-                pooch.retrieve(url, source.checksum, new.name, new.parent, progressbar=True)
-        except (OSError, ValueError) as error:
-            failures.append(error)
-        else:
+    def fetch(self, data: Path) -> Path:
+        """A file that is there is used as it is. A download is checked before it appears."""
+        if path := self.present(data):
             return path
-    causes = "; ".join(dict.fromkeys(map(_cause, failures)))
-    raise UserError(
-        f"{path} is missing, and downloading it failed ({causes}).\n"
-        f"Save {' or '.join(urls)} under that name, or point MRD_DATA at a folder with "
-        f"{source.name}. {layout}".rstrip()
-    ) from failures[-1]
+        downloads = {place: download for place, download in self.places.items() if download}
+        if not downloads:
+            raise UserError(f"{data / self.name} is missing.\n{self.layout}")
+        causes, remedies = [], []
+        for place, download in downloads.items():
+            for url in download["urls"]:
+                if not (cause := _download(url, download.get("checksum"), data / place)):
+                    return data / place
+                causes.append(cause)
+            remedies.append(f"{' or '.join(download['urls'])} as {data / place}")
+        raise UserError(
+            f"{data / self.name} is missing, and downloading it failed "
+            f"({'; '.join(dict.fromkeys(causes))}).\nSave {', or '.join(remedies)}, or point "
+            f"MRD_DATA at a folder that has it. {self.layout}".rstrip()
+        )
+
+    def content(self, data: Path) -> tuple[bytes, Path]:
+        """A small file's bytes, and where they were. It may lie in an archive with others."""
+        path, name = self.fetch(data), PurePosixPath(self.name).name
+        if ".tar" not in path.suffixes:
+            return path.read_bytes(), path
+        expected = f"a tar archive that holds {name}."
+        for _, content in archive_members(path, lambda member: member.name == name, expected):
+            return content, path
+        raise UserError(f"{path} has no {name}. Replace it with {expected}")
 
 
-def _cause(error: Exception) -> str:
-    if isinstance(error, requests.ConnectionError | requests.Timeout):
+_LISTED = yaml.safe_load((resources.files("mrd.datasets") / "sources.yaml").read_bytes())
+SOURCES = {name: Source(**fields) for name, fields in _LISTED.items()}
+
+
+def _download(url: str, checksum: str | None, path: Path) -> str | None:
+    """Returns why it failed, if it did."""
+    import pooch  # A run that has its data need not wait for these.
+    import requests
+
+    # Wikimedia refuses a client that does not name itself.
+    agent = {"User-Agent": f"mrd/{mrd.__version__}"}
+    downloader = pooch.HTTPDownloader(progressbar=True, chunk_size=2**18, headers=agent)
+    try:
+        with files.exclusive(path):
+            if path.exists():  # A parallel job has just downloaded it.
+                return None
+            log.info("Downloading %s", url)
+            with files.atomic(path) as new:
+                downloader(url, new, None)
+                if checksum and not pooch.hashes.hash_matches(new, checksum):
+                    raise ValueError("its checksum is wrong")
+                # Only archives lack a checksum. A site that refuses may send a web page instead.
+                if not checksum and not zipfile.is_zipfile(new) and not tarfile.is_tarfile(new):
+                    raise ValueError("what came is no archive")
+    except (requests.ConnectionError, requests.Timeout):
         return "no connection"
-    return "its checksum is wrong" if type(error) is ValueError else str(error)
+    except (OSError, ValueError) as error:
+        return str(error)
+    return None
 
 
 def unreadable(path: Path, expected: str, cause: object) -> UserError:
@@ -103,8 +99,12 @@ def unreadable(path: Path, expected: str, cause: object) -> UserError:
 def archive_members(
     path: Path, wanted: Callable[[PurePosixPath], bool], expected: str
 ) -> list[tuple[PurePosixPath, bytes]]:
-    """The wanted files of a tar archive, sorted by name. Nothing is unpacked to disk."""
+    """The wanted files of a zip or tar archive, sorted by name. Nothing is unpacked to disk."""
     try:
+        if path.suffix == ".zip":
+            with zipfile.ZipFile(path) as zipped:
+                names = filter(wanted, map(PurePosixPath, zipped.namelist()))
+                return sorted((name, zipped.read(str(name))) for name in names)
         with tarfile.open(path) as archive:
             return sorted(
                 (name, file.read())
@@ -112,19 +112,7 @@ def archive_members(
                 if wanted(name := PurePosixPath(member.name))
                 and (file := archive.extractfile(member))
             )
-    except (tarfile.TarError, *BROKEN_STREAM) as error:
+    except (tarfile.TarError, zipfile.BadZipFile, *BROKEN_STREAM) as error:
         raise UserError(
             f"{path} is not readable: it is damaged. Replace it with {expected}"
         ) from error
-
-
-def loose_or_packed(data: Path, places: Sequence[str], origin: str) -> tuple[bytes, Path]:
-    """A file's content and where it was: at the first place, or in the archive at the second."""
-    loose, archive = (data / place for place in places)
-    if loose.exists():
-        return loose.read_bytes(), loose
-    if archive.exists():
-        expected = f"a tar archive that holds {loose.name}."
-        for _, content in archive_members(archive, lambda name: name.name == loose.name, expected):
-            return content, archive
-    raise UserError(f"{loose} is missing, and is not in {archive}. It is {origin}.")

@@ -9,11 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mrd._core.options import (
-    Count,
-    Positive,
-    PositiveOrZero,
-)
+from mrd._core.options import Count, Positive, PositiveOrZero
 
 SPIRAL_NOISE, CIRCLE_NOISE = 0.8, 0.1
 # A sample counts as on the target within this many deviations of the target's own noise.

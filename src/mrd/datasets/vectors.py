@@ -11,24 +11,14 @@ from gensim import downloader
 from gensim.models import KeyedVectors
 
 from mrd._core.errors import UserError
-from mrd._core.options import (
-    TwoOrMore,
-)
-from mrd.datasets.sources import Source, fetch, needs, unreadable
+from mrd._core.options import TwoOrMore
+from mrd.datasets.sources import SOURCES, unreadable
 from mrd.readers import word_vectors
 from mrd.readers.word_vectors import Vectors
 from mrd.store import files
 from mrd.text.sentence_models import as_folder
 
 log = logging.getLogger(__name__)
-
-SPACY_VECTORS = "vectors/en_core_web_lg-3.8.0.bin"
-SPACY_WHEEL = Source(
-    "vectors/en_core_web_lg-3.8.0-py3-none-any.whl",
-    "https://github.com/explosion/spacy-models/releases/download/en_core_web_lg-3.8.0/"
-    "en_core_web_lg-3.8.0-py3-none-any.whl",
-    "293e9547a655b25499198ab15a525b05b9407a75f10255e405e8c3854329ab63",
-)
 
 
 class SentenceModel(NamedTuple):
@@ -41,11 +31,9 @@ class TermCounts(NamedTuple):
     source: None = None
 
 
-@needs([SPACY_VECTORS, SPACY_WHEEL.name])
 def spacy(data: Path) -> Vectors:
-    path = data / SPACY_VECTORS
-    if not path.exists():
-        wheel = fetch(SPACY_WHEEL, data)
+    path = data / SOURCES["spacy"].name
+    if (wheel := SOURCES["spacy"].fetch(data)) != path:
         log.info("Converting %s to %s, once", wheel.name, path)
         try:
             convert_spacy(wheel, path)
@@ -54,7 +42,6 @@ def spacy(data: Path) -> Vectors:
     return Vectors(word_vectors.read(path), "spaCy en_core_web_lg 3.8.0", path)
 
 
-@needs(lambda settings: ["vectors/{model}/{model}.gz".format(**settings)])
 def glove(data: Path, model: str) -> Vectors:
     path = data / "vectors" / model / f"{model}.gz"
     if not path.exists():
@@ -71,7 +58,6 @@ def glove(data: Path, model: str) -> Vectors:
     return Vectors(word_vectors.read(path), model, path)
 
 
-@needs(lambda settings: [str(folder)] if (folder := as_folder(str(settings["model"]))) else [])
 def sentence(data: Path, model: str) -> SentenceModel:
     return SentenceModel(str(model), as_folder(str(model)))
 

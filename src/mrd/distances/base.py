@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from mrd._core import ragged
+from mrd._core.errors import UserError
 from mrd._core.inputs import Masses, PointSet, as_weighted_pair
 from mrd._core.transforms import can_read, lifted, uncompiled
 from mrd.kernels import Linear, has_rule, warn_if_saturated
@@ -73,6 +74,10 @@ class Distance(ABC):
         return False
 
     @property
+    def _is_ours(self) -> bool:
+        return type(self).__module__.startswith("mrd.")
+
+    @property
     def _working_type(self) -> torch.dtype:
         return torch.float64
 
@@ -84,10 +89,10 @@ class Distance(ABC):
         """
         if self._working_type == torch.float32:
             return 1e30
-        kernel, is_ours = getattr(self, "kernel", None), type(self).__module__.startswith("mrd.")
+        kernel = getattr(self, "kernel", None)
         if self._squares_its_kernel and isinstance(kernel, Linear):
             return 1e60
-        return WIDEST_SCALE if is_ours and not has_rule(kernel) else math.inf
+        return WIDEST_SCALE if self._is_ours and not has_rule(kernel) else math.inf
 
     def _for_types(self, *dtypes: torch.dtype) -> "Distance":
         """The distance to use on sets that have been rounded to these types."""
@@ -120,13 +125,15 @@ class Distance(ABC):
 
     def _measured(self, x: Tensor, y: Tensor, masses: Masses | None) -> Tensor:
         value = self.measure(x, y) if masses is None else self.measure_weighted(x, y, masses)
-        if not isinstance(value, Tensor) or value.numel() != len(x):
-            name = "measure" if masses is None else "measure_weighted"
+        method = f"{type(self).__name__}.measure" + ("" if masses is None else "_weighted")
+        if not isinstance(value, Tensor) or value.numel() != len(x) or not value.ndim:
             given = f"shape {tuple(value.shape)}" if isinstance(value, Tensor) else repr(value)
-            raise ValueError(
-                f"{type(self).__name__}.{name} must return a tensor of shape ({len(x)},), with one "
-                f"distance for each pair of sets in its batch, not {given}"
+            raise UserError(
+                f"{method} must return a tensor of shape ({len(x)},), with one distance for each "
+                f"pair of sets in its batch, not {given}"
             )
+        if not self._is_ours and can_read(value) and value.isnan().any():
+            raise UserError(f"{method} returned NaN for sets whose points are all finite")
         return value
 
 

@@ -8,7 +8,8 @@ from torch import Tensor
 
 from mrd._core import geometry
 from mrd._core.derivatives import root
-from mrd._core.inputs import Masses, check_choice, check_flag, check_positive
+from mrd._core.inputs import Masses
+from mrd._core.options import check_choice, check_flag, check_positive
 from mrd._core.transforms import can_read, refused
 from mrd.distances import discrepancy, in_blocks
 from mrd.distances.base import PRECISIONS, Distance

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from torch import Tensor
 
 from mrd._core.geometry import euclidean
-from mrd._core.inputs import Masses, check_flag
+from mrd._core.inputs import Masses
+from mrd._core.options import check_flag
 from mrd.distances import discrepancy
 from mrd.distances.base import Distance
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from torch import Tensor
 
 from mrd._core.derivatives import root
-from mrd._core.inputs import Masses, check_share
+from mrd._core.inputs import Masses
+from mrd._core.options import check_share
 from mrd.distances.subspace import RANK_TOLERANCE, OfSubspaces, over_angles
 
 

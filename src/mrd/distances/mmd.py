@@ -8,7 +8,8 @@ from torch import Tensor
 
 from mrd._core.derivatives import root, with_gradients
 from mrd._core.geometry import centred
-from mrd._core.inputs import Masses, check_choice, check_flag
+from mrd._core.inputs import Masses
+from mrd._core.options import check_choice, check_flag
 from mrd._core.transforms import can_read
 from mrd.distances import discrepancy
 from mrd.distances.base import PRECISIONS, Distance

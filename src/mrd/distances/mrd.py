@@ -8,7 +8,8 @@ from typing import Any
 
 from torch import Tensor
 
-from mrd._core.inputs import Masses, check_choice, check_count, check_share
+from mrd._core.inputs import Masses
+from mrd._core.options import check_choice, check_count, check_share
 from mrd._core.transforms import can_read
 from mrd.distances.base import SlowSolveWarning
 from mrd.distances.mutual import MutualRegression

@@ -13,13 +13,8 @@ from torch import Tensor
 
 from mrd._core.derivatives import by_shortcut, root, wants_gradient
 from mrd._core.geometry import or_even, with_root_weights
-from mrd._core.inputs import (
-    Masses,
-    PointSet,
-    check_choice,
-    check_positive,
-    check_share,
-)
+from mrd._core.inputs import Masses, PointSet
+from mrd._core.options import check_choice, check_positive, check_share
 from mrd._core.transforms import is_eager, lifted
 from mrd.distances.base import ConvergenceWarning, Solved, as_masses
 from mrd.distances.solution import Solution

@@ -6,7 +6,8 @@ import torch
 from torch import Tensor
 
 from mrd._core.derivatives import root
-from mrd._core.inputs import Masses, check_positive, check_share
+from mrd._core.inputs import Masses
+from mrd._core.options import check_positive, check_share
 from mrd.distances.subspace import RANK_TOLERANCE, Angles, OfSubspaces, over_angles
 from mrd.solvers.svd import TIE
 

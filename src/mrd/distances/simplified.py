@@ -8,7 +8,8 @@ import torch
 from torch import Tensor
 
 from mrd._core.derivatives import by_shortcut, root
-from mrd._core.inputs import Masses, check_choice, check_positive
+from mrd._core.inputs import Masses
+from mrd._core.options import check_choice, check_positive
 from mrd._core.transforms import can_read, uncompiled
 from mrd.distances import mutual
 from mrd.distances.base import PRECISIONS, as_masses

@@ -8,7 +8,8 @@ from torch import Tensor
 
 from mrd._core.derivatives import root, wants_gradient, with_gradients
 from mrd._core.geometry import or_even, shares
-from mrd._core.inputs import Masses, check_count, check_flag, check_positive
+from mrd._core.inputs import Masses
+from mrd._core.options import check_count, check_flag, check_positive
 from mrd.distances.base import ConvergenceWarning
 from mrd.distances.transport import Transport, check_order, ground_distances, unit
 from mrd.solvers.transport import entropic

@@ -11,7 +11,8 @@ from torch import Tensor
 
 from mrd._core.derivatives import by_shortcut, root
 from mrd._core.geometry import centred, shares
-from mrd._core.inputs import Masses, check_count
+from mrd._core.inputs import Masses
+from mrd._core.options import check_count
 from mrd.distances.base import Solved, as_masses
 from mrd.distances.transport import check_order, unit
 

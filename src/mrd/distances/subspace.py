@@ -9,7 +9,8 @@ import torch
 from torch import Tensor
 
 from mrd._core.geometry import with_root_weights
-from mrd._core.inputs import Masses, Points, PointSet, as_pair, check_share, floating_type
+from mrd._core.inputs import Masses, Points, PointSet, as_pair, floating_type
+from mrd._core.options import check_share
 from mrd.distances.base import Distance, Solved
 from mrd.solvers.regression.problem import EPS
 from mrd.solvers.svd import svd

@@ -7,7 +7,8 @@ from torch import Tensor
 from mrd._core import memory
 from mrd._core.derivatives import wants_gradient
 from mrd._core.geometry import euclidean
-from mrd._core.inputs import PointSet, check_positive
+from mrd._core.inputs import PointSet
+from mrd._core.options import check_positive
 from mrd.distances.base import Solved
 
 REMEDY = "SlicedWasserstein, Energy and MMD need no such matrices."

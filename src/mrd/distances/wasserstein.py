@@ -11,7 +11,8 @@ from torch import Tensor
 from mrd._core import memory
 from mrd._core.derivatives import wants_gradient, with_gradients
 from mrd._core.geometry import distance_table, shares
-from mrd._core.inputs import Masses, check_count
+from mrd._core.inputs import Masses
+from mrd._core.options import check_count
 from mrd.distances.base import ConvergenceWarning
 from mrd.distances.transport import REMEDY, Transport, check_order
 from mrd.solvers.transport import simplex

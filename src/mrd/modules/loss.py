@@ -7,7 +7,7 @@ from typing import Any
 from torch import Tensor, nn
 
 from mrd._core import ragged
-from mrd._core.inputs import check_flag
+from mrd._core.options import check_flag
 from mrd.distances.base import Distance
 from mrd.distances.debiased import DebiasedMRD
 from mrd.kernels import Kernel

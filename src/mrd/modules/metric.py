@@ -8,7 +8,8 @@ import torchmetrics
 from torch import Tensor
 from torchmetrics.utilities import dim_zero_cat
 
-from mrd._core.inputs import Points, as_points, check_count, check_flag
+from mrd._core.inputs import Points, as_points
+from mrd._core.options import check_count, check_flag
 from mrd.distances.base import Distance
 from mrd.distances.debiased import DebiasedMRD
 from mrd.modules import shards

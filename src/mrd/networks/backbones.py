@@ -11,7 +11,7 @@ from safetensors import SafetensorError
 from torch import Tensor, nn
 
 from mrd._core.errors import UserError
-from mrd._core.inputs import check_flag
+from mrd._core.options import check_flag
 from mrd._core.paths import expanded
 from mrd.networks.small_maps import fit_to_size, use_pointwise_products
 

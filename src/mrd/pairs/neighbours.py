@@ -8,7 +8,8 @@ import numpy as np
 import torch
 from tqdm.auto import tqdm
 
-from mrd._core.inputs import PointSet, check_count
+from mrd._core.inputs import PointSet
+from mrd._core.options import check_count
 from mrd.distances.base import Distance
 from mrd.pairs import batched, blocks, candidates, tiles
 from mrd.pairs.collection import Sets, checked

@@ -7,7 +7,8 @@ import numpy as np
 from scipy.sparse import csr_array
 from sklearn.cluster import KMeans
 
-from mrd._core.inputs import PointSet, WeightedSet, as_weighted, check_count
+from mrd._core.inputs import PointSet, WeightedSet, as_weighted
+from mrd._core.options import check_count
 
 ROUNDS = 10  # of k-means
 FLAT = 1e-6  # a direction with this share of the widest one's spread has none

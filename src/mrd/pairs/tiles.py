@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from torch import Tensor
 from tqdm.auto import tqdm
 
-from mrd._core.inputs import check_count
+from mrd._core.options import check_count
 from mrd.distances.base import Distance
 from mrd.distances.mrd import MRD
 from mrd.distances.sinkhorn import Sinkhorn

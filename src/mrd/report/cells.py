@@ -1,7 +1,6 @@
 """Sorting records into a table's cells."""
 
 import json
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -13,9 +12,6 @@ Cell = list[Record]  # one setting's runs, by seed; empty if it was not run
 Row = Sequence[Cell]
 
 NOT_RUN, NO_SCORE = "not run", "no score"
-# By a metric's name, or by its start where a scorer's name follows.
-_HIGHER = ("ami", "ari", "accuracy", "precision", "recall", "is", "coverage")
-_LOWER = ("mae", "fd", "fid", "kd", "kid", "energy")
 
 
 class Grid(NamedTuple):
@@ -120,12 +116,6 @@ def by_seed(row: Row, metric: str) -> dict[int, float]:
     ]
     shared = (seed for seed in scores[0] if all(seed in one for one in scores))
     return {seed: fmean(one[seed] for one in scores) for seed in shared}
-
-
-def direction(metric: str) -> int:
-    """1 if a higher score is better, −1 if a lower one is, and 0 if we do not know the metric."""
-    kind = re.sub(r"^(\w+_statistics_)?(oracle_|source_)?", "", metric).split("_")[0]
-    return (kind in _HIGHER) - (kind in _LOWER)
 
 
 def line(record: Record, /, **labels: object) -> dict[str, object]:

@@ -16,6 +16,7 @@ from mrd.report import cells, intervals
 from mrd.report.cells import Grid, Row
 from mrd.report.intervals import Estimate
 from mrd.report.render.table import Heading, Score, Table
+from mrd.store import records
 
 Spread = Literal["none", "deviation", "interval"]
 
@@ -28,7 +29,7 @@ class Column(NamedTuple):
     digits: int | None = 3  # None if the scores may be of any size
     # Whether the data sets are repeats, as random draws are. An interval then covers their choice.
     is_pooled: bool = False
-    direction: int = 0  # of a metric that `cells.direction` does not know
+    direction: int = 0  # of a metric that `records.direction` does not know
 
     def line(self, grid: Grid, row: Any) -> Row:
         line = grid.line(row, self.data)
@@ -43,7 +44,7 @@ class Column(NamedTuple):
 
     def lead(self, grid: Grid, row: Any, rival: Any) -> Estimate | None:
         """The mean of the cells' leads. Above 0 is better, if we know which way that is."""
-        sign, leads = self.direction or cells.direction(self.metric) or 1, []
+        sign, leads = self.direction or records.direction(self.metric) or 1, []
         for pair in zip(self.line(grid, row), self.line(grid, rival), strict=True):
             ours, theirs = intervals.of_cells(pair, self.metric)[::sign]
             if not (ours.by_repeat and theirs.by_repeat):
@@ -59,7 +60,7 @@ class Column(NamedTuple):
         text = f"{level.mean:.{digits}f}{self._spread(line, level, digits)}"
         if self.is_pooled and (ran := sum(map(bool, grid.line(row, self.data)))) < len(self.data):
             text += f" ({ran} of {len(self.data)})"
-        if not (sign := self.direction or cells.direction(self.metric)):
+        if not (sign := self.direction or records.direction(self.metric)):
             return Score(text)
         # Like competes with like: one budget, data set, network, scorer and kind of statistics.
         first, data = line[0][0], frozenset(cells.data_of(run) for cell in line for run in cell)

@@ -2,7 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
+from importlib import resources
 from itertools import combinations
+
+import yaml
 
 from mrd.report import cells, origins
 from mrd.report.cells import Grid
@@ -10,6 +13,7 @@ from mrd.store.records import Record
 
 # The ragged cells of a large sweep would bury a table's notes. Its CSV has every run.
 MOST_NAMED = 8
+_GUESSED = yaml.safe_load((resources.files("mrd.report") / "guesses.yaml").read_bytes())
 
 
 def origin(grid: Grid, *, materials: bool = True) -> list[str]:
@@ -18,7 +22,22 @@ def origin(grid: Grid, *, materials: bool = True) -> list[str]:
     repeated = Grid({key: cell for key, cell in grid.cells.items() if cell[1:] or key not in drawn})
     notes = [f"Means, and any ±, are over seeds {_seeds(repeated)}."] * bool(repeated.cells)
     notes += [f"Materials: {text}."] if materials and (text := origins.materials(grid.runs)) else []
-    return notes + _precisions(grid)
+    return notes + guesses(grid) + _precisions(grid)
+
+
+def guesses(grid: Grid) -> list[str]:
+    """At budget=paper, what we chose where the paper is silent. A rarer value names its rows."""
+    rows = defaultdict[str, dict[str, dict[str, None]]](dict)  # by option and value
+    for run in grid.firsts:
+        options = origins.options(run) if run.config["budget"]["name"] == "paper" else {}
+        for key in (key for key in _GUESSED.get(run.task, ()) if key in options):
+            rows[key.partition(".")[2]].setdefault(str(options[key]), {})[run.row] = None
+    named = []
+    for option, by_value in rows.items():
+        usual, *others = sorted(by_value, key=lambda value: -len(by_value[value]))
+        exceptions = "; ".join(f"{value} for {', '.join(by_value[value])}" for value in others)
+        named.append(f"{option}={usual}" + f" ({exceptions})" * bool(others))
+    return [f"Guessed, where the paper is silent: {', '.join(named)}."] * bool(named)
 
 
 def on_marks(lines: Iterable[Iterable[str]]) -> list[str]:

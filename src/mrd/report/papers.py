@@ -8,11 +8,12 @@ from typing import Any, Literal, NamedTuple
 
 from omegaconf import OmegaConf
 
-from mrd.report import cells, origins
+from mrd.report import cells, notes, origins
 from mrd.report.cells import Grid
 from mrd.report.claims import Protocol
 from mrd.report.comparison import Column
 from mrd.report.render.table import Score, Table
+from mrd.store import records
 from mrd.store.records import Record
 
 ABSENT, PAPER = "–", "paper"
@@ -63,7 +64,8 @@ class Layout(NamedTuple):
             header, lines = _transposed(header, lines)
         for line, before in pairwise(reversed(lines)):
             line[0] = "" if line[0] == before[0] else line[0]
-        footnote = f"In italics: {self.source}. {_basis(grid, settings, remarks)}"
+        basis = _basis(grid, settings, remarks)
+        footnote = " ".join([f"In italics: {self.source}.", basis, *notes.guesses(grid)])
         table = Table(self.caption, header, lines, [], number=self.number, footnote=footnote)
         return table._replace(methods_in=self.methods_in)
 
@@ -81,7 +83,7 @@ def _quoted(text: str, column: Column) -> str:
     """The paper's values compete among themselves, and never with ours."""
     if text == ABSENT:
         return text
-    sign, mean = cells.direction(column.metric), float(text.partition("±")[0])
+    sign, mean = records.direction(column.metric), float(text.partition("±")[0])
     return Score(text.replace("±", " ± "), sign * mean, PAPER if sign else None, is_quoted=True)
 
 

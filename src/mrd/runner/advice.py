@@ -15,6 +15,8 @@ from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 from mrd._core.errors import UserError
 
 EXPECTED = (UserError, OSError, HydraException, OmegaConfBaseException)
+# Hydra and Optuna raise these as ordinary errors.
+_PLAIN_COMPLAINTS = ("Config group override must be", "No trials are completed")
 # The command always sets HYDRA_FULL_ERROR, so it keeps the user's own value of it here.
 TRACEBACKS = "MRD_FULL_ERROR"
 
@@ -25,7 +27,7 @@ def wants_tracebacks() -> bool:
 
 def is_expected(error: Exception) -> bool:
     """Whether a message serves better than a traceback."""
-    return isinstance(error, EXPECTED) or str(error).startswith("Config group override must be")
+    return isinstance(error, EXPECTED) or str(error).startswith(_PLAIN_COMPLAINTS)
 
 
 def explain(error: Exception, arguments: list[str]) -> str:
@@ -34,10 +36,14 @@ def explain(error: Exception, arguments: list[str]) -> str:
         return f"{error.full_key} needs a value: add {error.full_key}=..."
     if isinstance(error, MissingConfigException) and error.options:
         group, _, name = str(error.missing_cfg_file).rpartition("/")
+        if (group, name) == ("hydra/sweeper", "optuna"):
+            return "hydra/sweeper=optuna needs another package: pip install hydra-optuna-sweeper"
         options = ", ".join(error.options)
         return (
             f"There is no {group}={name}.{guess(name, error.options)} The choices are: {options}."
         )
+    if message.startswith("No trials are completed"):
+        return "Every trial of the search failed."
     if isinstance(error, UserError | OSError):
         return message.split("\n\n")[0]
     if match := re.match(r"In 'dataset/(\w+)': Could not override 'vectors'", message):

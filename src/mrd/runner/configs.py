@@ -3,7 +3,7 @@
 import inspect
 import logging
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from importlib import resources
 from typing import Any
 
@@ -11,7 +11,7 @@ from omegaconf import DictConfig, OmegaConf
 
 from mrd._core import options
 from mrd._core.errors import UserError, as_user_error
-from mrd._core.inputs import check_count
+from mrd._core.options import check_count
 from mrd.runner import advice
 from mrd.store import identity
 from mrd.store.identity import Settings
@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 GROUPS = ("task", "dataset", "distance")
 # An option that the command line adds must lie in one of these, or something must refer to it.
-OPEN_TO_ADDITIONS = (*GROUPS, "tuned", "recipe", "needs")
+OPEN_TO_ADDITIONS = (*GROUPS, "tuned", "recipe", "needs", "expect")
 
 
 def of_run(settings: DictConfig, choices: dict[str, str]) -> Settings:
@@ -35,8 +35,7 @@ def of_run(settings: DictConfig, choices: dict[str, str]) -> Settings:
     del config["task"]["reads"], config["dataset"]["kind"]
     with as_user_error("Bad setting"):
         check_count(config["seed"], "seed", least=0)
-        check_options(config["task"], "task")
-        check_options(config["dataset"], "dataset")
+    check_options(config, identity.for_planning)
     _require_a_heeded_budget(config, choices.get("budget"))
     kernel = (config["distance"] or {}).get("kernel")
     if isinstance(kernel, str):
@@ -79,18 +78,19 @@ def _require_a_heeded_budget(config: Settings, option: str | None) -> None:
             log.warning(message, key)
 
 
-def check_options(settings: Any, place: str) -> None:
-    """Checks the options of a task or a data set, at any depth, by our code's annotations."""
-    if not isinstance(settings, dict):
-        return
-    code = identity.locate(settings["_target_"]) if "_target_" in settings else None
-    for owner in getattr(code, "__mro__", [code]):
-        if identity.is_ours(getattr(owner, "__module__", "")):
-            for name, annotation in inspect.get_annotations(owner).items():
-                if name in settings:
-                    options.check(settings[name], annotation, f"{place}.{name}")
-    for name, value in settings.items():
-        check_options(value, f"{place}.{name}")
+def check_options(config: Settings, describe: Callable[[str], identity.Part]) -> None:
+    """Checks the options of the task and the data set, at any depth, by our code's annotations."""
+
+    def check(settings: Any, place: str) -> None:
+        if isinstance(settings, dict):
+            rules = describe(settings["_target_"]).rules if "_target_" in settings else {}
+            for name, value in settings.items():
+                options.check(value, rules.get(name), f"{place}.{name}")
+                check(value, f"{place}.{name}")
+
+    with as_user_error("Bad setting"):
+        check(config["task"], "task")
+        check(config["dataset"], "dataset")
 
 
 def require_heeded_additions(

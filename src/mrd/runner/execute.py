@@ -1,4 +1,4 @@
-"""One job from start to finish: name it, skip it if it is done, seed it, run it, record it."""
+"""A job that has work to do: seed it, build its parts, run it, record it."""
 
 import logging
 import random
@@ -17,11 +17,11 @@ from omegaconf import DictConfig
 from threadpoolctl import threadpool_limits
 
 from mrd._core.errors import UserError, as_user_error, reason
-from mrd._core.inputs import check_count, check_positive
+from mrd._core.options import check_count, check_positive
 from mrd.runner import configs, provenance, staleness, tracking, workers
+from mrd.runner.origin import Origin
 from mrd.runner.plan import Plan
-from mrd.runner.sweeps import Origin
-from mrd.store import files, identity, progress, records
+from mrd.store import cache, files, identity, progress, records
 from mrd.store.records import Record
 from mrd.training.compute import choose_device
 from mrd.training.job import Job, Task
@@ -29,20 +29,25 @@ from mrd.training.job import Job, Task
 log = logging.getLogger(__name__)
 
 
-def execute(settings: DictConfig, plan: Plan, origin: Origin) -> Record:
-    """Runs the job unless it is finished and up to date."""
-    if staleness.reason(plan) or (record := records.read(plan.folder)) is None:
-        if progress.state(plan.folder) == progress.RUNNING:
-            log.info("Waiting for another process to finish %s", plan.folder)
-        with progress.lock(plan.folder):
-            if why := staleness.reason(plan):
-                staleness.set_aside(plan, why)
-            if (record := records.read(plan.folder)) is None:
-                record = _attempt(settings, plan, origin)
-                log.info("%s in %.1f s: %s", _scores(record), record.seconds, plan.folder)
-                return record
-    log.info("%s, finished earlier: %s", _scores(record), plan.folder)
-    return record
+def execute(settings: DictConfig, plan: Plan, origin: Origin) -> tuple[Record, bool]:
+    """The job's record, and whether it was made here, and not by a process that came first."""
+    _require_listed_as_coded(plan)
+    configs.check_options(plan.config, identity.from_code)  # A user's part may extend one of ours.
+    if progress.state(plan.folder) == progress.RUNNING:
+        log.info("Waiting for another process to finish %s", plan.folder)
+    with progress.lock(plan.folder):
+        if why := staleness.reason(plan):
+            staleness.set_aside(plan, why)
+        if record := records.read(plan.folder):
+            return record, False
+        return _attempt(settings, plan, origin), True
+
+
+def _require_listed_as_coded(plan: Plan) -> None:
+    """The run was named by the listing. This also imports every part, before any folder is made."""
+    for target in plan.targets:
+        if identity.from_code(target) != identity.for_planning(target) and identity.is_ours(target):
+            raise UserError(f"The options or the revision of {target} changed. Run make parts.")
 
 
 def _attempt(settings: DictConfig, plan: Plan, origin: Origin) -> Record:
@@ -87,17 +92,9 @@ def _run(settings: DictConfig, plan: Plan, origin: Origin) -> Record:
     task: Task = _build(plan.built, "task")
     distance, dataset = _build(plan.built, "distance"), _build(plan.built, "dataset")
     with as_user_error("Bad setting"):
-        mode = tracking.choose_mode(settings.wandb.mode, is_private=plan.is_private)
         device = _device(settings.device, plan)
         check_positive(settings.checkpoint_seconds, "checkpoint_seconds", or_zero=True)
-    defaults = {
-        "project": "mrd",
-        "run_group": plan.experiment or origin.group(config["names"]["task"]),
-        "run_job_type": config["names"]["task"],
-        "run_name": origin.run_name(folder.name),
-    }
-    chosen = {"project": settings.wandb.project, "entity": settings.wandb.entity, "config": config}
-    with tracking.mirror(mode, plan.outputs, defaults, **chosen) as mirror:
+    with tracking.mirror_of(settings, plan, origin) as mirror:
         seed = config["seed"]
         random.seed(seed)
         np.random.seed(seed % 2**32)
@@ -105,7 +102,7 @@ def _run(settings: DictConfig, plan: Plan, origin: Origin) -> Record:
         start = time.perf_counter()
         places = plan.data, plan.outputs / "cache", folder
         job = Job(seed, distance, dataset, *places, mirror.log, device, settings.checkpoint_seconds)
-        with plan.snapshot.watching():
+        with plan.snapshot.watching(), cache.only_since(plan.not_before):
             outcome = task.run(job)
         seconds = time.perf_counter() - start
         made_by = provenance.describe(job, outcome, plan)
@@ -118,7 +115,7 @@ def _run(settings: DictConfig, plan: Plan, origin: Origin) -> Record:
 
 def _kind_of(task: Task) -> str | None:
     """The name of the task of ours that this one is or extends, whose tables it can join."""
-    ours = (kind for kind in type(task).__mro__ if identity.is_ours(kind.__module__))
+    ours = identity.our_bases(type(task))
     return next((kind.__name__ for kind in ours if kind is not Task), None)
 
 
@@ -146,11 +143,3 @@ def _build(config: dict[str, Any], group: str) -> Any:
         # Hydra 1.3 wraps the part's own complaint, and 1.4 passes it on.
         cause = error.__cause__ if isinstance(error, InstantiationException) else None
         raise UserError(f"Bad setting in {group}: {reason(cause or error)}") from error
-
-
-def _scores(record: Record) -> str:
-    """A task lists its main metrics first."""
-    return ", ".join(
-        f"{name} {value if isinstance(value, int) else format(value, '.4g')}"
-        for name, value in list(record.metrics.items())[:3]
-    )

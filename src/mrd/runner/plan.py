@@ -1,14 +1,18 @@
 """What a job is, where it goes and what data it lacks, before anything runs."""
 
 import re
+import time
+from datetime import datetime
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from omegaconf import DictConfig
 
 from mrd._core.errors import UserError
 from mrd._core.paths import expanded
-from mrd.datasets import sources
+from mrd.datasets import needs
+from mrd.datasets.needs import Need
 from mrd.datasets.stand_ins import STAND_INS
 from mrd.runner import configs
 from mrd.store import files, identity, migrations, user_code
@@ -25,20 +29,40 @@ class Plan(NamedTuple):
     outputs: Path
     folder: Path
     snapshot: Snapshot
-    sources: dict[Path, str]  # The files in the data folder that it will read, with checksums.
-    missing: list[str]  # Those that are not there, some of which it would download.
-    revisions: dict[str, int]  # By each part's name.
-    users_code: dict[str, Any]  # The parts that are the user's own, by their `_target_`.
+    needs: list[Need]  # The published files and pretrained models that it will read.
     is_private: bool  # Whether it may read anything but the public and generated data sets.
+    not_before: float  # What was finished or cached before this time is made again.
+
+    @property
+    def targets(self) -> list[str]:
+        return [*dict.fromkeys(part["_target_"] for part in identity.parts(self.built))]
+
+    @property
+    def users_targets(self) -> list[str]:
+        return [target for target in self.targets if not identity.is_ours(target)]
+
+    @property
+    def missing(self) -> list[str]:
+        """The places in the data folder that it needs, and that are empty."""
+        return sorted(need.name for need in self.needs if not need.path and not need.is_on_the_hub)
+
+    def sources(self) -> dict[Path, str]:
+        """The files that are there, with their checksums. A model on the Hub counts by its name."""
+        paths = (need.path for need in self.needs if not need.is_on_the_hub)
+        # Another job's download may replace a source by its equal, so only the content counts.
+        return {path: self.snapshot.add(path, by_time=False) for path in paths if path}
 
     def code_fingerprints(self) -> dict[str, str | None]:
-        return {target: user_code.fingerprint(code) for target, code in self.users_code.items()}
+        return {target: user_code.fingerprint(target) for target in self.users_targets}
 
 
 def make(settings: DictConfig, choices: dict[str, str]) -> Plan:
     """Plans one job. `choices` maps each config group to the option chosen from it."""
     config = configs.of_run(settings, choices)
     built, data_name = _with_stand_ins(config, settings.dataset.kind)
+    for target in (part["_target_"] for part in identity.parts(built)):
+        if not find_spec(target.partition(".")[0]):
+            raise identity.not_found(target)
     data, outputs = (expanded(str(settings.paths[key])).absolute() for key in ("data", "outputs"))
     experiment = None if settings.experiment_name is None else str(settings.experiment_name)
     if experiment is not None and not re.fullmatch(r"\w[\w.-]*", experiment):
@@ -53,33 +77,25 @@ def make(settings: DictConfig, choices: dict[str, str]) -> Plan:
 
     by_content = identity.with_checksums(config, checksum)
     has_own_inputs = bool(snapshot.paths())
-    canonical = identity.canonical(by_content)
+    canonical = identity.canonical(by_content, identity.for_planning)
     folder = _folder(outputs, canonical, data_name)
     if not folder.exists():
         folder = migrations.earlier_folder(folder.parent, by_content) or folder
-    code = {part["_target_"]: identity.locate(part["_target_"]) for part in identity.parts(built)}
-    needed = [
-        path
-        for part in identity.parts(built)
-        for path in sources.look_for(code[part["_target_"]], data, part)
-    ]
-    # Another job's download may replace a source by its equal, so only the content counts.
-    present = {path: snapshot.add(path, by_time=False) for path in needed if path.exists()}
-    return Plan(
-        config=config,
-        identity=canonical,
-        built=built,
-        experiment=experiment,
-        data=data,
-        outputs=outputs,
-        folder=folder,
-        snapshot=snapshot,
-        sources=present,
-        missing=sorted(str(path.relative_to(data)) for path in needed if path not in present),
-        revisions={identity.name_of(target): identity.revision_of(code[target]) for target in code},
-        users_code={target: code[target] for target in code if not identity.is_ours(target)},
-        is_private=has_own_inputs or _names_a_source(built, needed) or _has_own_readers(config),
-    )
+    needed = needs.of(built, data)
+    is_private = has_own_inputs or _has_own_readers(config)
+    is_private |= any(need.is_users for need in needed)
+    places = experiment, data, outputs, folder
+    return Plan(config, canonical, built, *places, snapshot, needed, is_private, _rerun(settings))
+
+
+def _rerun(settings: DictConfig) -> float:
+    """The command writes its own time for rerun=true, so that all its jobs agree on one."""
+    if isinstance(rerun := settings.rerun, bool):
+        return time.time() if rerun else 0.0
+    try:
+        return datetime.fromisoformat(rerun).timestamp()
+    except (TypeError, ValueError) as error:
+        raise UserError(f"rerun must be true, false or a date and time, not {rerun!r}.") from error
 
 
 def _folder(outputs: Path, canonical: Settings, data_name: str) -> Path:
@@ -87,12 +103,6 @@ def _folder(outputs: Path, canonical: Settings, data_name: str) -> Path:
     task, dataset, distance = (re.sub(r"\W", "_", name) for name in names)
     name = f"{dataset}-{distance}-seed{canonical['seed']}-{identity.digest(canonical)}"
     return outputs / "runs" / task / name
-
-
-def _names_a_source(built: Settings, needed: list[Path]) -> bool:
-    """Whether a setting is the path of one of these sources, as for the user's own encoder."""
-    values = (value for part in identity.parts(built) for value in part.values())
-    return any(isinstance(value, str) and expanded(value).resolve() in needed for value in values)
 
 
 def _has_own_readers(config: Settings) -> bool:

@@ -11,6 +11,7 @@ from typing import Any
 import torch
 
 import mrd
+from mrd.runner import staleness
 from mrd.runner.plan import Plan
 from mrd.training.compute import processor
 from mrd.training.job import Job, Outcome
@@ -35,7 +36,7 @@ LIBRARIES = (
 def describe(job: Job, outcome: Outcome, plan: Plan) -> dict[str, Any]:
     compute = outcome.compute
     precision = " and ".join(sorted({compute.precision, *job.precisions_used}))
-    sources = _by_name([*dict.fromkeys(map(Path.absolute, (*outcome.sources, *plan.sources)))])
+    sources = _by_name([*dict.fromkeys(map(Path.absolute, (*outcome.sources, *plan.sources())))])
     return {
         "version": mrd.__version__,
         "commit": commit(),
@@ -44,7 +45,7 @@ def describe(job: Job, outcome: Outcome, plan: Plan) -> dict[str, Any]:
         "hardware": hardware()
         | {"device": compute.device.type, "precision": precision, "tf32": compute.tf32}
         | ({"gpu": compute.gpu} if compute.gpu else {}),
-        "revisions": plan.revisions,
+        "revisions": staleness.revisions(plan),
         "code": plan.code_fingerprints(),
         "data": {name: plan.snapshot.checksum(path) for name, path in sources.items()},
         "places": {

@@ -54,9 +54,9 @@ def _value(key: str, typed: str, may_sweep: bool) -> str:
         return ",".join(f"[{_items(one)}]" for one in lists)
     if key not in PATHS | NAMES:
         is_text = parsed is None and not re.search(r"^[\[{'\"]|,", typed)
-        return _in_quotes(typed) if is_text else typed
+        return in_quotes(typed) if is_text else typed
     if key in PATHS and typed != "null" and _exists(typed):
-        return typed if _is_read_as_typed(typed) else _in_quotes(typed)
+        return typed if _is_read_as_typed(typed) else in_quotes(typed)
     if parsed and parsed.is_sweep_override() and parsed.value_type != ValueType.SIMPLE_CHOICE_SWEEP:
         return typed  # range(), choice() and the like
     items = _ITEM.findall(typed)
@@ -78,7 +78,7 @@ def _name(typed: str) -> str:
     is_hydras = typed.lower() == "null" or re.search(r"^['\"]|\\|\$\{", typed)
     if _is_read_as_typed(typed) or (is_hydras and parsed and not parsed.is_sweep_override()):
         return typed
-    return _in_quotes(typed)
+    return in_quotes(typed)
 
 
 def _is_read_as_typed(typed: str) -> bool:
@@ -88,7 +88,7 @@ def _is_read_as_typed(typed: str) -> bool:
     return isinstance(value, str | int | float) and str(value) == typed
 
 
-def _in_quotes(text: str) -> str:
+def in_quotes(text: str) -> str:
     return QuotedString(text, Quote.double if "'" in text else Quote.single).with_quotes()
 
 

@@ -4,13 +4,18 @@ import logging
 import netrc
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from mrd._core.inputs import check_choice
+from omegaconf import DictConfig
+
+from mrd._core.errors import as_user_error
+from mrd._core.options import check_choice
 from mrd._core.paths import expanded
+from mrd.runner.origin import Origin
+from mrd.runner.plan import Plan
 from mrd.store.records import Record
 
 log = logging.getLogger(__name__)
@@ -115,6 +120,20 @@ def _quiet_wandb() -> Any:
     import wandb
 
     return wandb
+
+
+def mirror_of(settings: DictConfig, plan: Plan, origin: Origin) -> AbstractContextManager[Mirror]:
+    with as_user_error("Bad setting"):
+        mode = choose_mode(settings.wandb.mode, is_private=plan.is_private)
+    task = plan.config["names"]["task"]
+    defaults = {
+        "project": "mrd",
+        "run_group": plan.experiment or origin.group(task),
+        "run_job_type": task,
+        "run_name": origin.run_name(plan.folder.name),
+    }
+    chosen = {"project": settings.wandb.project, "entity": settings.wandb.entity}
+    return mirror(mode, plan.outputs, defaults, config=plan.config, **chosen)
 
 
 @contextmanager

@@ -8,6 +8,8 @@ import pickle
 import uuid
 import warnings
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import lru_cache, wraps
 from pathlib import Path
 from types import FunctionType
@@ -19,6 +21,22 @@ import torch
 from mrd.store import checkpoints, files, identity, snapshot, user_code
 
 Content = TypeVar("Content")
+
+_NOT_BEFORE = ContextVar("not_before", default=0.0)
+
+
+@contextmanager
+def only_since(time: float) -> Iterator[None]:
+    """Inside this block, an entry that was written before that time is made again."""
+    token = _NOT_BEFORE.set(time)
+    try:
+        yield
+    finally:
+        _NOT_BEFORE.reset(token)
+
+
+def _is_usable(path: Path) -> bool:
+    return path.exists() and path.stat().st_mtime >= _NOT_BEFORE.get()
 
 
 def place(cache: Path, kind: str, *recipe: str | bytes | np.ndarray | tuple[object, ...]) -> Path:
@@ -34,7 +52,7 @@ def place(cache: Path, kind: str, *recipe: str | bytes | np.ndarray | tuple[obje
 def tensors(entry: Path, make: Callable[[], dict[str, Any]]) -> dict[str, Any]:
     """Jobs that need the same entry wait for the first to make it."""
     with files.exclusive(path := entry.with_suffix(".safetensors")):
-        if (state := checkpoints.recover(path)) is None:
+        if not _is_usable(path) or (state := checkpoints.recover(path)) is None:
             state = make()
             snapshot.require_unchanged()
             checkpoints.save(path, state)
@@ -49,7 +67,8 @@ def array(
     The system refuses a map that may be written to, even privately, if it is larger than memory.
     """
     with files.exclusive(path := entry.with_suffix(f".{dtype}")):
-        if not path.exists() or path.stat().st_size != np.prod(shape) * np.dtype(dtype).itemsize:
+        size = np.prod(shape) * np.dtype(dtype).itemsize
+        if not _is_usable(path) or path.stat().st_size != size:
             with files.atomic(path) as temporary, temporary.open("wb") as file:
                 file.writelines(block.tobytes() for block in blocks)
                 snapshot.require_unchanged()
@@ -91,6 +110,8 @@ class _Describer(pickle.Pickler):
 
     def persistent_id(self, value: Any) -> object:
         """A description to write in the value's place, or None to leave the value to pickle."""
+        if type(value) in (int, float):  # 1 and 1.0 are one setting, as in a run's identity.
+            return f"the number {identity.canonical(value)}"
         if isinstance(value, torch.Tensor):  # Its own pickle holds its address.
             dense = value.detach().cpu().to_dense().flatten().contiguous().view(torch.uint8)
             return [value.dtype, [*value.shape], dense.numpy()]
@@ -100,7 +121,8 @@ class _Describer(pickle.Pickler):
             return None
         if identity.is_ours(value.__module__):
             return [value.__qualname__, identity.revision_of(value)]
-        if (code := user_code.fingerprint(value)) is None and value.__module__ == "__main__":
+        code = user_code.fingerprint(value.__module__)
+        if code is None and value.__module__ == "__main__":
             raise pickle.PicklingError("An edit to code that has no file cannot be noticed.")
         parts: list[object] = [
             value.__module__,

@@ -5,6 +5,7 @@ nobody has changed it since. To know that, a hidden receipt beside each output h
 file that has no receipt, as after it was copied, is kept, unless the command knows it by its form.
 """
 
+import glob
 import hashlib
 import os
 from collections.abc import Callable, Collection
@@ -52,8 +53,10 @@ class Destination(NamedTuple):
         checksums = [hashlib.sha256(content).hexdigest()]
         if self.path.exists():
             checksums.append(files.checksum(self.path))
-        files.write_text(_receipt(self.path), "\n".join(checksums) + "\n")
-        files.write_bytes(self.path, content)
+        receipt = ("\n".join(checksums) + "\n").encode()
+        for path, written in ((_receipt(self.path), receipt), (self.path.resolve(), content)):
+            files.remove_unfinished(path.parent, glob.escape(path.name))
+            files.write_bytes(path, written)
 
     def _objection(self) -> str | None:
         path, instead = self.path, f"To go on, {self.alternative}."

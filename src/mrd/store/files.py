@@ -20,7 +20,8 @@ CLUTTER = ("__MACOSX", "@eaDir", "Thumbs.db", "desktop.ini")
 # The hidden file that marks a folder of outputs, and what the commands write in such a folder.
 OUTPUTS_MARK = ".mrd-outputs"
 OUTPUTS = {"cache", "experiments", "figures", "outdated", "runs", "tables", "wandb"}
-OUTPUTS |= {"multirun.yaml", "report.html", "report.md", "report.tex"}
+OUTPUTS |= {"multirun.yaml", "optimization_results.yaml"}
+OUTPUTS |= {"report.html", "report.md", "report.tex"}
 # This matches text that a spreadsheet would run as a formula, but not a signed number.
 _FORMULA = re.compile(r"(?![+-][\d.,]+(?:[eE][+-]?\d+)?\Z)(?:\s*[=+\-@]|[\t\r])")
 
@@ -64,7 +65,7 @@ def remove_unfinished(folder: Path, pattern: str) -> None:
     """What `atomic` left of such files when it was killed. Nothing may be writing them now."""
     where, _, name = pattern.rpartition("/")
     for path in folder.glob(f"{where or '.'}/.{'[0-9a-f]' * 32}.{name}"):
-        path.unlink()
+        path.unlink(missing_ok=True)
 
 
 @contextmanager

@@ -15,6 +15,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+from mrd._core import options
 from mrd._core.errors import UserError, reason
 
 # A setting called `path` names a user's file or folder. This setting lists any others that do.
@@ -29,6 +30,7 @@ Reader = TypeVar("Reader", bound=Callable[..., Any])
 class Part(NamedTuple):
     defaults: Settings  # The defaults in its signature, in their canonical form.
     revision: int  # How many fixes have changed its results.
+    rules: Settings  # What its options' annotations allow, as `options.rule_of` puts it.
 
 
 def revised(revision: int) -> Callable[[Reader], Reader]:
@@ -67,22 +69,50 @@ def locate(target: str) -> Any:
             "HYDRA_FULL_ERROR=1 shows where."
         ) from error.value
     if code is None:
-        remedy = "" if is_ours(target) else " Its folder must be on PYTHONPATH."
-        raise UserError(f"There is no class or function {target}.{remedy}")
+        raise not_found(target)
     return code
+
+
+def not_found(target: str) -> UserError:
+    remedy = "" if is_ours(target) else " Its folder must be on PYTHONPATH."
+    return UserError(f"There is no class or function {target}.{remedy}")
 
 
 def from_code(target: str) -> Part:
     """A user's part has no defaults here, since any edit to its code repeats its runs anyway."""
     code = locate(target)
-    options = inspect.signature(code).parameters.values() if is_ours(target) else ()
-    defaults = {one.name: canonical(one.default) for one in options if one.default is not one.empty}
-    return Part(defaults, revision_of(code))
+    declared = inspect.signature(code).parameters.values() if is_ours(target) else ()
+    defaults = {
+        one.name: canonical(one.default) for one in declared if one.default is not one.empty
+    }
+    rules = {
+        name: rule
+        for owner in our_bases(code)
+        for name, annotation in inspect.get_annotations(owner).items()
+        if (rule := options.rule_of(annotation))
+    }
+    return Part(defaults, revision_of(code), rules)
+
+
+def our_bases(code: Any) -> list[Any]:
+    """Those among a class and its bases that are ours. A function stands for itself."""
+    owners = getattr(code, "__mro__", [code])
+    return [owner for owner in owners if is_ours(getattr(owner, "__module__", ""))]
 
 
 def from_listing(target: str) -> Part:
     """The same as `from_code` for our parts, without the seconds that importing them takes."""
-    return Part(**_listing().get(name_of(target), {"defaults": {}, "revision": 0}))
+    listed = _listing().get(name_of(target))
+    return Part(**listed) if listed else Part({}, 0, {})
+
+
+def is_listed(target: str) -> bool:
+    return name_of(target) in _listing()
+
+
+def for_planning(target: str) -> Part:
+    """Imports only a part of ours that `make parts` has not listed."""
+    return from_code(target) if is_ours(target) and not is_listed(target) else from_listing(target)
 
 
 @cache

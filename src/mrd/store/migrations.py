@@ -212,7 +212,7 @@ def earlier_folder(runs: Path, settings: Settings) -> Path | None:
     """
     dataset, distance = (re.sub(r"\W", "_", settings["names"][k]) for k in ("dataset", "distance"))
     start = f"{dataset}-{distance}-seed{settings['seed']}"
-    folders = (runs / f"{start}-{digest}" for digest in _digests(settings, identity.from_code))
+    folders = (runs / f"{start}-{digest}" for digest in _digests(settings, identity.for_planning))
     return next(filter(Path.exists, folders), None)
 
 

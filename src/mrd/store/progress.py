@@ -11,12 +11,11 @@ from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
-from mrd.store import files, migrations
-from mrd.store.records import FORMAT, RESULT
+from mrd.store import files, migrations, records
 
 NOTE, LOCK = "progress.json", ".lock"
-STATES = ("done", "running", "interrupted", "failed", "skipped", "to do")
-DONE, RUNNING, INTERRUPTED, FAILED, SKIPPED, TO_DO = STATES
+STATES = ("done", "running", "interrupted", "failed", "damaged", "skipped", "to do")
+DONE, RUNNING, INTERRUPTED, FAILED, DAMAGED, SKIPPED, TO_DO = STATES
 
 
 class Note(NamedTuple):
@@ -36,7 +35,7 @@ def note(
 ) -> None:
     """Writes why the run has not finished. Without a basis, it keeps that of the last note."""
     basis = read_note(folder).basis if basis is None else basis
-    fields = {"format": FORMAT, **Note(label, state, reason, basis)._asdict()}
+    fields = {"format": records.FORMAT, **Note(label, state, reason, basis)._asdict()}
     files.write_text(folder / NOTE, json.dumps(fields))
 
 
@@ -50,8 +49,11 @@ def read_note(folder: Path) -> Note:
 
 
 def state(folder: Path) -> str:
-    if (folder / RESULT).exists():
-        return DONE
+    try:
+        if records.read(folder):
+            return DONE
+    except records.Damaged:
+        return DAMAGED
     if (folder / LOCK).exists():
         try:
             with lock(folder).acquire(blocking=False):

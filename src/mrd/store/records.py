@@ -6,6 +6,7 @@ results/<name>.jsonl                    an experiment's records, bundled for the
 """
 
 import json
+import re
 import time
 from collections.abc import Iterable
 from pathlib import Path
@@ -20,6 +21,13 @@ CHECKPOINTS = "checkpoints"  # a folder, which the runner removes once the run i
 GRID = "samples.png"  # A GAN run's grid of samples.
 ON_HALF = "@half"  # In ami@half1, a score on the first random half of a run's items.
 SAMPLES = "samples.npz"  # A toy run's arrays `real` and `generated`.
+# By a metric's name, or by its start where a scorer's name follows.
+_HIGHER = ("ami", "ari", "accuracy", "precision", "recall", "is", "coverage")
+_LOWER = ("mae", "fd", "fid", "kd", "kid", "energy")
+
+
+class Damaged(UserError):
+    """A record is cut short, or lacks a field."""
 
 
 class Record(NamedTuple):
@@ -35,6 +43,12 @@ class Record(NamedTuple):
 
 
 STORED = ("task", "config", "identity", "metrics", "seconds", "provenance")
+
+
+def direction(metric: str) -> int:
+    """1 if a higher score is better, −1 if a lower one is, and 0 if we do not know the metric."""
+    kind = re.sub(r"^(\w+_statistics_)?(oracle_|source_)?", "", metric).split("_")[0]
+    return (kind in _HIGHER) - (kind in _LOWER)
 
 
 def _fields(record: Record) -> dict[str, Any]:
@@ -126,7 +140,7 @@ def _parse(content: bytes, path: Path, keys: tuple[str, ...]) -> dict[str, Any]:
             fields = migrations.upgraded(fields, path.parent.name)
             return fields | {key: fields[key] for key in keys}
     except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise UserError(f"{path} is damaged ({error!r}). Delete it and repeat the run.") from error
+        raise Damaged(f"{path} is damaged ({error!r}). Delete it and repeat the run.") from error
     raise UserError(
         f"{path} has format {fields['format']}, and this release reads {FORMAT}. Upgrade mrd."
     )

@@ -19,23 +19,33 @@ from mrd.store import files
 from mrd.store.identity import is_ours
 
 
-def fingerprint(code: object) -> str | None:
-    """A hash of a class's or a function's code, or None if it has no file, as in a notebook."""
-    if not (sources := sources_of(code)):
+def fingerprint(module: str) -> str | None:
+    """A hash of a module's code, or None if it has no file, as in a notebook."""
+    if not (sources := sources_of(module)):
         return None
     return hashlib.sha256(ascii(sorted(sources.values())).encode()).hexdigest()[:12]
 
 
-def sources_of(code: object) -> dict[Path, str]:
-    """The files behind a class or a function, each with its checksum or its bare code."""
-    module = sys.modules.get(getattr(code, "__module__", ""))
-    return _sources(module) if module and getattr(module, "__file__", None) else {}
+def sources_of(module: str) -> dict[Path, str]:
+    """The files behind a module, each with its checksum or its bare code. Nothing is imported.
+
+    Only the first part of a dotted name counts, so a `_target_` serves as well.
+    """
+    package = module.partition(".")[0]
+    if loaded := sys.modules.get(package):
+        return _as_loaded(loaded)
+    return _sources(_files_of(package, installed=True))
 
 
 @cache
-def _sources(module: ModuleType) -> dict[Path, str]:
+def _as_loaded(package: ModuleType) -> dict[Path, str]:
     """Read once, since a process goes on with the code that it has loaded."""
-    sources, waiting = {}, [Path(str(module.__file__)), *_files_of(module.__name__, installed=True)]
+    script = [Path(file)] if (file := getattr(package, "__file__", None)) else []
+    return _sources(script + _files_of(package.__name__, installed=True))
+
+
+def _sources(waiting: list[Path]) -> dict[Path, str]:
+    sources = {}
     while waiting:
         path = waiting.pop()
         if path in sources or not path.is_file():  # Editors leave links to nowhere.

@@ -12,7 +12,8 @@ from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted
 
 from mrd._core.errors import UserError
-from mrd._core.inputs import check_choice, check_count, off_torch
+from mrd._core.inputs import off_torch
+from mrd._core.options import check_choice, check_count
 from mrd._core.paths import expanded
 from mrd.clustering import ddsc
 from mrd.distances.base import Distance

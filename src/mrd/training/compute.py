@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from mrd._core.inputs import check_choice
+from mrd._core.options import check_choice
 
 log = logging.getLogger(__name__)
 

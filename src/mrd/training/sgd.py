@@ -7,12 +7,7 @@ from dataclasses import dataclass
 from torch import Tensor, nn
 from torch.optim import SGD
 
-from mrd._core.inputs import check_positive
-from mrd._core.options import (
-    Positive,
-    PositiveOrZero,
-    ShareOrZero,
-)
+from mrd._core.options import Positive, PositiveOrZero, ShareOrZero, check_positive
 
 
 @dataclass(frozen=True)

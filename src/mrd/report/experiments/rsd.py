@@ -67,7 +67,12 @@ def norms(grid: Grid) -> dict[str, Table]:
         for column in comparison.columns(comparison.each(grid.columns()), metrics)
     ]
     table = _under_both("Error against feature norm", grid, (run.row for run in firsts), shown)
-    table = table.with_notes("‖F‖ is the Frobenius norm of a batch of source features.")
+    powers = (run.config["task"]["feature_norm_power"] for run in grid.firsts)
+    forms = dict.fromkeys("(‖F‖² − R²)²" if power == 2 else "(‖F‖ − R)²" for power in powers)
+    table = table.with_notes(
+        "‖F‖ is the Frobenius norm of a batch of source features. Equation 8 is printed as "
+        f"(‖F‖² − R)², with R called the expected norm. Here it is {' or '.join(forms)}."
+    )
     return {"": table._replace(number="RSD A.2", figures={"": plots.feature_norms(panels)})}
 
 

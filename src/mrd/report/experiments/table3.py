@@ -27,7 +27,8 @@ LAYOUT = papers.LAYOUTS["table3"]
 AVERAGES = LAYOUT.means(-1)
 RULES = {"classes": "started from the source's class means", "clusters": "by AMI"}
 FINE_TUNED = ("Source only", "MMD", "MRD")
-FROZEN, BY_LABELS = "frozen_accuracy", "chosen_by_labels"
+FROZEN, BY_LABELS, TUNED = "frozen_accuracy", "chosen_by_labels", "oracle_accuracy_at_any_weight"
+ORACLE = "oracle has the weight and the step that the target's labels choose, as in the paper"
 BASELINE_GAP = 0.02  # the most by which our source only may miss the paper's
 
 column = cells.data_column(TRANSFERS)
@@ -35,8 +36,10 @@ column = cells.data_column(TRANSFERS)
 
 def tables(grid: Grid) -> dict[str, Table]:
     names, grid = [*TRANSFERS.values()], grid.with_metrics(_frozen_accuracy)
+    grid = grid.with_metrics(lambda run: {TUNED: best} if (best := _best_accuracy(run)) else {})
     groups = comparison.each(names) | {"Average": names} | comparison.each(grid.columns())
-    further = [Column("Oracle", names, "oracle_accuracy")]
+    oracle = Column("Average, oracle", names, TUNED)
+    further = [Column("Oracle step", names, "oracle_accuracy"), Column("Oracle", names, TUNED)]
     further += [Column("Frozen", names, FROZEN)] if cells.values(grid.runs, FROZEN) else []
     rows, data = [row for row in grid.rows(AVERAGES) if row in grid.rows()], []
     for method in grid.rows(FINE_TUNED if all(map(_tunes_last_stage, grid.runs)) else AVERAGES):
@@ -50,10 +53,15 @@ def tables(grid: Grid) -> dict[str, Table]:
     title, shown = "Every row on Office-31", comparison.columns(groups, {"": "accuracy"})
     details = comparison.of_scores(title, grid, rows, shown + further, *_notes(grid))
     figures = comparison.picture({"Average accuracy": shown[len(names)].panel(grid, AVERAGES)})
-    table = LAYOUT.table(grid, [column._replace(digits=4) for column in shown], ["steps"])
+    in_layout = [column._replace(digits=4) for column in (*shown, oracle)]
+    table = LAYOUT.table(grid, in_layout, ["steps"], [ORACLE])
+    by_labels = [column._replace(metric=TUNED) for column in shown]
+    title = "Oracle: Office-31 by the paper's own rule"
+    oracles = comparison.of_scores(title, grid, rows, by_labels, f"The {ORACLE}.")
     return {
         "": table._replace(data=data),
         "-details": details._replace(data=data, figures=figures),
+        "-oracle": oracles,
         "-weights": by_weight(grid),
     }
 
@@ -71,8 +79,7 @@ def _notes(grid: Grid) -> list[str]:
     return [
         f"The last step. The weight is chosen by k-means ({rules}), with no target label."
         + " Features are standardised within each domain." * any(task["frozen"] for task in tasks),
-        "Oracle: the average at that weight's best evaluation by target accuracy, as in the "
-        "paper's framework.",
+        f"Oracle step: the average at that weight's best evaluation. The {ORACLE}.",
         *_last_stage_notes([run for run in grid.runs if _tunes_last_stage(run)]),
     ]
 
@@ -152,12 +159,15 @@ def mrd_leads_when_fine_tuned(found: Evidence) -> list[Effect]:
     return effects
 
 
-def _best_by_labels(run: Record) -> dict[str, float]:
+def _best_accuracy(run: Record) -> float | None:
     """The best evaluation at any weight. The last stage is trained at only one of them."""
     name = "oracle_accuracy"
     names = [name] if _tunes_last_stage(run) else [key for key in run.metrics if name in key]
-    scores = [run.metrics[key] for key in names if key in run.metrics]
-    return {"accuracy": max(scores), BY_LABELS: 1} if scores else {}
+    return max((run.metrics[key] for key in names if key in run.metrics), default=None)
+
+
+def _best_by_labels(run: Record) -> dict[str, float]:
+    return {} if (best := _best_accuracy(run)) is None else {"accuracy": best, BY_LABELS: 1}
 
 
 def _substitutes(run: Record) -> dict[str, str]:

@@ -15,6 +15,7 @@ from mrd.report.own import runs as sweep
 from mrd.report.own.runs import ABSENT, OWNER, Conditions, Place, Run, name_of
 from mrd.report.own.selection import Choice, Selection
 from mrd.report.render.table import Heading, Table
+from mrd.store import records
 from mrd.store.records import Record
 
 Leads = list[Estimate | None]  # by column
@@ -38,7 +39,7 @@ class Request(NamedTuple):
         return self.against is not None or bool(self.choose_on)
 
     def directions(self) -> dict[str, int]:
-        known = {metric: cells.direction(metric) for metric in self.metrics}
+        known = {metric: records.direction(metric) for metric in self.metrics}
         return known | ({self.metrics[0]: self.direction} if self.direction else {})
 
 
@@ -166,7 +167,7 @@ def _with_implied_axes(
 
 
 def _spelt(metric: str) -> str:
-    return metric.upper() if len(metric) <= 3 and cells.direction(metric) else metric
+    return metric.upper() if len(metric) <= 3 and records.direction(metric) else metric
 
 
 def _heading(request: Request, place: Place) -> str:

@@ -11,14 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from mrd._core.errors import UserError
-from mrd._core.options import (
-    Count,
-    CountOrZero,
-    Positive,
-    PositiveOrZero,
-    ShareOrZero,
-    TwoOrMore,
-)
+from mrd._core.options import Count, CountOrZero, Positive, PositiveOrZero, ShareOrZero, TwoOrMore
 from mrd.kernels import ClassConditional
 from mrd.networks.backbones import Backbone
 from mrd.networks.transfer import Classifier

@@ -13,19 +13,14 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor, nn
-from torch_fidelity.feature_extractor_inceptionv3 import (
-    URL_INCEPTION_V3,
-    FeatureExtractorInceptionV3,
-)
+from torch_fidelity.feature_extractor_inceptionv3 import FeatureExtractorInceptionV3
 from torchmetrics.image import FrechetInceptionDistance, InceptionScore, KernelInceptionDistance
 from tqdm.auto import tqdm
 
 from mrd._core.errors import UserError
-from mrd._core.options import (
-    Count,
-)
+from mrd._core.options import Count
 from mrd._core.paths import expanded
-from mrd.datasets.sources import Source, fetch, unreadable
+from mrd.datasets.sources import SOURCES, unreadable
 from mrd.networks.backbones import Backbone, check_weights_path
 from mrd.readers.image_sets import ImageSet, resized, to_rgb
 from mrd.store import cache, files
@@ -34,11 +29,7 @@ from mrd.training.job import Job
 
 log = logging.getLogger(__name__)
 
-INCEPTION = Source(
-    "weights/weights-inception-2015-12-05-6726825d.pth",
-    URL_INCEPTION_V3,
-    "6726825d0af5f729cebd5821db510b11b1cfad8faad88a03f1befd49fb9129b2",
-)
+INCEPTION_CHECKSUM = "6726825d0af5f729cebd5821db510b11b1cfad8faad88a03f1befd49fb9129b2"
 BATCH_SIZE = 64
 SPLITS, SUBSETS, SUBSET_SIZE = 10, 20, 1000
 NEIGHBOURS = 5
@@ -48,6 +39,7 @@ class ScoringNetwork(NamedTuple):
     extract: Callable[[Tensor], tuple[Tensor, Tensor]]  # RGB bytes to features and logits
     metric_names: tuple[str, str, str]  # for the Fréchet distance, the kernel distance and IS
     description: str
+    # Its weights. With none they are random, and a low coverage is no sign of a collapse.
     sources: tuple[Path, ...]
 
 
@@ -73,9 +65,9 @@ class Scorer:
             return self._backbone(compute)
 
     def _inception(self, data: Path, device: torch.device) -> ScoringNetwork:
-        path = expanded(self.path) if self.path else fetch(INCEPTION, data)
+        path = expanded(self.path) if self.path else SOURCES["inception"].fetch(data)
         # The published file is a pickle, so no other content is opened under its name.
-        if not self.path and files.checksum(path) != INCEPTION.checksum:
+        if not self.path and files.checksum(path) != INCEPTION_CHECKSUM:
             raise unreadable(path, "the published Inception file", "its checksum differs")
         try:
             weights = _as_our_pickle(path) if self.path else str(path)
@@ -122,6 +114,13 @@ class Judge(NamedTuple):
     ) -> Self:
         network = scorer.load(job.data, compute)
         real = real_features(network, data.test[:samples], job.cache)
+        # Generated images come from no file, and their scores only show that the task runs.
+        if data.files and len(real) <= real.shape[1]:
+            log.warning(
+                "Too few samples: %d images against %d features. The Fréchet distance is then far "
+                "too high; compare it only at equal counts, or use the kernel distance.",
+                *real.shape,
+            )
         return cls(network, samples, real, floor(network, real, data.train[:samples], job.cache))
 
     def score(self, images: Tensor) -> dict[str, float]:
@@ -131,8 +130,10 @@ class Judge(NamedTuple):
     def distance_name(self) -> str:
         return self.network.metric_names[0]
 
-    def covered(self, scores: dict[str, float]) -> float:
+    def covered(self, scores: dict[str, float]) -> float | None:
         """The coverage among `scores`, as a share of the floor's."""
+        if not self.network.sources:
+            return None
         (name,) = (name for name in scores if name.startswith("coverage"))
         return scores[name] / best if (best := self.floor[f"floor_{name}"]) else 1.0
 
@@ -173,12 +174,6 @@ class _Extracted(nn.Identity):
 
 def score(network: ScoringNetwork, real: Tensor, images: Tensor) -> dict[str, float]:
     """The scores of generated `images`, which are bytes, against the features of `real` ones."""
-    if (fewest := min(len(real), len(images))) <= real.shape[1]:
-        log.warning(
-            "Too few samples: %d images against %d features. The Fréchet distance is then far too "
-            "high; compare it only at equal counts, or use the kernel distance.",
-            *(fewest, real.shape[1]),
-        )
     return _compare(network, real, **statistics(network, images))
 
 

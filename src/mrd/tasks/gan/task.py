@@ -12,13 +12,7 @@ from torch.optim import Adam
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn, update_bn
 
 from mrd._core.errors import UserError
-from mrd._core.options import (
-    Count,
-    Positive,
-    PositiveOrZero,
-    ShareOrZero,
-    TwoOrMore,
-)
+from mrd._core.options import Count, Positive, PositiveOrZero, ShareOrZero, TwoOrMore
 from mrd.distances.base import Distance
 from mrd.networks.gan import NOISE, Critic, Generator
 from mrd.readers import image_sets

@@ -1,10 +1,10 @@
 """Six kinds of problem, each in a form for choosing settings and a held-out one to report."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import torch
 from sklearn.datasets import load_digits
@@ -12,11 +12,9 @@ from torch import Tensor
 from torchvision.transforms.v2.functional import InterpolationMode, rotate
 
 from mrd.datasets import mnist
-from mrd.datasets.sources import needs
 from mrd.tasks.losses import models
 from mrd.tasks.losses.scores import Digits
 
-ON_DIGITS = ("drawing", "prior", "alignment")
 MNIST_IMAGES, MNIST_UNSEEN = 20_000, 5000
 
 
@@ -26,12 +24,6 @@ class Problem(NamedTuple):
     files: tuple[Path, ...] = ()
 
 
-def _mnist_file(name: str, settings: Mapping[str, Any]) -> Sequence[str]:
-    is_read = settings.get("held_out") and settings["problem"] in ON_DIGITS
-    return mnist.places("mnist", name) if is_read else []
-
-
-@needs(*(partial(_mnist_file, name) for name in mnist.LABELLED))
 def problems(
     data: Path,
     problem: Literal["thin", "round", "mixture", "drawing", "prior", "alignment"],
@@ -101,7 +93,7 @@ def _small_digits() -> tuple[Digits, str, tuple[Path, ...]]:
 
 
 def _mnist(data: Path) -> tuple[Digits, str, tuple[Path, ...]]:
-    pixels, classes, files = mnist.labelled_digits(data)
+    pixels, classes, files = mnist.labelled(data)
     images = torch.tensor(pixels[:MNIST_IMAGES]).view(-1, 28, 28) / 255
     images = torch.nn.functional.avg_pool2d(images, 2).flatten(1)
     labels = torch.tensor(classes[:MNIST_IMAGES]).long()

@@ -9,12 +9,7 @@ from torch import Tensor, nn
 
 from mrd import plots
 from mrd._core.errors import UserError
-from mrd._core.options import (
-    Count,
-    Positive,
-    PositiveOrZero,
-    TwoOrMore,
-)
+from mrd._core.options import Count, Positive, PositiveOrZero, TwoOrMore
 from mrd.datasets.factors import FactorTransfer, Split
 from mrd.networks.backbones import Backbone
 from mrd.networks.transfer import DomainCritic, regressor

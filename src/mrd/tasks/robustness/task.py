@@ -9,12 +9,7 @@ import torch
 from torch import Tensor
 
 from mrd import bounds, plots
-from mrd._core.options import (
-    Count,
-    Positive,
-    Share,
-    TwoOrMore,
-)
+from mrd._core.options import Count, Positive, Share, TwoOrMore
 from mrd.distances.mrd import MRD
 from mrd.kernels import Gaussian, Linear
 from mrd.training.job import Job, Outcome

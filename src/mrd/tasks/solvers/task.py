@@ -11,9 +11,7 @@ import numpy as np
 
 from mrd import plots
 from mrd._core.errors import as_user_error
-from mrd._core.options import (
-    Count,
-)
+from mrd._core.options import Count
 from mrd.distances.base import Distance
 from mrd.distances.mrd import MRD
 from mrd.kernels import Kernel, check_kernel

@@ -11,11 +11,7 @@ import numpy as np
 import torch
 
 from mrd._core.errors import UserError, as_user_error
-from mrd._core.inputs import check_count
-from mrd._core.options import (
-    Count,
-    TwoOrMore,
-)
+from mrd._core.options import Count, TwoOrMore, check_count
 from mrd.clustering import ddsc
 from mrd.clustering.calibration import Calibration
 from mrd.datasets.vectors import SentenceModel, Vectors

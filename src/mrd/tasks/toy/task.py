@@ -12,14 +12,7 @@ from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from mrd import plots
 from mrd._core.errors import UserError
-from mrd._core.inputs import check_count
-from mrd._core.options import (
-    Count,
-    Positive,
-    PositiveOrZero,
-    ShareOrZero,
-    TwoOrMore,
-)
+from mrd._core.options import Count, Positive, PositiveOrZero, ShareOrZero, TwoOrMore, check_count
 from mrd.datasets.toy import Target
 from mrd.store import files
 from mrd.store.records import SAMPLES

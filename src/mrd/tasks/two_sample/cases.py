@@ -1,24 +1,23 @@
 """The pairs of distributions on which tests are scored. In a null case the two are the same."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from numpy.random import Generator
 
 from mrd._core.errors import as_user_error
-from mrd._core.inputs import check_choice
-from mrd.datasets import mnist, office31
-from mrd.datasets.sources import needs
+from mrd._core.options import check_choice
+from mrd.datasets import mnist
+from mrd.datasets.needs import CASES_BACKBONE
+from mrd.datasets.photographs import OfficeDomain, office31
 from mrd.networks.backbones import Backbone
 from mrd.tasks.two_sample import generated
 from mrd.training.compute import Compute
 from mrd.training.features import Extractor
-
-BACKBONE = "resnet18.tv_in1k"
 
 Samples = tuple[np.ndarray, np.ndarray]
 
@@ -103,21 +102,13 @@ GENERATED = {
 # The rows a side, and the digits that the second sample lacks.
 MNIST = {"mnist_01": (75, (0, 1)), "mnist_49": (100, (4, 9)), "null_mnist": (50, ())}
 # The rows a side, the domain that is mixed into the second sample of Webcam, and its share.
-OFFICE: dict[str, tuple[int, office31.Domain, float]] = {
+OFFICE: dict[str, tuple[int, OfficeDomain, float]] = {
     "office_dslr": (20, "dslr", 1.0),
     "office_amazon": (50, "amazon", 0.2),
     "null_office": (50, "webcam", 0.0),
 }
 
 
-def _for(cases: Mapping[str, Any], places: Sequence[str]) -> Callable[..., Sequence[str]]:
-    return lambda settings: places if str(settings.get("case")) in cases else ()
-
-
-@needs(
-    *(_for(MNIST, mnist.places("mnist", file)) for file in mnist.LABELLED),
-    _for(OFFICE, office31.PLACES),
-)
 def cases(data: Path, cache: Path, case: str) -> Case:
     with as_user_error("Bad setting"):
         check_choice(case, "dataset.case", [*GENERATED, *MNIST, *OFFICE])
@@ -127,7 +118,7 @@ def cases(data: Path, cache: Path, case: str) -> Case:
 
 
 def _digits(data: Path, count: int, dropped: tuple[int, ...]) -> Case:
-    pixels, digits, files = mnist.labelled_digits(data)
+    pixels, digits, files = mnist.labelled(data)
 
     def draw(random: Generator) -> Samples:
         first, rest = np.split(random.permutation(len(pixels)), [count])
@@ -137,13 +128,13 @@ def _digits(data: Path, count: int, dropped: tuple[int, ...]) -> Case:
     return Case(f"the pixels of MNIST's digits{change}", draw, standardise=False, files=files)
 
 
-def _office(data: Path, cache: Path, count: int, other: office31.Domain, share: float) -> Case:
-    transfer, backbone = office31.office31(data, "webcam", other), Backbone(BACKBONE)
+def _office(data: Path, cache: Path, count: int, other: OfficeDomain, share: float) -> Case:
+    transfer, backbone = office31(data, "webcam", other), Backbone(CASES_BACKBONE)
     extractor = Extractor(backbone, 224, Compute(torch.device("cpu")), cache)
     own, foreign = (extractor.features(one.pictures) for one in (transfer.source, transfer.target))
     change = f", against {share:.0%} from {other}" if share else ""
     return Case(
-        f"{BACKBONE}'s features of Office-31's webcam{change}",
+        f"{CASES_BACKBONE}'s features of Office-31's webcam{change}",
         partial(_mixed, own.numpy(), foreign.numpy(), count, share),
         standardise=False,
         files=(*transfer.files, *backbone.sources()),

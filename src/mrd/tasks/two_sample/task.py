@@ -7,11 +7,7 @@ import numpy as np
 from tqdm.auto import trange
 
 from mrd import plots
-from mrd._core.inputs import check_choice
-from mrd._core.options import (
-    Count,
-    Share,
-)
+from mrd._core.options import Count, Share, check_choice
 from mrd.tasks.two_sample.contestants import TESTS, Trial, ours
 from mrd.training.job import Job, Outcome
 

@@ -1,0 +1,11 @@
+# @package _global_
+# An untrained generator of digits scores 376, and lower is better.
+dataset:
+  problem: drawing
+task:
+  steps: 40
+  batch_size: 64
+  equal_time: false
+
+expect: { score: [0, 360] }
+leave_out: [rsd, geodesic] # A batch spans all 64 pixels.
