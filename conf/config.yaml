@@ -4,8 +4,8 @@ defaults:
   - task: toy # each task chooses its default dataset
   - optional budget/base: cpu # a budget that builds on one of ours names that one here
   - budget: cpu # after the task, so that its values win
+  - sweeping # before the experiment, which may choose another sweeper
   - experiment: null
-  - override hydra/sweeper: grid
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 

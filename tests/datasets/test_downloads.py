@@ -1,5 +1,6 @@
 import hashlib
 import io
+import os
 import shutil
 import tarfile
 import zipfile
@@ -200,3 +201,17 @@ def test_a_reader_asks_for_the_sources_that_its_plan_names(options, tmp_path, mo
     with suppress(ValueError):  # Its sources are empty.
         instantiate(dataset, _convert_="all")(*[tmp_path] * (1 + takes_cache))
     assert asked == [need.name for need in needs.of(dataset, tmp_path) if not need.is_on_the_hub]
+
+
+@pytest.mark.parametrize("name", ["PACS.zip", "pacs.tar.gz"])
+def test_download_only_refuses_an_archive_that_is_cut_short(mrd_command, tmp_path, name):
+    whole = packed(name, {"kfold/photo/dog/a.jpg": os.urandom(9999), "kfold/b.jpg": b"b"})
+    (tmp_path / "data/images").mkdir(parents=True)
+    (tmp_path / "data/images" / name).write_bytes(whole[:5000])
+    with pytest.raises(SystemExit, match="Still missing: images/pacs"):
+        mrd_command(
+            "task=adaptation",
+            "dataset=pacs",
+            "task.backbone.pretrained=false",
+            "download_only=true",
+        )

@@ -216,3 +216,16 @@ def test_a_fix_to_one_of_our_distances_repeats_the_runs_of_its_subclass(
     monkeypatch.setitem(identity._listing()["Energy"], "revision", 1)
     mrd_command(*OWN, "task=text", "dry_run=true")
     assert "the code of Energy has changed" in caplog.text
+
+
+def test_ctrl_c_while_a_part_is_imported_stops_the_sweep(mrd_command, edit):
+    edit("edited.py", "import mrd", "import mrd\nraise KeyboardInterrupt")
+    with pytest.raises(SystemExit, match=r"^130$"):
+        mrd_command("-m", *TOY, "seed=0,1")
+
+
+def test_an_infinite_option_is_recorded(mrd_command, edit, caplog):
+    for _ in range(2):
+        (record,) = mrd_command(*OWN, "task=text", "distance.order=inf")
+    assert record["config"]["distance"]["order"] == float("inf")
+    assert "finished earlier" in caplog.text

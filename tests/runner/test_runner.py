@@ -123,6 +123,7 @@ def test_a_seed_fixes_the_result(mrd_command):
         ("distance.kernel=linear", "distance/kernel=linear"),
         ("task.tau=ten", "tau must be a whole number"),
         ("distance.solver=fast", "exact, search"),
+        ("dry_run=no", "dry_run must be true or false"),
         ("seed=-1", "seed must be"),
         ("~seed", "needs its seed"),
         ("~task.reads", "task.reads is not set"),

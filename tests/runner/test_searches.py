@@ -48,10 +48,21 @@ def test_a_failed_trial_counts_as_failed(search):
     [
         ("objective=amy", "no metric 'amy'. It has ami, ari"),
         ("objective=null", "would minimise ami"),
-        ("dry_run=true", "ran nothing"),
+        ("dry_run=true", "cannot be planned"),
         ("objective=amy hydra.sweeper.max_failure_rate=1", "Every trial"),
     ],
 )
 def test_a_search_without_a_sound_score_stops(search, options, message):
     with pytest.raises(SystemExit, match=message):
         search(*TEXT, "task.tau=choice(9,10)", *options.split(), may_fail=True)
+
+
+def test_an_experiments_file_may_choose_the_sweeper_and_its_direction(mrd_command, tmp_path):
+    (tmp_path / "conf/experiment").mkdir(parents=True)
+    (tmp_path / "conf/experiment/mine.yaml").write_text("""# @package _global_
+defaults: [override /hydra/sweeper: optuna, override /hydra/sweeper/sampler: grid]
+hydra: {sweeper: {direction: minimize, params: {task.n_clusters: "choice(2,3)"}}}
+""")
+    mrd_command("--config-dir", "conf", "experiment=mine", *TEXT)
+    best = OmegaConf.load(tmp_path / "outputs/optimization_results.yaml")
+    assert best.best_params == {"task.n_clusters": 2}

@@ -175,7 +175,7 @@ def test_a_rerun_computes_again_keeps_the_old_run_and_can_go_on(
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
         patch.setattr(TextClustering, "run", stop_at_seed_1)
         mrd_command(*sweep, "rerun=true")
-    mrd_command(*sweep, re.search(r"rerun=\S+(?=,)", capsys.readouterr().err)[0])
+    mrd_command(*sweep, re.search(r"rerun=\d\S+", capsys.readouterr().err)[0])
     assert caplog.messages[-1] == "1 already done, 1 done, 0 failed."
     kept = sorted(tmp_path.glob("outputs/outdated/*/result.json"))
     assert [path.read_bytes() for path in kept] == before and len(computed) == 1

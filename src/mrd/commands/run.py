@@ -12,7 +12,7 @@ import hydra
 from hydra.errors import ConfigCompositionException
 
 from mrd._core import terminal
-from mrd.runner import advice, launch, parsing, quoting, rows, sweeper
+from mrd.runner import advice, launch, parsing, quoting, rows, searches, sweeper
 
 MODE_FLAGS = {"-m", "--multirun", "-r", "--run", "-c", "--cfg", "-i", "--info", "-h", "--help"}
 
@@ -33,6 +33,7 @@ def main() -> None:
     typed = [rerun if argument.lower() == "rerun=true" else argument for argument in typed]
     parsing.parse_each_file_once()
     sweeper.register()
+    searches.unset_optunas_direction()
     try:
         try:
             _run(quoting.quoted(typed))
@@ -46,8 +47,8 @@ def main() -> None:
             raise
         terminal.fail(f"mrd: {advice.explain(error, sys.argv[1:])}")
     except KeyboardInterrupt:
-        change = f", with {rerun}," * is_rerun
-        print(f"mrd: interrupted. The same command{change} goes on from here.", file=sys.stderr)
+        change = f" In place of rerun=true, give it {rerun}" * is_rerun
+        print(f"mrd: interrupted. The same command goes on from here.{change}", file=sys.stderr)
         sys.exit(130)
 
 

@@ -61,7 +61,7 @@ def hub_folder() -> Path:
 def _of_part(part: Settings, data: Path) -> Iterator[Need]:
     def published(*names: str) -> Iterator[Need]:
         for source in map(SOURCES.__getitem__, names):
-            yield Need(source.name, source.present(data), partial(source.fetch, data))
+            yield Need(source.name, source.present(data), partial(source.fetch_whole, data))
 
     def read(*options: str) -> object:
         return identity.locate(part["_target_"])(data, *options)

@@ -50,6 +50,12 @@ class Source(NamedTuple):
             f"MRD_DATA at a folder that has it. {self.layout}".rstrip()
         )
 
+    def fetch_whole(self, data: Path) -> None:
+        """Also refuses an archive that was there already, and is cut short."""
+        path = self.fetch(data)
+        if path.suffix == ".zip" or ".tar" in path.suffixes:
+            archive_members(path, lambda member: False, "a whole copy.")
+
     def content(self, data: Path) -> tuple[bytes, Path]:
         """A small file's bytes, and where they were. It may lie in an archive with others."""
         path, name = self.fetch(data), PurePosixPath(self.name).name

@@ -51,6 +51,10 @@ def measure(
         return cached_nearest(sets, distance, min(tau, len(sets) - 1), folder)
     matrix.require_memory_for_graph(len(sets), tau, "task.pairs=nearest does without them.")
     found, seconds = cached_pairwise(sets, distance, folder, save_every)
+    if np.isinf(found.max()):
+        raise ValueError(f"{type(distance).__name__} is infinite for some of the pairs")
+    if found.max() <= 0 and found.min() < 0:
+        raise ValueError(f"{type(distance).__name__} is never positive: check its sign")
     return found.clip(min=0, out=found), seconds  # an unbiased estimate can be negative
 
 

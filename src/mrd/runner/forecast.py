@@ -74,6 +74,8 @@ def _estimate(request: Request, known: Sequence[Timed]) -> tuple[float, str]:
     runs = "the published runs" if is_published else "your runs"
     devices = " or ".join(sorted({run.device for run in alike}))
     basis = f"by {runs} of the {'nearest' if differences else 'same'} settings, on {devices}"
+    if any(name == "distance._target_" for name, _ in wanted - alike[0].settings):
+        basis += ". They had another distance, whose cost may be far from this one's"
     return fmean(run.seconds for run in alike), basis
 
 

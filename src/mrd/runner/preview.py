@@ -32,7 +32,7 @@ def show(requests: Sequence[Request]) -> None:
         state, why = request.state()
         states[state] += 1
         lacking = [] if state == progress.DONE else _missing([request])
-        waiting += [request] * (state != progress.DONE)
+        waiting += [request] * (state not in (progress.DONE, progress.SKIPPED))
         lack = f"missing: {', '.join(sorted(need.name for need in lacking))}" if lacking else ""
         log.info("%-12s %s", state, "; ".join(filter(None, [request.origin.label, why, lack])))
     counts = ", ".join(f"{count:,} {state}" for state, count in states.items())

@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 from omegaconf import DictConfig
 
-from mrd._core.errors import UserError
+from mrd._core.errors import UserError, as_user_error
+from mrd._core.options import check_flag
 from mrd.runner import configs, plan, staleness
 from mrd.runner.origin import Origin
 from mrd.runner.plan import Plan
@@ -24,6 +25,9 @@ class Request(NamedTuple):
         choices = dict(hydra.runtime.choices)
         if not origin.in_sweep and choices.get("experiment") and hydra.sweeper.get("params"):
             raise UserError(f"experiment={choices['experiment']} is a sweep, so add -m.")
+        with as_user_error("Bad setting"):
+            for name in ("dry_run", "download_only", "skip_missing", "our_rows"):
+                check_flag(settings[name], name)
         configs.require_heeded_additions(settings, choices, origin.overrides)
         return cls(settings, hydra, origin, plan.make(settings, choices))
 
@@ -31,7 +35,11 @@ class Request(NamedTuple):
         """One of `progress.STATES` or else OUTDATED, and for that, why."""
         state = progress.state(self.plan.folder)
         why = state != progress.DAMAGED and staleness.reason(self.plan)
-        return (OUTDATED, why) if why else (state, "")
+        if (why or state != progress.DONE) and self.is_skipped:
+            return progress.SKIPPED, ""
+        if why:
+            return OUTDATED, why
+        return progress.TO_DO if state == progress.SKIPPED else state, ""
 
     @property
     def is_skipped(self) -> bool:

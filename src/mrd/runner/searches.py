@@ -3,15 +3,15 @@
 import logging
 from typing import Any
 
+from hydra.core.config_store import ConfigStore
 from hydra.experimental.callback import Callback
 from omegaconf import DictConfig, OmegaConf, read_write
 
+from mrd._core import terminal
 from mrd._core.errors import UserError
 from mrd.runner.request import Request
 from mrd.store import records
 from mrd.store.records import Record
-
-log = logging.getLogger(__name__)
 
 
 def metric(record: Record, name: str) -> float:
@@ -24,17 +24,21 @@ def metric(record: Record, name: str) -> float:
 def objective(request: Request, record: Record | None) -> float | list[float] | None:
     """The metrics that `objective` names, or else the task's first."""
     names = _names(request.settings)
-    is_search = "n_trials" in request.hydra.sweeper
+    is_search = _is_search(request.hydra)
     if record is None and is_search:
-        raise UserError("A search needs a score from each trial, and this job ran nothing.")
+        raise UserError("A search needs a score from each trial, and this job was skipped.")
     # Clusters of unlabelled documents have no score, which matters only to a search.
     if record is None or not (is_search or (record.metrics and record.metrics.keys() >= {*names})):
         return None
     first = next(iter(record.metrics), "")
-    if not names and _minimises_unasked(request.hydra) and records.direction(first) > 0:
+    if not names and _lacks_a_direction(request.hydra) and records.direction(first) > 0:
         raise UserError(f"The search would minimise {first}. Add objective={first}.")
     scores = [metric(record, name) for name in names or [first]]
     return scores[0] if len(scores) == 1 else scores
+
+
+def _is_search(hydra: Any) -> bool:
+    return "n_trials" in hydra.sweeper
 
 
 def _names(settings: DictConfig) -> list[str]:
@@ -42,21 +46,33 @@ def _names(settings: DictConfig) -> list[str]:
     return [*map(str, named)] if OmegaConf.is_list(named) else [str(named)] * (named is not None)
 
 
-def _minimises_unasked(hydra: Any) -> bool:
-    direction = hydra.sweeper.get("direction")
-    is_typed = any("sweeper.direction=" in override for override in hydra.overrides.hydra)
-    return getattr(direction, "name", direction) == "minimize" and not is_typed
+def unset_optunas_direction() -> None:
+    """Its default is to minimise, which could not be told from a user's own choice of that."""
+    store = ConfigStore.instance()
+    if "optuna.yaml" in store.list("hydra/sweeper"):
+        stored = store.load("hydra/sweeper/optuna.yaml")
+        stored.node.direction = None
+        store.store("optuna", stored.node, "hydra/sweeper", provider=stored.provider)
+
+
+def _lacks_a_direction(hydra: Any) -> bool:
+    return "direction" in hydra.sweeper and hydra.sweeper.direction is None
 
 
 class Direction(Callback):
-    """Optuna minimises unless it is told otherwise, which would find the worst accuracy."""
+    """Unless the user gives a direction, a search looks for the objective's better side."""
 
     def on_multirun_start(self, config: DictConfig, **unused: Any) -> None:
-        sweeper, names = config.hydra.sweeper, _names(config)
-        if "direction" not in sweeper:
+        if not _is_search(config.hydra):
             return
+        if config.dry_run or config.download_only:  # Hydra would only warn of an exception here.
+            terminal.fail(
+                "mrd: A search cannot be planned, as its trials depend on each other. Leave out "
+                "the sweeper and the ranges, to see what one trial needs and costs."
+            )
         logging.getLogger("hydra_plugins").setLevel(logging.INFO)  # It logs the best trial.
-        if names and _minimises_unasked(config.hydra):
-            ways = ["maximize" if records.direction(name) > 0 else "minimize" for name in names]
-            with read_write(sweeper):
-                sweeper.direction = ways if ways[1:] else ways[0]
+        if _lacks_a_direction(config.hydra):
+            rises = [records.direction(name) > 0 for name in _names(config) or [""]]
+            ways = ["maximize" if it_rises else "minimize" for it_rises in rises]
+            with read_write(config.hydra.sweeper):
+                config.hydra.sweeper.direction = ways if ways[1:] else ways[0]

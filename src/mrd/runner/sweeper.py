@@ -68,9 +68,11 @@ class Grid(Sweeper):
                 with _noting(failures, origin):
                     requests.append(Request.of(settings, hydra, origin))
         counts = Counter[str]()
-        if self.config.download_only:
+        if not requests and not failures:
+            raise UserError("These tasks cannot see this distance learn, so none was run.")
+        if self.config.download_only and requests:
             preview.download(requests)
-        elif self.config.dry_run:
+        elif self.config.dry_run and requests:
             preview.show(requests)
         else:
             counts = self._carry_out(requests, failures)
@@ -112,7 +114,7 @@ class Grid(Sweeper):
         counts, waiting = Counter[str](), list[Request]()
         for request in requests:
             with _noting(failures, request.origin):
-                if request.state()[0] == progress.DONE or request.is_skipped:
+                if request.state()[0] in (progress.DONE, progress.SKIPPED):
                     counts["already done" if launch.carry_out(request) else "skipped"] += 1
                 else:
                     waiting.append(request)

@@ -64,6 +64,8 @@ def locate(target: str) -> Any:
     try:
         code = pydoc.locate(target)
     except pydoc.ErrorDuringImport as error:
+        if isinstance(error.value, KeyboardInterrupt):  # pydoc wraps even this.
+            raise error.value from None
         raise UserError(
             f"The module of {target} fails when it is imported: {reason(error.value or error)}. "
             "HYDRA_FULL_ERROR=1 shows where."

@@ -6,6 +6,7 @@ results/<name>.jsonl                    an experiment's records, bundled for the
 """
 
 import json
+import math
 import re
 import time
 from collections.abc import Iterable
@@ -56,7 +57,10 @@ def _fields(record: Record) -> dict[str, Any]:
 
 
 def write(record: Record) -> None:
-    text = json.dumps(_fields(record), indent=2, allow_nan=False)
+    floats = ((name, value) for name, value in record.metrics.items() if isinstance(value, float))
+    if broken := [name for name, value in floats if not math.isfinite(value)]:
+        raise UserError(f"The run's {broken[0]} is NaN or infinite, so it is not recorded.")
+    text = json.dumps(_fields(record), indent=2)  # An option may be infinite, as a norm's order.
     files.write_text(record.folder / RESULT, text + "\n")
 
 

@@ -28,7 +28,6 @@ AVERAGES = LAYOUT.means(-1)
 RULES = {"classes": "started from the source's class means", "clusters": "by AMI"}
 FINE_TUNED = ("Source only", "MMD", "MRD")
 FROZEN, BY_LABELS, TUNED = "frozen_accuracy", "chosen_by_labels", "oracle_accuracy_at_any_weight"
-ORACLE = "oracle has the weight and the step that the target's labels choose, as in the paper"
 BASELINE_GAP = 0.02  # the most by which our source only may miss the paper's
 
 column = cells.data_column(TRANSFERS)
@@ -54,10 +53,10 @@ def tables(grid: Grid) -> dict[str, Table]:
     details = comparison.of_scores(title, grid, rows, shown + further, *_notes(grid))
     figures = comparison.picture({"Average accuracy": shown[len(names)].panel(grid, AVERAGES)})
     in_layout = [column._replace(digits=4) for column in (*shown, oracle)]
-    table = LAYOUT.table(grid, in_layout, ["steps"], [ORACLE])
+    table = LAYOUT.table(grid, in_layout, ["steps"], [_oracle(grid)])
     by_labels = [column._replace(metric=TUNED) for column in shown]
     title = "Oracle: Office-31 by the paper's own rule"
-    oracles = comparison.of_scores(title, grid, rows, by_labels, f"The {ORACLE}.")
+    oracles = comparison.of_scores(title, grid, rows, by_labels, f"The {_oracle(grid)}.")
     return {
         "": table._replace(data=data),
         "-details": details._replace(data=data, figures=figures),
@@ -73,13 +72,20 @@ def _frozen_accuracy(run: Record) -> dict[str, float]:
     return {FROZEN: run.metrics[f"accuracy@{run.metrics['weight']:g}"]}
 
 
+def _oracle(grid: Grid) -> str:
+    rule = "oracle has the weight and the step that the target's labels choose, as in the paper"
+    return rule + ", but a last stage was trained at one weight only" * any(
+        map(_tunes_last_stage, grid.runs)
+    )
+
+
 def _notes(grid: Grid) -> list[str]:
     tasks = [run.config["task"] for run in grid.firsts]
     rules = origins.distinct(RULES[task["weight_rule"]] for task in tasks)
     return [
         f"The last step. The weight is chosen by k-means ({rules}), with no target label."
         + " Features are standardised within each domain." * any(task["frozen"] for task in tasks),
-        f"Oracle step: the average at that weight's best evaluation. The {ORACLE}.",
+        f"Oracle step: the average at that weight's best evaluation. The {_oracle(grid)}.",
         *_last_stage_notes([run for run in grid.runs if _tunes_last_stage(run)]),
     ]
 

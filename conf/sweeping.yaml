@@ -1,0 +1,2 @@
+defaults:
+  - override /hydra/sweeper: grid
