@@ -5,6 +5,7 @@ import runpy
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,7 @@ from helpers import pair
 import mrd
 from mrd.datasets import planted
 from mrd.pairs.compiled import layout
+from mrd.store import records
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -149,7 +151,17 @@ def test_the_walkthrough(tmp_path):
     script += "".join(re.findall(r"(?m)^\$ (runs=.*\n|.*dry_run=true\n)", page))
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     environment = os.environ | {"PATH": path, "WANDB_MODE": "disabled"}
-    output = subprocess.check_output(["sh", "-ec", script], cwd=tmp_path, env=environment).decode()
+    shell = partial(subprocess.check_output, shell=True, cwd=tmp_path, env=environment, text=True)
+    runs, _, reports = script.partition("mrd-report")
+    output = shell(f"set -e\n{runs}")
+    # A report refuses to compare runs on other files, so the stand-ins take the real checksums.
+    bundle = records.read_bundle(ROOT / "results/table1.jsonl")
+    real = next(run for run in bundle if run.config["names"]["dataset"] == "bbcsport")
+    for record in records.finished(tmp_path / "outputs", "table1"):
+        records.write(
+            record._replace(provenance=record.provenance | {"data": real.provenance["data"]})
+        )
+    output += shell(f"set -e\nexport PYTHONPATH=.\nmrd-report{reports}")
     assert all(line in output for line in ("10 done, 0 failed.", "Best value", "18 runs: 18 to do"))
     tables = tmp_path / "outputs/tables"
     assert "DDSC-Chamfer" in (tables / "table1.tex").read_text()

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from mrd.runner import execute
+from mrd.runner import staleness
+from mrd.runner.request import Request
 from mrd.store import identity, records
 
 pytestmark = pytest.mark.usefixtures("blank_pictures")
@@ -52,11 +53,12 @@ def plans(monkeypatch):
     """Jobs are planned and enrolled, and not run."""
     planned = []
 
-    def note(settings, plan, origin):
+    def as_finished(plan):
         planned.append(plan)
-        return records.Record(plan.folder, "", {}, {}, {}, 0, {}), True
+        return records.Record(plan.folder, "", {}, {}, {}, 0, {})
 
-    monkeypatch.setattr(execute, "execute", note)
+    monkeypatch.setattr(Request, "state", lambda _: ("done", ""))
+    monkeypatch.setattr(staleness, "current_record", as_finished)
     return planned
 
 
@@ -77,7 +79,7 @@ def test_commands_find_the_folders_that_they_had(mrd_command, plans, tmp_path):
             options.append("distance.penalty=0.1")
         if "dataset=reuters_dev" in options:  # So has this one.
             options.append("dataset.abstracts=false")
-        mrd_command("-m", *options)
+        mrd_command(*options)
         assert plans[-1].folder.name == name, command
 
 

@@ -76,7 +76,7 @@ def test_a_sweep_killed_again_and_again_ends_as_an_unbroken_one(tmp_path, unbrok
 
 @pytest.mark.slow
 def test_truncated_checkpoints_and_caches_are_made_again(tmp_path, unbroken):
-    processes.finish(processes.start(tmp_path, *SWEEP, signal_at=(signal.SIGKILL, 37)))
+    processes.finish(processes.start(tmp_path, *SWEEP, signal_at=(signal.SIGKILL, 48)))
     stored = list(tmp_path.glob("outputs/**/[!.]*.safetensors"))
     assert {"checkpoints", "features", "floors"} == {path.parent.name for path in stored}
     for path in stored:
@@ -127,7 +127,7 @@ def test_a_job_waits_for_the_process_that_has_it(tmp_path, mrd_command, status_c
 @pytest.mark.slow
 def test_an_interrupted_sweep_survives_a_move(tmp_path, unbroken, status_command):
     (first := tmp_path / "first").mkdir()
-    processes.finish(processes.start(first, *SWEEP, signal_at=(signal.SIGKILL, 37)))
+    processes.finish(processes.start(first, *SWEEP, signal_at=(signal.SIGKILL, 48)))
     shutil.move(first / "outputs", tmp_path)
     assert status_command("mine", "--outputs", tmp_path / "outputs").endswith("1 interrupted\n")
     assert processes.finish(processes.start(tmp_path, *SWEEP)) == 0
