@@ -6,6 +6,7 @@ from typing import Any
 from omegaconf import DictConfig, OmegaConf, __version__
 
 from mrd._core.paths import expanded
+from mrd.store.records import direction
 
 # Slurm's options that would clash with the one by which we ask for each resource.
 _OTHER_WAYS = {
@@ -48,6 +49,13 @@ def _ours(*rows: str, _root_: DictConfig) -> str:
     return "".join(f",{row}" for row in rows if _root_.our_rows)
 
 
+def _better(objective: Any) -> Any:
+    """${better:ami} is "maximize", as Optuna puts it. A list of metrics gives a list."""
+    if OmegaConf.is_list(objective):
+        return _node([*map(_better, objective)])
+    return "maximize" if direction(str(objective)) > 0 else "minimize"
+
+
 def _needs(resource: str, *, _root_: DictConfig, _parent_: DictConfig) -> Any:
     """For Slurm: what the budget needs, unless the user has asked for that in another way."""
     if resource == "cores" and _root_.get("threads"):
@@ -67,5 +75,5 @@ def _expanded(path: Any) -> str:
 _register = getattr(
     OmegaConf, "register_resolver" if __version__ >= "2.4" else "register_new_resolver"
 )
-for resolver in (_tuned, _tuned_bandwidth, _per_budget, _ours, _needs, _expanded):
+for resolver in (_tuned, _tuned_bandwidth, _per_budget, _ours, _better, _needs, _expanded):
     _register(resolver.__name__.lstrip("_"), resolver, replace=True)

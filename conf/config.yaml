@@ -36,8 +36,8 @@ wandb:
 # A run's folder is named by its settings, so Hydra needs no dated folders of its own.
 hydra:
   callbacks:
-    direction:
-      _target_: mrd.runner.searches.Direction
+    search:
+      _target_: mrd.runner.searches.Start
   output_subdir: null
   run:
     dir: ${expanded:${paths.outputs}}

@@ -198,8 +198,8 @@ def test_with_nothing_to_run_pytorch_is_not_imported(mrd_command, tmp_path, edit
     script = f"""
 import subprocess
 import sys
-from mrd.commands import run
 sys.modules["torch"] = None
+from mrd.commands import run
 for sys.argv[1:] in {commands}:
     run.main()
 """

@@ -15,7 +15,7 @@ pytestmark = pytest.mark.usefixtures("blank_pictures")
 
 def composed(*options):
     with initialize_config_module("mrd.conf", version_base="1.3"):
-        return compose("config", options, return_hydra_config=True)
+        return compose("config", [*options], return_hydra_config=True)
 
 
 def swept(config, start):

@@ -24,7 +24,7 @@ def main() -> None:
     # Hydra 1.3 warns if `version_base` is left out, and 1.4 if it is given.
     warnings.filterwarnings("ignore", "The version_base parameter is deprecated")
     # A list of allowed targets would end this warning of 1.4, but also refuse a user's own.
-    warnings.filterwarnings("ignore", r".*_target_='mrd\.runner\.searches\.Direction'")
+    warnings.filterwarnings("ignore", r".*_target_='mrd\.runner\.searches\.Start'")
     # Hydra refuses a flag in the middle of the options.
     typed = sorted(sys.argv[1:], key=lambda argument: argument not in quoting.SWEEP_FLAGS)
     # With its time, a rerun that is interrupted can go on, and need not start once more.
@@ -33,7 +33,7 @@ def main() -> None:
     typed = [rerun if argument.lower() == "rerun=true" else argument for argument in typed]
     parsing.parse_each_file_once()
     sweeper.register()
-    searches.unset_optunas_direction()
+    searches.let_the_objective_direct_optuna()
     try:
         try:
             _run(quoting.quoted(typed))

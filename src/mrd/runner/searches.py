@@ -5,7 +5,7 @@ from typing import Any
 
 from hydra.core.config_store import ConfigStore
 from hydra.experimental.callback import Callback
-from omegaconf import DictConfig, OmegaConf, read_write
+from omegaconf import DictConfig, OmegaConf
 
 from mrd._core import terminal
 from mrd._core.errors import UserError
@@ -46,22 +46,20 @@ def _names(settings: DictConfig) -> list[str]:
     return [*map(str, named)] if OmegaConf.is_list(named) else [str(named)] * (named is not None)
 
 
-def unset_optunas_direction() -> None:
-    """Its default is to minimise, which could not be told from a user's own choice of that."""
+def let_the_objective_direct_optuna() -> None:
+    """Its own default is to minimise, which would find the worst accuracy."""
     store = ConfigStore.instance()
     if "optuna.yaml" in store.list("hydra/sweeper"):
         stored = store.load("hydra/sweeper/optuna.yaml")
-        stored.node.direction = None
+        stored.node.direction = "${better:${objective}}"
         store.store("optuna", stored.node, "hydra/sweeper", provider=stored.provider)
 
 
 def _lacks_a_direction(hydra: Any) -> bool:
-    return "direction" in hydra.sweeper and hydra.sweeper.direction is None
+    return "direction" in hydra.sweeper and OmegaConf.is_interpolation(hydra.sweeper, "direction")
 
 
-class Direction(Callback):
-    """Unless the user gives a direction, a search looks for the objective's better side."""
-
+class Start(Callback):
     def on_multirun_start(self, config: DictConfig, **unused: Any) -> None:
         if not _is_search(config.hydra):
             return
@@ -71,8 +69,3 @@ class Direction(Callback):
                 "the sweeper and the ranges, to see what one trial needs and costs."
             )
         logging.getLogger("hydra_plugins").setLevel(logging.INFO)  # It logs the best trial.
-        if _lacks_a_direction(config.hydra):
-            rises = [records.direction(name) > 0 for name in _names(config) or [""]]
-            ways = ["maximize" if it_rises else "minimize" for it_rises in rises]
-            with read_write(config.hydra.sweeper):
-                config.hydra.sweeper.direction = ways if ways[1:] else ways[0]
