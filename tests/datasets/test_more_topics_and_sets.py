@@ -2,6 +2,7 @@ import io
 import tarfile
 
 import numpy as np
+import pytest
 
 from mrd.datasets import photographs, set_collections, short_texts
 from mrd.datasets.patches import patches
@@ -26,6 +27,9 @@ def test_short_texts_come_loose_or_from_an_archive(tmp_path):
     assert short_texts.stackoverflow(tmp_path)[:2] == (("C++\x85 or C?", "LINQ"), ("3", "18"))
     assert short_texts.banking77(tmp_path)[:2] == (("Lost, or\nstolen?",), ("card",))
     assert short_texts.gnad(tmp_path)[:2] == (('Grüße; "so"',), ("Web",))
+    (tmp_path / "text/banking77-test.csv").write_text("category,text\ncard,Lost\n")
+    with pytest.raises(ValueError, match="first line"):
+        short_texts.banking77(tmp_path)
 
 
 def test_a_quarter_of_pacs_says_so(tmp_path):

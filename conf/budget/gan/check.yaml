@@ -9,4 +9,4 @@ task:
   power: 1 # A square would hide the distance's sign.
 
 expect: { fd_test_resnet: [0, 0.25] }
-leave_out: [rsd, geodesic] # They need far more steps.
+leave_out: [rsd, geodesic] # They compare subspaces, and learn nothing in so few steps.

@@ -8,4 +8,4 @@ task:
   equal_time: false
 
 expect: { score: [0, 360] }
-leave_out: [rsd, geodesic] # A batch spans all 64 pixels.
+leave_out: [rsd, geodesic] # They compare subspaces, and need a batch smaller than the 64 pixels.

@@ -5,4 +5,4 @@ tuned:
     penalty: 0.03
 
 expect: { ami: [0.7, 1.01] }
-leave_out: [rsd, geodesic] # Every document spans most of the vectors' 20 dimensions.
+leave_out: [rsd, geodesic] # They compare subspaces, which tell little of these topics.

@@ -24,6 +24,8 @@ def banking77(data: Path) -> Corpus:
     content, path = SOURCES["banking77"].content(data)
     with as_user_error(f"{path} does not hold a table of texts and their categories"):
         texts, labels = zip(*csv.reader(io.StringIO(content.decode())), strict=True)
+        if (texts[0], labels[0]) != ("text", "category"):
+            raise ValueError("its first line is not text,category")
     return Corpus(texts[1:], labels[1:], path)
 
 

@@ -46,7 +46,7 @@ def describe(requests: Sequence[Request]) -> str:
     if not (total := sum(map(sum, seconds.values()))):
         return "No finished run is like these, so there is no estimate of their time."
     lines = (
-        f"  {_hours(sum(times)) if sum(times) else 'Nothing'} for {len(times):,}, {basis}."
+        f"  {_hours(sum(times)) if sum(times) else 'Unknown'} for {len(times):,}, {basis}."
         for basis, times in seconds.items()
     )
     return "\n".join([f"About {_hours(total)}, one job at a time and without downloads.", *lines])

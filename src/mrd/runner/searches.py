@@ -60,6 +60,8 @@ def _lacks_a_direction(hydra: Any) -> bool:
 
 
 class Start(Callback):
+    """Before a search: refuses what it cannot do, and lets its sweeper's findings be printed."""
+
     def on_multirun_start(self, config: DictConfig, **unused: Any) -> None:
         if not _is_search(config.hydra):
             return
