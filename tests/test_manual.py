@@ -25,8 +25,9 @@ OWN_DATA = {f"dataset={name}" for name in ("table", "folder", "points", "images"
 
 
 def blocks():
-    """test_docs.py runs those that start with cd, in a shell."""
-    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]:
+    """test_docs.py runs the walkthrough, and the blocks that start with cd, in a shell."""
+    pages = {*ROOT.glob("docs/*.md")} - {ROOT / "docs/walkthrough.md"}
+    for page in [ROOT / "README.md", *sorted(pages)]:
         found = re.findall(r"```sh\n(?!cd )(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
         for number, block in enumerate(found):
             needs_a_run = "<run>" in block.splitlines()[0]
