@@ -104,6 +104,7 @@ def test_each_experiment_asks_for_its_published_runs_in_their_rows(
 ):
     extras = {"table2": ["table2-normalisation", "table2-extended", "table2-extended-critic"]}
     extras |= {"table3": ["table3-dinov2", "table3-extended"], "figure2": ["figure2-extended"]}
+    extras["table2"].append("table2-extended-celeba")
     extras["table3"].append("table3-self-training")
     extras["figure2"].append("figure2-debiased")
     extras["table1-readings"] = ["table1-readings-rivals"]
