@@ -167,3 +167,9 @@ def test_a_named_index_is_a_column():
 def test_dates_that_are_mostly_gone_are_lost():
     y = orders(2).assign(placed=lambda y: y.placed.mask(y.index > 8))
     assert compare(orders(0), y).lost_columns == ("placed",)
+
+
+def test_objects_with_a_new_key_in_every_row_are_refused_before_they_become_columns():
+    frame = pd.DataFrame({"counts": [{f"word {k}": 1} for k in range(20_000)]})
+    with pytest.raises(ValueError, match="'counts' spans 400,000,000 cells"):
+        mrd.compare(frame, frame)

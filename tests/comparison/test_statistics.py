@@ -183,6 +183,14 @@ def test_noise_in_the_last_digits_goes_and_a_fine_measurement_stays(random):
     assert np.array_equal(pooling.without_noise(frequencies), frequencies)
 
 
+def test_what_cancelling_leaves_is_zero_and_tiny_values_of_few_bits_stay(random):
+    a, b = random.uniform(50, 150, (2, 1, 200)).round(2)
+    residues = (a + b) - a - b
+    assert residues.any() and not pooling.without_noise(residues).any()
+    gradients = torch.tensor(random.normal(0, 1e-10, (1, 200))).bfloat16().double().numpy()
+    assert np.array_equal(pooling.without_noise(gradients), gradients)
+
+
 def test_stray_copies_are_not_paired(random):
     """With four rows twice in each sample, a narrow kernel would put the true split first."""
     x, y = (np.vstack([one, one[:4]]) for one in random.normal(size=(2, 60, 10)))

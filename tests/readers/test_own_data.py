@@ -249,7 +249,7 @@ def npz(**arrays):
         ("a.csv", b"set,x,y\na,1,2\na,2,3\na,3,far\n", "line 4: 'y' holds 'far'"),
         ("a.csv", b"a,1,2\na,2,3\n", "no column 'set'.*dataset.header=false"),
         ("a.csv", b"set,x\na,1\na,\n", "line 3: 'x' holds ''"),
-        ("a.csv", b"set,x\n,1\n", "'set' is empty"),
+        ("a.csv", b"set,x\n,1\n", "the set, 'set', is empty"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -100,7 +100,7 @@ def test_a_large_change_in_any_column_is_never_no_difference(tmp_path, suffix):
             assert repr(NAMES[seed % len(NAMES)]) in str(error)
             verdicts.append("asked")
         # Under these names, numbers near 1.7e9 are Unix times by any reading.
-        is_a_time = frame.columns[0] in ("time", "t", "date", "created_at") and (
+        is_a_time = frame.columns[0] in ("date", "created_at") and (
             changed.dtype != object and 1e9 < changed.mean() < 2e9
         )
         assert verdicts[-1] != "no difference" or is_a_time, seed

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mrd._core.errors import OptionError, UserError
+from mrd._core.errors import OptionError
 from mrd.comparison import samples
 from mrd.comparison.dependence import subjects
 from mrd.comparison.samples import Samples, is_frame
 from mrd.comparison.splits import Groups
-from mrd.tables import kinds, labels, spelling
+from mrd.tables import formats, kinds, labels, spelling
 from mrd.tables.column import Column
 from mrd.tables.labels import ROW_LABELS
 from mrd.tables.spelling import key
@@ -56,6 +56,9 @@ def flattened(table: Table) -> Table:
     def leaves(name: str, cells: pd.Series) -> Iterator[pd.Series]:
         filled = cells.dropna() if first_nested(cells) is not None else cells[:0]
         if len(filled) and filled.map(pd.api.types.is_list_like).all():
+            entries = {k for cell in filled if isinstance(cell, dict) for k in cell}
+            width = max(len(entries), *map(len, filled))
+            formats.require_few(f"{table.source}'s column {name!r}", width * len(cells))
             inner = pd.DataFrame(filled.tolist(), filled.index, dtype=object)
             are_numbers = inner.size and inner.map(pd.api.types.is_number).all(axis=None)
             if are_numbers or isinstance(filled.iloc[0], dict):
@@ -109,11 +112,7 @@ def matched(tables: Sequence[Table]) -> tuple[Samples, Groups | None]:
 def groups(tables: Sequence[Table]) -> tuple[list[str], list[str]] | None:
     if (name := tables[0].options.group) is None:
         return None
-    a, b = (table.names_in(name, "group") for table in tables)
-    for table, side in zip(tables, (a, b), strict=True):
-        if "" in side:
-            raise UserError(f"{table.where(side.index(''))}: the group, {name!r}, is empty.")
-    return a, b
+    return tables[0].names_in(name, "group"), tables[1].names_in(name, "group")
 
 
 def _shared(tables: Sequence[Table]) -> tuple[list[str], dict[str, str]]:

@@ -17,7 +17,7 @@ ROWS_FOR_BANDWIDTH = 1000
 MOST_FLAGS, SIGNS = 20, 16
 # The relative gaps that arithmetic in float64, and storage in float32, leave between equal numbers.
 NOISE_64, NOISE_32 = 1e-12, 1.2e-7
-RESIDUE_BITS = 10
+RESIDUE_BITS = 6  # Even bfloat16, the coarsest type in use, has eight.
 
 
 class Pool(NamedTuple):
@@ -73,9 +73,11 @@ def without_noise(columns: np.ndarray) -> np.ndarray:
     """In each row of this array, numbers that differ only in their last digits become one."""
     columns = np.array(columns, order="C")
     # Where equal numbers should cancel, rounding leaves a small multiple of a tiny power of 2.
-    tiny = np.nonzero((abs(columns) < 1e-8) & (columns != 0))
-    is_residue = np.frexp(columns[tiny])[0] * 2**RESIDUE_BITS % 1 == 0
-    columns[tiny] = np.where(is_residue, 0, columns[tiny])
+    are_tiny = (abs(columns) < 1e-8) & (columns != 0)
+    for place in np.flatnonzero(are_tiny.any(1)):
+        digits, _ = np.frexp(columns[place, are_tiny[place]])
+        if np.mean(digits * 2**RESIDUE_BITS % 1 == 0) > 0.75:
+            columns[place, are_tiny[place]] = 0
     rising = np.sort(columns, axis=1) / 2
     gaps, sizes = np.diff(rising), abs(rising[:, 1:])
     for place in np.flatnonzero(((gaps > 0) & (gaps <= NOISE_32 * sizes)).any(1)):

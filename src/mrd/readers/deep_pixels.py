@@ -51,6 +51,7 @@ def _full(values: np.ndarray) -> Scale:
 
 def read(file: IO[bytes]) -> Pixels | None:
     """The image's full values, or None if it has eight bits. Only its header is read then."""
+    file.seek(0)
     start = file.read(32)
     file.seek(0)
     if start.startswith(TIFF):

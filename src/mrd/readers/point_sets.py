@@ -103,10 +103,6 @@ def _from_table(table: Table, label: str | None, any_units: bool) -> PointSets:
     names = table.names_in(set_column, "set")
     set_labels = dict.fromkeys(names, "")
     for index, (name, one) in enumerate(zip(names, table.labels(label), strict=True)):
-        if not name:
-            raise UserError(
-                f"{table.where(index)}: {set_column!r} is empty. Each point needs a set."
-            )
         if one and set_labels[name] not in ("", one):
             raise UserError(
                 f"{table.where(index)}: the set {name!r} has two labels, {set_labels[name]!r} and "

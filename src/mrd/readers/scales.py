@@ -73,10 +73,16 @@ def _checked(given: object) -> Scale:
 
 
 def _range(picture: Picture) -> Range | None:
-    _require_one_page(picture)
     with pictures.reading(picture) as file:
-        if (pixels := deep_pixels.read(file)) is None:
-            return None
+        is_a_stack = deep_pixels.is_a_stack(file)
+        pixels = None if is_a_stack else deep_pixels.read(file)
+    if is_a_stack:
+        raise UserError(
+            f"{picture.where()} has several pages or frames, and a network sees one. Save each as "
+            "an image of its own, or up to three channels as one colour image."
+        )
+    if pixels is None:
+        return None
     values = pixels.values[np.isfinite(pixels.values)].astype(float)
     shares = [0, STRAY, 1 - STRAY, 1]
     ends = np.quantile(values, shares, method="nearest").tolist() if values.size else [np.nan] * 4
@@ -125,13 +131,3 @@ def _is_blank(picture: Picture) -> bool:
     with pictures.reading(picture) as file, Image.open(file) as image:
         image.draft(None, (64, 64))  # a JPEG is then hardly decoded
         return np.ptp(image.convert("RGBA").getextrema(), axis=1).max() < BLANK
-
-
-def _require_one_page(picture: Picture) -> None:
-    with pictures.reading(picture) as file:
-        is_a_stack = deep_pixels.is_a_stack(file)
-    if is_a_stack:
-        raise UserError(
-            f"{picture.where()} has several pages or frames, and a network sees one. Save each as "
-            "an image of its own, or up to three channels as one colour image."
-        )

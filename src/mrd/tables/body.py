@@ -22,30 +22,12 @@ Ragged = dict[int, Row]  # The rows that had to be cut or padded, by their lines
 
 def under_header(table: Table, head: list[Row], above: list[int], ragged: Ragged) -> Table:
     """`head` has the first rows from the header on, and `above` the lines of any titles."""
-    cells, options, width = table.frame, table.options, table.frame.shape[1]
-    names, below = [*head[0]], [row for row in head[1:] if any(row)]
-    is_doubtful = options.header and not options.named & {*map(key, names)}
-    may_lack_header = is_doubtful and layout.looks_like_data(names, below)
-    row_labels = {row[0] for row in below if any(row[width - 1 :]) and "." not in row[0]}
-    if not options.header:
-        names = [str(place + 1) for place in range(width)]
-    elif len(names) + 1 == width and len(row_labels) > 0.8 * len(below):
-        names.insert(0, "")  # R leaves out the name of its row labels.
-
-    tail = zip(cells.index[-JUDGED:], rows_of(cells.tail(JUDGED)), strict=True)
-    tail_rows = {line: ragged.get(line, row) for line, row in tail}
-    left_out = {
-        "is above the table": above,
-        "is a footer": [*layout.footers(tail_rows, width, key(names[0]) == key(options.text))],
-    }
-    odd = dict(zip(cells.index[:1], head[options.header :], strict=False)) if options.header else {}
-    left_out["is a rule"] = [
-        k for k, row in (odd | ragged).items() if _RULE.fullmatch("".join(row))
-    ]
-    left_out["is a comment"] = [k for k, row in ragged.items() if _COMMENT.match("".join(row))]
-    if options.header and width > 1 and not may_lack_header:
+    names, may_lack_header = _names(table, head)
+    left_out = {"is above the table": above, **_notes(table, names, ragged)}
+    cells, width = table.frame, table.frame.shape[1]
+    if table.options.header and width > 1 and not may_lack_header:
         left_out["repeats the header"] = [*_equal_rows(cells, names)]
-        if head[1:] and layout.are_units(head[1], below[1:]):
+        if head[1:] and layout.are_units(head[1], [row for row in head[2:] if any(row)]):
             left_out["gives units"] = [cells.index[0]]
     if gone := {*_blank_rows(table), *chain(*left_out.values())}:
         cells = cells[~cells.index.isin(gone)]
@@ -65,6 +47,34 @@ def under_header(table: Table, head: list[Row], above: list[int], ragged: Ragged
     cells = cells.iloc[:, kept] if len(kept) < width else cells
     cells.columns = [names[k] for k in kept]
     return replace(table, frame=cells, may_lack_header=may_lack_header)
+
+
+def _names(table: Table, head: list[Row]) -> tuple[list[str], bool]:
+    """The columns' names, and whether the row that gave them looks like the others."""
+    names, below, width = [*head[0]], [row for row in head[1:] if any(row)], table.frame.shape[1]
+    if not table.options.header:
+        return [str(place + 1) for place in range(width)], False
+    is_doubtful = not table.options.named & {*map(key, names)}
+    may_lack_header = is_doubtful and layout.looks_like_data(names, below)
+    row_labels = {row[0] for row in below if any(row[width - 1 :]) and "." not in row[0]}
+    if len(names) + 1 == width and len(row_labels) > 0.8 * len(below):
+        names.insert(0, "")  # R leaves out the name of its row labels.
+    return names, may_lack_header
+
+
+def _notes(table: Table, names: Row, ragged: Ragged) -> dict[str, list[int]]:
+    """The lines of the rows whose form shows that they are no data, by what they are."""
+    cells, is_text = table.frame, key(names[0]) == key(table.options.text)
+    first, last = (
+        {line: ragged.get(line, row) for line, row in zip(some.index, rows_of(some), strict=True)}
+        for some in (cells.head(int(table.options.header)), cells.tail(JUDGED))
+    )
+    texts = {line: "".join(row) for line, row in (first | ragged).items()}
+    return {
+        "is a footer": [*layout.footers(last, cells.shape[1], is_text)],
+        "is a rule": [line for line, text in texts.items() if _RULE.fullmatch(text)],
+        "is a comment": [line for line in ragged if _COMMENT.match(texts[line])],
+    }
 
 
 def _equal_rows(cells: pd.DataFrame, row: Row) -> pd.Index:

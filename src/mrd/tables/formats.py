@@ -25,7 +25,7 @@ _BLANKS = re.compile(r"\s*")
 _JSON = "A JSON table is an array of objects, an object of columns, or an object on each line."
 
 
-def require_few(path: Path, cells: int, most: int = MOST_CELLS) -> None:
+def require_few(path: Path | str, cells: int, most: int = MOST_CELLS) -> None:
     if cells > most:
         raise UserError(f"{path} spans {cells:,} cells, and the limit is {most:,}.")
 

@@ -21,7 +21,7 @@ _NAMES = {
     "subject": f"({_PEOPLE})( name)?|(.* )?({_PEOPLE}|household|account|session|device) ?({_IDS})|"
     "(first |last |full |user ?|sur)?name|(.* )?(e ?mail|phone|address)",
     "id": f"(.* )?({_IDS}|serial)|id .*|index|idx|row|order|invoice|ticket|mrn|ssn|unnamed 0|",
-    "timestamp": "(.* )?(date|datetime|timestamp|ts|at|epoch|created|updated|modified)|time|t|when",
+    "timestamp": "(.* )?(date|datetime|timestamp|ts|at|epoch|created|updated|modified)|when",
     "calendar": "(.* )?(date|timestamp)|date .*|day|week|month|mnth|quarter|year|yr|period",
     "clock": "time|t|step|frame|(.* )?timestamp",
 }
@@ -74,6 +74,10 @@ def _are_unix_times(sides: Sequence[np.ndarray]) -> bool:
     return any(unit < least and most < min(2.2 * unit, least + 0.32 * unit) for unit in units)
 
 
+def _are_sorted(sides: Sequence[np.ndarray]) -> bool:
+    return all((steps > 0).any() != (steps < 0).any() for steps in map(np.diff, sides))
+
+
 def _count_the_rows(sides: Sequence[np.ndarray], is_even: bool, is_nameless: bool) -> bool:
     """Whether they count up, or never tie where any measurement would."""
     if not (is_even or are_whole(sides)):
@@ -93,7 +97,9 @@ def judged(column: Column, sides: Sequence[np.ndarray]) -> Column:
     hints = suggested_by(column.name)
     if min(map(len, sides)) >= FEWEST_ROWS and not column.unit:
         are_days = sides[0][0] > 19e6 and are_whole(sides) and all(map(_spell_dates, sides))
-        if are_days or ("timestamp" in hints and _are_unix_times(sides)):
+        # A bare "time" may be a duration in nanoseconds, unless it only ever goes forward.
+        is_a_stamp = "timestamp" in hints or ("clock" in hints and _are_sorted(sides))
+        if are_days or (is_a_stamp and _are_unix_times(sides)):
             return column._replace(kind="time", reason=DATES)
         steps = np.array([*map(_step, sides)])
         is_even = np.ptp(steps) < 1e-3 * steps[0]
@@ -110,11 +116,11 @@ def suspected(name: str, sides: Sequence[np.ndarray]) -> str:
     if not all(map(len, sides)):
         return ""
     hints, are_unix = suggested_by(name), sides[0][0] > 1e9 and _are_unix_times(sides)
-    if are_unix or "clock" in hints:
-        are_sorted = all(len(np.unique(np.diff(one)[np.diff(one) != 0] > 0)) == 1 for one in sides)
-        # A response_time may be in nanoseconds, and sizes in bytes may be sorted.
-        if are_sorted or (are_unix and "time" in name.lower()):
-            return "a time"
+    # A response_time may be in nanoseconds, and sizes in bytes may be sorted.
+    if (are_unix and "time" in name.lower()) or (
+        (are_unix or "clock" in hints) and _are_sorted(sides)
+    ):
+        return "a time"
     if not hints or not are_whole(sides) or not ("subject" in hints or shared(sides) < 0.5):
         return ""
     return "a time" if "calendar" in hints else "an id" if hints & {"subject", "id"} else ""

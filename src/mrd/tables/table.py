@@ -112,7 +112,10 @@ class Table:
 
     def names_in(self, wanted: object, option: str) -> list[str]:
         """The names of sets or groups as they were typed, but for what cannot be seen."""
-        return self.texts(wanted, option).str.strip().str.normalize("NFC").tolist()
+        names = self.texts(wanted, option).str.strip().str.normalize("NFC").tolist()
+        if "" in names:
+            raise UserError(f"{self.where(names.index(''))}: the {option}, {wanted!r}, is empty.")
+        return names
 
     def labels(self, wanted: object | None) -> list[str]:
         """A column of classes, with "" where there is none."""
