@@ -173,3 +173,53 @@ def test_objects_with_a_new_key_in_every_row_are_refused_before_they_become_colu
     frame = pd.DataFrame({"counts": [{f"word {k}": 1} for k in range(20_000)]})
     with pytest.raises(ValueError, match="'counts' spans 400,000,000 cells"):
         mrd.compare(frame, frame)
+
+
+def with_cells(name, cell, change):
+    """A frame for each sample. `cell` gets a generator, the row's number and the change."""
+    random = np.random.default_rng(0)
+    return [
+        pd.DataFrame({name: [cell(random, k, amount) for k in rows], "other": np.sin(range(80))})
+        for rows, amount in ((range(80), 0), (range(80, 160), change))
+    ]
+
+
+UNREAD = [
+    lambda random, _, change: f"tensor({random.normal(5 + change):.3f})",
+    lambda random, _, change: f"{random.normal(120 + 15 * change, 15):.0f}/{random.integers(99)}",
+    lambda random, _, change: f"{random.normal(50 + change):.2f}±0.8",
+    lambda random, _, change: f"~{random.normal(5000 + 300 * change, 300):.0f}",
+    lambda random, _, change: str(random.normal(change, 1, 8)),
+    lambda random, _, change: hex(int(random.normal(2e4 + 5e3 * change, 2e3))),
+    lambda random, _, change: ";".join(random.choice([*"abcdefghijkl"][change:][:9], 4)),
+]
+
+
+@pytest.mark.parametrize("cell", UNREAD)
+def test_a_change_in_cells_that_never_repeat_is_asked_about(cell):
+    assert mrd.compare(*with_cells("v", cell, 0), independent=True).verdict == "no difference"
+    with pytest.raises(ValueError, match=r"differ only in 'v'.*`ignore`"):
+        mrd.compare(*with_cells("v", cell, 3), independent=True)
+
+
+def test_numbers_that_are_called_a_category_hide_no_change():
+    a, b = with_cells("v", lambda random, _, change: random.normal(change), 2)
+    with pytest.raises(ValueError, match="differ only in 'v'"):
+        mrd.compare(a, b, categorical=["v"], independent=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "cell"),
+    [
+        ("v", lambda random, row, _: f"INV-{1000 + row}"),
+        ("v", lambda random, row, _: f"scan_2026_{3 * row + random.integers(3):04}_v2.mp4"),
+        ("v", lambda random, row, _: f"{row + 1}/2023"),
+        ("v", lambda random, row, _: random.bytes(16).hex()),
+        ("v", lambda random, row, _: ".".join(map(str, random.integers(1, 255, 4)))),
+        ("date", lambda random, row, _: f"2026:{1 + row // 28:02}:{1 + row % 28:02} 12:00:00"),
+        ("order_id", lambda random, row, _: f"A{10**5 * row + random.integers(10**5)}X"),
+    ],
+)
+def test_ids_raise_no_question(name, cell):
+    result = mrd.compare(*with_cells(name, cell, 0), independent=True)
+    assert result.verdict == "no difference" and result.column_kinds[name][0] == "identifier"

@@ -249,6 +249,11 @@ def npz(**arrays):
         ("a.csv", b"set,x,y\na,1,2\na,2,3\na,3,far\n", "line 4: 'y' holds 'far'"),
         ("a.csv", b"a,1,2\na,2,3\n", "no column 'set'.*dataset.header=false"),
         ("a.csv", b"set,x\na,1\na,\n", "line 3: 'x' holds ''"),
+        (
+            "a.csv",
+            b"set,x,y\n" + b"".join(b"a,%d,t(0.%d)\n" % (k % 3, k) for k in range(30)),
+            "'y'",
+        ),
         ("a.csv", b"set,x\n,1\n", "the set, 'set', is empty"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

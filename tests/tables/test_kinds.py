@@ -191,6 +191,7 @@ def test_kinds(name, a, b, kind):
             "a time",
         ),
         ("time", *RANDOM.normal([[1.2e9], [1.3e9]], 1e7, (2, 40)).round(), "a time"),
+        ("Date", *RANDOM.uniform([[45_000], [45_100]], [[45_030], [45_130]], (2, 20)), "a time"),
         ("month", [10] * 9, [11] * 9, "a time"),
         ("month", ["October"] * 9, ["November"] * 9, "a time"),
         ("dose", np.arange(20) / 2, 50 + np.arange(20) / 2, "a counter"),
@@ -272,14 +273,6 @@ def test_dates_that_have_lost_their_format():
 def test_a_stray_makes_no_dates_of_numbers(first):
     with pytest.raises(UserError, match="'lost' among numbers"):
         typed([*(round(first + k, 4) for k in range(30)), "lost"])
-
-
-@pytest.mark.parametrize(
-    "form", ["tensor({:.3f})", "{:.0f}/80", "{:.1f}±0.8", "~{:.0f}", "[{:.2f}]"]
-)
-def test_numbers_in_an_unknown_spelling_are_no_identifiers(form):
-    with pytest.raises(UserError, match=r"line 0: .*numbers cannot be read.*--ignore"):
-        typed([form.format(value) for value in 100 + np.arange(40) ** 1.5])
 
 
 @pytest.mark.parametrize(

@@ -100,7 +100,7 @@ def matched(tables: Sequence[Table]) -> tuple[Samples, Groups | None]:
     if not compared:
         reasons = [*((one.name, one.reason) for one in left_out), *lost.items()][:12]
         listed = "; ".join(f"{name!r} {why}" for name, why in reasons)
-        remedy = "For documents use {text}, and for files without a header {no_header}."
+        remedy = "For documents use {text}. For a table, check {separator} and {no_header}."
         is_a_file = isinstance(tables[0].source, Path)
         raise OptionError(f"No column can be compared: {listed}.", remedy if is_a_file else "")
     if told:

@@ -89,6 +89,8 @@ class Procedure:
         scores, partners = columns.of_samples(plan.samples, plan.pool, for_scores)
         if min(adjusted.values()) <= self.level and not samples.lost:
             self._ask_if_in_doubt(samples, groups, scores)
+        elif not samples.lost:
+            _ask_about_unread(samples)
         remedy = f"If the rows are independent after all, set {spell('independent')}."
         return Comparison(
             *effect.estimate(plan.pool, self.standardise, drawn, for_effect),
@@ -133,6 +135,18 @@ class Procedure:
         if tested.plan.is_grouped and possible * level < SPARE:
             return "The rows form too few groups. If they are independent, set {independent}."
         return "So few rows or groups cannot reach the level." if possible * level < 1 else ""
+
+
+def _ask_about_unread(samples: Samples) -> None:
+    """Raises if a column whose cells never repeat has changed, which the test cannot see."""
+    for column in (*samples.columns, *samples.left_out):
+        if column.hides_a_change:
+            raise OptionError(
+                f"The samples differ only in {column.name!r}, whose cells are no plain numbers "
+                "and hardly repeat.",
+                "If it is an id, name it in {ignore}. If not, give each number or choice in its "
+                "cells a column of its own.",
+            )
 
 
 def _sorted_out(distances: Any) -> tuple[list[str], dict[str, OwnDistance]]:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from mrd._core.errors import OptionError
 from mrd.tables import kinds, numbers, spelling
+from mrd.tables.column import Column
 from mrd.tables.table import Table
 
 log = logging.getLogger(__name__)
@@ -27,7 +28,7 @@ def chosen(table: Table, taken: Sequence[str], owners: np.ndarray, any_units: bo
         if column.kind == "number" and np.isfinite(column.values).all():
             found[name] = column.values
             troubles += [f"{name!r} may be {column.may_be}"] * bool(column.may_be)
-        elif column.kind == "number" or column.reason == kinds.MIXED:
+        elif column.kind == "number" or column.reason == kinds.MIXED or _is_unread(table, column):
             named(table, [name])  # This raises, with the line of the gap or the word.
         else:
             left_out.append(f"{name!r} (it {column.reason})")
@@ -49,6 +50,12 @@ def chosen(table: Table, taken: Sequence[str], owners: np.ndarray, any_units: bo
             "List the coordinates in {columns}, with such a column or without.",
         )
     return points
+
+
+def _is_unread(table: Table, column: Column) -> bool:
+    """Whether cells that never repeat hold fractions, as tensor(0.83) does and an id does not."""
+    cells = spelling.as_text(table.part(column.name).cells.head(200))
+    return column.reason == kinds.UNIQUE and cells.str.contains(r"\d\.\d").mean() > 0.5
 
 
 def named(table: Table, names: Sequence[object]) -> pd.DataFrame:

@@ -17,3 +17,4 @@ class Column(NamedTuple):
     levels: tuple[str, ...] = ()  # The names of a category's values.
     unit: str = ""
     may_be: str = ""  # What else it may be, such as "an id", if its values do not settle that.
+    hides_a_change: bool = False  # Its cells never repeat, and the samples' look unlike.

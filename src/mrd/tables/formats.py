@@ -56,7 +56,8 @@ def sheets(path: Path, wanted: str | None) -> dict[str, pd.DataFrame]:
                 near = range(1, min(max(filled, default=0), 20 * len(filled)))
                 frames[sheet.name] = frame.reindex(lines.union(near))
     except Exception as error:  # The reader's errors have no common base.
-        raise UserError(f"{path} cannot be read as a workbook ({reason(error)}).") from error
+        cause = f"{path} cannot be read as a workbook ({reason(error)})."
+        raise UserError(f"{cause} If it is text, give it the suffix .csv.") from error
     return frames
 
 

@@ -22,7 +22,6 @@ FEW_VALUES = 20  # A column with no more than these can be a category, whatever 
 MOST_UNITS = 6  # With more, the words after the numbers are no units, as in addresses.
 NUMBERS, DURATIONS, MIXED = "holds numbers", "holds durations", "holds a few numbers and words"
 UNIQUE, FREE_TEXT = "has another value in nearly every row", "holds free text"
-_MEASURED = r"(?:^|[^\d.:])\d+[.,]\d+(?:$|[^\d.])|[~<>±]\d|\d,-|^\d+/\d+$"
 STRAY = "Mend it or name it in {missing}, or else name its column in {categorical} or {ignore}."
 
 
@@ -43,10 +42,7 @@ def typed(name: str, parts: Sequence[Part], is_named: bool = False, remedy: str 
     dtypes = [part.cells.dtype for part in parts]
     has_categories = all(one == "category" and len(one.categories) <= FEW_VALUES for one in dtypes)
     if is_stated or has_categories or not (found := measured(name, parts, is_named)):
-        words = _of_words(name, parts, is_named or is_stated, is_stated)
-        for part in parts if words.reason in (UNIQUE, FREE_TEXT) else ():
-            _refuse_unread_numbers(part, remedy)
-        return words
+        return _of_words(name, parts, is_named or is_stated, is_stated)
     column, is_stray = found
     if column.kind == "time" and not is_named:
         return column
@@ -60,15 +56,6 @@ def typed(name: str, parts: Sequence[Part], is_named: bool = False, remedy: str 
     sides = zip(parts, _split(is_stray, parts), strict=True)
     part, stray = next((part, stray) for part, stray in sides if stray.any())
     raise part.error(int(stray.argmax()), column.reason.replace("holds", " among"), remedy)
-
-
-def _refuse_unread_numbers(part: Part, remedy: str) -> None:
-    """Cells such as 120/80 and tensor(0.83) never repeat, and yet they are no identifiers."""
-    some = spelling.trimmed(part.cells.iloc[:200], spelling.GAPS).str[:200]
-    is_measured = some.str.contains(_MEASURED).fillna(False)
-    wordings = some[is_measured].str.replace("[^A-Za-z]", "", regex=True).nunique()
-    if 2 * is_measured.sum() > some.count() and wordings <= MOST_UNITS:
-        raise part.error(int(is_measured.argmax()), ", whose numbers cannot be read", remedy)
 
 
 def _split(values: np.ndarray, parts: Sequence[Part]) -> list[np.ndarray]:
@@ -150,13 +137,17 @@ def _of_words(name: str, parts: Sequence[Part], is_named: bool, is_stated: bool 
         return Column(name, "text", "is empty", values * np.nan)
     is_personal = "subject" in labels.suggested_by(name) or all("@" in one for one in some)
     sides = _filled(values, parts)
-    if not is_named and len(distinct) > FEW_VALUES / 2 and not labels.one_takes_over(sides):
-        if sum(len(np.unique(side)) for side in sides) > 0.8 * sum(map(len, sides)):
-            if np.mean([len(one.split()) for one in some]) > 5:
-                return Column(name, "text", FREE_TEXT, values)
-            return Column(name, "identifier", UNIQUE, values)
-        if is_personal:
-            return Column(name, "identifier", labels.PEOPLE, values)
+    is_varied = len(distinct) > FEW_VALUES / 2 and not labels.one_takes_over(sides)
+    is_unique = is_varied and sum(map(len, map(np.unique, sides))) > 0.8 * sum(map(len, sides))
+    is_prose = np.mean([sum(word[0].isalpha() for word in one.split()) for one in some]) > 5
+    hides = is_unique and not (is_prose or is_personal)
+    hides = hides and labels.look_unlike(name, [side.dropna().array for side in cells])
+    if is_unique and not is_named and is_prose:
+        return Column(name, "text", FREE_TEXT, values)
+    if is_unique and not is_named:
+        return Column(name, "identifier", UNIQUE, values, hides_a_change=hides)
+    if is_varied and is_personal and not is_named:
+        return Column(name, "identifier", labels.PEOPLE, values)
     # One sample's None may be the other's empty cell, or a value that the other has lost.
     for k, part in enumerate(() if is_stated else parts):
         if cells[k - 1].hasnans > cells[k].hasnans:
@@ -173,4 +164,5 @@ def _of_words(name: str, parts: Sequence[Part], is_named: bool, is_stated: bool 
     may_be = "" if is_named else labels.suspected(name, _filled(values, parts))
     if is_personal and not is_named:  # What may name people is not shown.
         levels, may_be = [f"value {k + 1}" for k in range(len(levels))], "an id"
-    return Column(name, "category", "holds values that repeat", values, tuple(levels), "", may_be)
+    reason = UNIQUE if is_unique else "holds values that repeat"
+    return Column(name, "category", reason, values, tuple(levels), "", may_be, hides)

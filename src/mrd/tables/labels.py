@@ -9,6 +9,7 @@ from functools import cache
 
 import numpy as np
 from scipy.special import pdtr
+from scipy.stats import mannwhitneyu
 
 from mrd.tables.column import Column
 
@@ -20,7 +21,7 @@ _IDS = "id|[pusc]id|uuid|guid|key|identifier|no|nr|num|number|ref|code"
 _NAMES = {
     "subject": f"({_PEOPLE})( name)?|(.* )?({_PEOPLE}|household|account|session|device) ?({_IDS})|"
     "(first |last |full |user ?|sur)?name|(.* )?(e ?mail|phone|address)",
-    "id": f"(.* )?({_IDS}|serial)|id .*|index|idx|row|order|invoice|ticket|mrn|ssn|unnamed 0|",
+    "id": f"(.* )?({_IDS}|serial)|id .*|index|idx|row|seed|order|invoice|ticket|mrn|ssn|unnamed 0|",
     "timestamp": "(.* )?(date|datetime|timestamp|ts|at|epoch|created|updated|modified)|when",
     "calendar": "(.* )?(date|timestamp)|date .*|day|week|month|mnth|quarter|year|yr|period",
     "clock": "time|t|step|frame|(.* )?timestamp",
@@ -121,6 +122,36 @@ def suspected(name: str, sides: Sequence[np.ndarray]) -> str:
         (are_unix or "clock" in hints) and _are_sorted(sides)
     ):
         return "a time"
-    if not hints or not are_whole(sides) or not ("subject" in hints or shared(sides) < 0.5):
+    is_a_date = {"calendar", "timestamp"} <= hints  # A spreadsheet's days have fractions.
+    if not hints or not (is_a_date or are_whole(sides)):
+        return ""
+    if "subject" not in hints and shared(sides) >= 0.5:
         return ""
     return "a time" if "calendar" in hints else "an id" if hints & {"subject", "id"} else ""
+
+
+def look_unlike(name: str, sides: Sequence[Sequence[str]]) -> bool:
+    """Whether cells that never repeat differ between the samples, in their numbers or characters.
+
+    They may be measurements in a spelling that we cannot read, such as 120/80. An id or a time has
+    such a name, or counts up, or is random and so looks alike in both samples.
+    """
+    is_a_label = suggested_by(name) & {"id", "timestamp"}
+    if is_a_label or len(sides) < 2 or min(map(len, sides)) < FEWEST_ROWS:
+        return False
+    for counts in zip(*(_figures(side[:2000], r"\d+").T for side in sides), strict=True):
+        if _count_the_rows(counts, all(_step(side) == 1 for side in counts), is_nameless=False):
+            return False
+    samples = [[cell[:200] for cell in side[:: 1 + len(side) // 500]] for side in sides]
+    signs = sorted({*"".join(samples[0] + samples[1])})[:200]
+    features = (
+        np.c_[_figures(cells, r"-?\d+\.?\d*"), [[*map(cell.count, signs)] for cell in cells]]
+        for cells in samples
+    )
+    chances = mannwhitneyu(*features, method="asymptotic").pvalue
+    return bool((chances < 1e-3 / len(chances)).any())
+
+
+def _figures(cells: Sequence[str], pattern: str) -> np.ndarray:
+    """The first six numbers in each cell, and 0 where it has fewer."""
+    return np.array([[*re.findall(pattern, cell[:200]), *"000000"][:6] for cell in cells], float)

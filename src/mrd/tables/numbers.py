@@ -12,14 +12,16 @@ import pandas as pd
 from mrd.tables.spelling import as_text
 from mrd.tables.table import MARKS, Part, Table
 
-# This cuts a cell into the text before its figure, and the text after it.
-_AROUND = re.compile(r"(?as)(\D*[a-z]\.|\D*?)[.,]?\d(?:[.,'’ ]?\d)*\.?(?:[eE][-+]?\d+)?(.*)")
 # Thousands stand in threes, or in India in twos before the last three, and never before a power.
-_GROUPED, _POWER = r"[1-9]\d?\d?([{0} '’]\d\d\d?)*[{0} '’]\d\d\d", r"([eE][-+]?\d+)?"
+_POWER = r"([eE][-+]?\d+)?"
 _FIGURES = {
-    ".": rf"(\d+\.?\d*|\.\d+){_POWER}|{_GROUPED.format(',')}(\.\d*)?",
-    ",": rf"\d+|\d*,\d+{_POWER}|{_GROUPED.format('.')}(,\d*)?",
+    ".": rf"(\d+\.?\d*|\.\d+){_POWER}|[1-9]\d?\d?([, '’]\d\d\d?)*[, '’]\d\d\d(\.\d*)?",
+    ",": rf"\d+|\d*,\d+{_POWER}|[1-9]\d?\d?([. '’]\d\d\d)+(,\d*)?",
 }
+# This cuts a cell into the text before its figure, and the text after it.
+_AROUND = re.compile(
+    rf"(?as)(?P<before>\D*[a-z]\.|\D*?)({'|'.join(_FIGURES.values())})(?![.,'’ ]?\d)(?P<after>.*)"
+)
 _SURE_POINT = r"\.(\d?\d?$|\d{4}|\d*[eE])|(^|[-+])0?\.|\d{4}\."  # It cannot be between thousands.
 _CURRENCY = r"[A-Z]{0,2}[$€£¥₹₩₽₺₪฿]|kr\.?|zł|R[sp]\.?|Fr\.?|USD|EUR|GBP|JPY|CHF|INR"
 _FRAME = re.compile(
@@ -72,7 +74,8 @@ def plain(cells: pd.Series) -> np.ndarray | None:
 
 def frame_of(cell: str) -> tuple[str, str, float, str]:
     """The text before and after a cell's figure, its factor or NaN for no amount, and its unit."""
-    before, after = found.groups() if (found := _AROUND.fullmatch(cell)) else (cell, "")
+    found = _AROUND.fullmatch(cell)
+    before, after = found.group("before", "after") if found else (cell, "")
     if not (found and (found := _FRAME.fullmatch(f"{before}#{after}"))):
         return before, after, np.nan, ""
     opening, currency, sign, space, unit, closing = found.groups("")

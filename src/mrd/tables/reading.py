@@ -19,7 +19,8 @@ JSON = (".jsonl", ".ndjson", ".json")
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET = (".parquet", ".pq")
 PROSE = (".txt", ".text", ".md")
-OTHER_FORMATS = (".npy", ".npz", ".pkl", ".pickle", ".feather", ".tar", ".tgz", ".pdf", ".docx")
+OTHER_FORMATS = {".npy", ".npz", ".pkl", ".pickle", ".feather", ".tar", ".tgz", ".pdf", ".docx"}
+OTHER_FORMATS |= {".dta", ".sav", ".sas7bdat", ".rds", ".rdata", ".mat", ".h5"}
 USUAL_COLUMN = "text"  # of documents
 # Excel's line that states the separator, and then any comments.
 _OPENING = re.compile(r'(?i)(?:"?sep=(.)"?[,;\t ]*\r?\n)?(?: *(#(?:[-=# \t].*)?)?\r?\n)*')
