@@ -17,4 +17,5 @@ class Column(NamedTuple):
     levels: tuple[str, ...] = ()  # The names of a category's values.
     unit: str = ""
     may_be: str = ""  # What else it may be, such as "an id", if its values do not settle that.
-    hides_a_change: bool = False  # Its cells never repeat, and the samples' look unlike.
+    # Whether its cells hardly repeat, which blinds the test, and yet differ between the samples.
+    hides_a_change: bool = False

@@ -128,6 +128,11 @@ def _truths(cells: pd.Series) -> dict[str, int]:
     return {pairs[0][0]: 0, pairs[0][1]: 1} if pairs and not is_a_letter else {}
 
 
+def _word_count(cell: str) -> int:
+    """Numbers do not count, so that a printed array is no sentence."""
+    return sum(word[0].isalpha() for word in cell.split())
+
+
 def _of_words(name: str, parts: Sequence[Part], is_named: bool, is_stated: bool = False) -> Column:
     missing = parts[0].table.options.missing
     cells = [spelling.trimmed(part.cells, spelling.NO_VALUE, missing) for part in parts]
@@ -139,10 +144,11 @@ def _of_words(name: str, parts: Sequence[Part], is_named: bool, is_stated: bool 
     sides = _filled(values, parts)
     is_varied = len(distinct) > FEW_VALUES / 2 and not labels.one_takes_over(sides)
     is_unique = is_varied and sum(map(len, map(np.unique, sides))) > 0.8 * sum(map(len, sides))
-    is_prose = np.mean([sum(word[0].isalpha() for word in one.split()) for one in some]) > 5
-    hides = is_unique and not (is_prose or is_personal)
-    hides = hides and labels.look_unlike(name, [side.dropna().array for side in cells])
-    if is_unique and not is_named and is_prose:
+    is_prose = is_unique and np.mean([*map(_word_count, some)]) > 5
+    hides = False
+    if is_unique and not (is_prose or is_personal):
+        hides = labels.look_unlike(name, [side.dropna().array for side in cells])
+    if is_prose and not is_named:
         return Column(name, "text", FREE_TEXT, values)
     if is_unique and not is_named:
         return Column(name, "identifier", UNIQUE, values, hides_a_change=hides)

@@ -118,9 +118,9 @@ def suspected(name: str, sides: Sequence[np.ndarray]) -> str:
         return ""
     hints, are_unix = suggested_by(name), sides[0][0] > 1e9 and _are_unix_times(sides)
     # A response_time may be in nanoseconds, and sizes in bytes may be sorted.
-    if (are_unix and "time" in name.lower()) or (
-        (are_unix or "clock" in hints) and _are_sorted(sides)
-    ):
+    if are_unix and "time" in name.lower():
+        return "a time"
+    if (are_unix or "clock" in hints) and _are_sorted(sides):
         return "a time"
     is_a_date = {"calendar", "timestamp"} <= hints  # A spreadsheet's days have fractions.
     if not hints or not (is_a_date or are_whole(sides)):
