@@ -23,6 +23,7 @@ PARTS = (
     "compare",
     "trust",
     "tables",
+    "adaptation",
     "startup",
 )
 ON_ANY_DEVICE = ("large", "losses")

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,23 +9,47 @@ from pytest import approx
 from scipy.ndimage import gaussian_filter, rotate
 from sklearn.datasets import load_digits
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import ShuffleSplit, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import mrd
-from mrd.adaptation import classifier, linear, trust
+from mrd.adaptation import classifier, linear, shifts
 
 IMAGES, DIGITS = load_digits(return_X_y=True)
 SOURCE, LABELS, TARGET, TRUTH = IMAGES[:600], DIGITS[:600], IMAGES[600:1200], DIGITS[600:1200]
 TURNED = rotate(TARGET.reshape(-1, 8, 8), 20, (1, 2), reshape=False).reshape(-1, 64)
 FADED = 0.6 * gaussian_filter(TARGET.reshape(-1, 8, 8), (0, 0.8, 0.8)).reshape(-1, 64) + 3
-UNADAPTED = mrd.AdaptedClassifier().fit(SOURCE, LABELS)
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*sample_domain")
 
 
-def fitted(target, source=SOURCE, labels=LABELS):
+def plain(source, labels):
+    return make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000)).fit(source, labels)
+
+
+UNADAPTED = plain(SOURCE, LABELS)
+
+
+def blobs(shift, seed, rows=400):
+    centres, random = (
+        1.2 * np.random.default_rng(0).normal(size=(4, 12)),
+        np.random.default_rng(seed),
+    )
+    labels = random.integers(0, 4, rows)
+    return centres[labels] + random.normal(size=(rows, 12)) + shift, labels
+
+
+def overlapping(share, seed, apart=1.5):
+    random = np.random.default_rng(seed)
+    labels = (random.random(1500) < share).astype(int)
+    return random.normal(size=(1500, 4)) + np.outer(labels, [apart, 0, 0, 0]), labels
+
+
+def fitted(target, source=SOURCE, labels=LABELS, **options):
     masked = np.r_[labels, [-1] * len(target)]
-    return mrd.AdaptedClassifier(random_state=0).fit(np.r_[source, target], masked)
+    return mrd.AdaptedClassifier(random_state=0, **options).fit(np.r_[source, target], masked)
 
 
 def some(*counts):
@@ -34,6 +61,9 @@ def test_it_adapts_to_a_moved_domain(target):
     model = fitted(target)
     assert model.adapted_
     assert model.score(target, TRUTH) > max(0.8, UNADAPTED.score(target, TRUTH) + 0.15)
+    assert model.agreement_ == approx(
+        np.mean(model.predict(target) == UNADAPTED.predict(target)), abs=0.01
+    )
 
 
 @pytest.mark.parametrize(
@@ -44,45 +74,135 @@ def test_an_uneven_target_is_not_harmed(counts):
     assert fitted(target).score(target, truth) >= UNADAPTED.score(target, truth) - 0.01
 
 
-def test_a_target_with_only_other_shares_is_left_alone():
-    random, labels = np.random.default_rng(0), np.arange(400) % 2
-    source = random.normal(size=(400, 2)) + 3 * labels[:, None]
-    target = random.normal(size=(300, 2)) + 3 * (np.arange(300) < 40)[:, None]
-    assert not fitted(target, source, labels).adapted_
-    assert fitted(target + np.array([1, -1]), source, labels).adapted_
-
-
-def test_without_groups_in_the_target_it_is_the_unadapted_classifier():
-    model = fitted(target := TURNED[some(*[1] * 10)])
-    assert not model.adapted_
-    assert model.predict_proba(target) == approx(UNADAPTED.predict_proba(target))
+def test_other_shares_move_the_log_odds_half_way_to_bayes_rule():
+    (source, labels), (target, _) = overlapping(0.5, 1), overlapping(0.2, 2)
+    model = fitted(target, source, labels)
+    assert "other shares" in model.reason_
+    halfway = [[0.75, 0, 0, 0]]  # Both classes are equally dense here.
+    assert model.predict_proba(halfway, -1)[0, 1] == approx(1 / 3, abs=0.04)
+    assert model.predict_proba(halfway, 1)[0, 1] == approx(0.5, abs=0.04)
 
 
 @pytest.mark.parametrize(
-    ("sizes", "differing", "learnt"),
-    [([30] * 4, 4, 1), ([30] * 4, 7, 0), ([60, 30, 30, 0], 4, 0.6), ([60, 30, 30, 0], 7, 0)],
+    ("change", "reason"),
+    [
+        (lambda rows: rows, "like the source"),
+        (lambda rows: rows[:15], "15 rows are too few"),
+        (lambda rows: rows + np.array([0, 0, 0, 4]), "no clusters"),
+        (lambda rows: rows[rows[:, 0] > 0.5], "no clusters"),
+    ],
 )
-def test_guesses_are_learnt_if_they_agree_or_come_out_even(sizes, differing, learnt):
-    moved = np.repeat(range(4), sizes)
-    unmoved = np.where(np.arange(120) % 10 < differing, (moved + 1) % 4, moved)
-    found = trust.labels(np.eye(4)[0 * moved], unmoved, moved)
-    assert (np.mean(found == moved), np.mean(found == -1)) == approx((learnt, 1 - learnt))
+def test_without_evidence_it_is_logistic_regression_and_says_why(change, reason):
+    (source, labels), target = overlapping(0.15, 1), change(overlapping(0.15, 2)[0])
+    model = fitted(target, source, labels)
+    assert not model.adapted_ and reason in model.reason_
+    assert model.predict_proba(target) == approx(plain(source, labels).predict_proba(target))
 
 
-@pytest.mark.parametrize("sizes", [(180, 10, 10), (40, 10, 10)], ids=["uneven", "small"])
-def test_in_an_uneven_target_only_unsure_rows_join_only_a_larger_class(sizes):
-    guesses = np.repeat(range(3), sizes)
-    unadapted = np.eye(3)[guesses]
-    unadapted[[0, 1, -1]] = [0.4, 0.6, 0], [0.2, 0.8, 0], [0.6, 0, 0.4]
-    assert trust.labels(unadapted, guesses, guesses)[[0, 1, -1]].tolist() == [0, 1, 0]
+def test_a_target_that_looks_like_one_class_is_left_alone():
+    model = fitted(overlapping(0, 2)[0], *overlapping(0.5, 1))
+    assert not model.adapted_ and "may be one class" in model.reason_
 
 
-@pytest.mark.parametrize("classes", [2, 10])
-def test_its_probabilities_are_those_of_logistic_regression(classes):
-    model = mrd.AdaptedClassifier().fit(SOURCE, LABELS % classes)
-    known, new = (linear.directions(model.model_.projection(x)) for x in (SOURCE, TARGET))
-    peer = LogisticRegression(C=10, max_iter=1000).fit(known, LABELS % classes)
-    assert model.predict_proba(TARGET) == approx(peer.predict_proba(new))
+def test_a_moved_cluster_is_not_cut_into_classes():
+    (source, labels), (target, truth) = blobs(0, 1), blobs(0, 2)
+    source, target = (np.c_[rows, np.linspace(0, 1, 400)] for rows in (source, target))
+    target = target[truth == 2] + np.eye(13)[12]
+    assert fitted(target, source, labels).score(target, truth[truth == 2]) > 0.9
+
+
+def test_a_flag_that_splits_the_target_makes_no_clusters():
+    target = overlapping(0.5, 2, apart=4)[0]
+    rows = np.c_[target, np.arange(1500) % 2]
+    code = shifts.Code.of(rows, 3, np.diag(shifts._rounding(rows)), 0)
+    # A flag takes one bit to describe, which is what the label costs.
+    assert code.saving(np.arange(1500) % 2) == approx(0, abs=0.02)
+    halves = 0.5 * np.log(1 / (1 - 2 / np.pi)) - np.log(2)
+    assert code.saving((target[:, 1] > 0).astype(int)) == approx(halves, abs=0.04)
+
+
+def test_bold_follows_classes_that_overlap():
+    (source, labels), (target, truth) = overlapping(0.5, 1, 2.5), overlapping(0.5, 2, 2.5)
+    scores = [
+        fitted(target + 3, source, labels, bold=one).score(target + 3, truth)
+        for one in (False, True)
+    ]
+    assert scores[0] < 0.6 and scores[1] > 0.85
+
+
+def test_each_target_is_adapted_and_the_source_is_still_served():
+    parts = blobs(0, 1), blobs(3, 2), blobs(-3, 3)
+    rows, truth = (np.concatenate(part) for part in zip(*parts, strict=True))
+    domains = np.repeat([1, -1, -2], 400)
+    model = mrd.AdaptedClassifier().fit(rows, np.where(domains < 0, -1, truth), domains)
+    assert model.reason_.count("Adapted to clusters") == 2
+    for given in (domains, None, np.full(1200, -7)):
+        assert (model.predict(rows, given) == truth).reshape(3, -1).mean(1).min() > 0.95
+    assert model.score(*parts[1], sample_domain=-2) < 0.6
+
+
+NAMES = np.array(["ash", "birch", "cedar", "fir"])
+
+
+@pytest.mark.parametrize(
+    "masked",
+    [
+        lambda known: pd.Series([*NAMES[known], *[None] * 400]),
+        lambda known: pd.Series([*NAMES[known], *[None] * 400], dtype="category"),
+        lambda known: pd.Series([*known, *[None] * 400], dtype="Int64"),
+        lambda known: [*NAMES[known], *[np.nan] * 400],
+        lambda known: [*NAMES[known], *[""] * 400],
+        lambda known: np.r_[known, [np.nan] * 400],
+        lambda known: np.r_[known, [-1] * 400].astype(np.uint8),
+        lambda known: [*(known > 1), *[None] * 400],
+    ],
+)
+def test_a_missing_label_is_never_a_class(masked):
+    (source, known), (target, _) = blobs(0, 1), blobs(3, 2)
+    labels = masked(known)
+    model = mrd.AdaptedClassifier().fit(rows := np.r_[source, target], labels)
+    assert model.classes_.tolist() == sorted({*list(labels)[:400]})
+    assert model.score(rows, labels) == model.score(source, list(labels)[:400]) > 0.9
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_class_called_minus_one_is_kept_or_asked_about():
+    source, labels = blobs(0, 1)
+    model = mrd.AdaptedClassifier().fit(source, labels - 1, sample_domain=1)
+    assert model.classes_.tolist() == [-1, 0, 1, 2]
+    assert model.score(source, labels * 0 - 1) == approx(np.mean(labels == 0), abs=0.02)
+    with pytest.warns(UserWarning, match="If -1 is a class"):
+        model.fit(source, labels - 1)
+    with pytest.warns(UserWarning, match="no row is a target's"):
+        model.fit(source, labels)
+    fitted(blobs(3, 2)[0], source, labels)
+
+
+def test_cross_validation_scores_only_the_labelled_rows():
+    rows, masked = np.r_[blobs(0, 1)[0], blobs(3, 2)[0]], np.r_[blobs(0, 1)[1], [-1] * 400]
+    folds = ShuffleSplit(2, random_state=0)
+    assert cross_val_score(mrd.AdaptedClassifier(), rows, masked, cv=folds).min() > 0.9
+
+
+@pytest.mark.slow
+def test_skadas_pipelines_and_scorers(tmp_path):
+    """In a process of its own, since importing skada changes scikit-learn's settings."""
+    (source, labels), (target, truth) = blobs(0, 1), blobs(3, 2)
+    np.savez(tmp_path / "rows.npz", X=np.r_[source, target], y=np.r_[labels, truth])
+    program = """
+import mrd, numpy as np, skada.metrics, skada.model_selection
+from sklearn.model_selection import cross_val_score
+from sklearn.preprocessing import StandardScaler
+(X, y), domains = np.load("rows.npz").values(), np.repeat([1, -2], 400)
+masked, folds = np.where(domains < 0, -1, y), skada.model_selection.SourceTargetShuffleSplit(2)
+ours = mrd.AdaptedClassifier()
+for model in ours, skada.make_da_pipeline(StandardScaler(), ours):
+    assert model.fit(X, masked, sample_domain=domains).score(X[400:], y[400:]) > 0.95
+    for scorer in None, skada.metrics.ImportanceWeightedScorer():
+        options = dict(cv=folds, scoring=scorer, params={"sample_domain": domains})
+        assert cross_val_score(model, X, masked, **options).min() > 0.7
+"""
+    subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
 
 
 def test_the_features_units_have_no_effect():
@@ -95,12 +215,12 @@ def test_many_features_and_a_large_target(monkeypatch):
     monkeypatch.setattr(linear, "MOST_DIMENSIONS", 30)
     monkeypatch.setattr(classifier, "MOST_TARGET_ROWS", 300)
     model = fitted(FADED)
-    assert model.model_.projection.matrix.shape == (64, 30)
+    assert model.models_[-1].projection.matrix.shape == (64, 30)
     assert model.score(FADED, TRUTH) > 0.75
 
 
 def test_every_way_to_name_the_target_gives_one_result():
-    rows, domains = np.r_[SOURCE, TURNED[:200]], np.r_[[0, 2] * 300, [-1, -3] * 100]
+    rows, domains = np.r_[SOURCE, TURNED[:200]], np.r_[[0, 2] * 300, [-3] * 200]
     expected = fitted(TURNED[:200]).predict(TURNED)
     # The target's labels are not read, even where they are given.
     unmasked = mrd.AdaptedClassifier().fit(rows, np.r_[LABELS, TRUTH[:200][::-1]], domains)
@@ -122,6 +242,8 @@ def test_bad_input_is_named():
         (LABELS, ["a"] * 600, "sample_domain must hold"),
         (LABELS[1:], None, "599 labels"),
         (LABELS, -np.ones(600), "0 class in the source"),
+        (np.r_[LABELS[:300], [-1] * 300], np.repeat([0, 1], 300), "sample_domain=1 have no label"),
+        ([None, *LABELS[1:]], np.ones(600), "sample_domain=1 have no label"),
         (LABELS % 2 * 2 - 1, None, "whose label is not -1"),
     ):
         with pytest.raises(ValueError, match=message):

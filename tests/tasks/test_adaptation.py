@@ -1,8 +1,10 @@
 import csv
+import io
 import shutil
 import sys
 import tarfile
 from itertools import product
+from pathlib import PurePosixPath
 
 import numpy as np
 import problems
@@ -17,9 +19,10 @@ from stored_runs import as_format_1
 from torchvision.transforms import v2
 
 import mrd
+from mrd._core.errors import UserError
 from mrd.commands import predict as predict_cli
 from mrd.datasets.patches import patches as generated_patches
-from mrd.readers import pictures
+from mrd.readers import domains, pictures
 from mrd.store import checkpoints
 from mrd.tasks.adaptation import predict, weight_search, without_labels
 from mrd.training import features, sgd
@@ -326,13 +329,14 @@ def test_own_images_get_the_librarys_classifier(
 
     def watched(self, X, y, sample_domain):
         seen.append((fit(self, X, y, sample_domain), X[sample_domain < 0], y[sample_domain < 0]))
+        return self
 
     monkeypatch.setattr(mrd.AdaptedClassifier, "fit", watched)
     (record,) = mrd_command(*OWN, *choice)
     ((classifier, target, masked),) = seen
     assert set(masked) == {-1} and record["metrics"]["accuracy"] > 0.9
     confidences = sorted(float(row["confidence"]) for row in predictions(record))
-    assert confidences == approx(sorted(classifier.predict_proba(target).max(1)), abs=1e-4)
+    assert confidences == approx(sorted(classifier.predict_proba(target, -1).max(1)), abs=1e-4)
     (tmp_path / "w.safetensors").unlink()
     for now, then in zip(predict(record["folder"], "t"), predictions(record), strict=True):
         assert now == (
@@ -356,3 +360,23 @@ def test_skadas_methods_learn_and_keep_no_model(mrd_command, patches, method):
     assert record["metrics"]["accuracy"] > 0.9
     with pytest.raises(ValueError, match="keeps no model"):
         predict(record["folder"], "t")
+
+
+def test_splits_are_never_taken_for_classes():
+    Image.new("RGB", (4, 4)).save(image := io.BytesIO(), "png")
+
+    def classes(*sides):
+        source, target = (
+            [pictures.Picture(PurePosixPath(name, "a.png"), image.getvalue()) for name in folders]
+            for folders in (*sides, ["", "x"])[:2]
+        )
+        return domains.from_pictures(source, target).classes
+
+    animals = "cat", "dog"
+    assert classes(["train/cat", "train/dog", "Test/cat", "val/dog"]) == animals
+    assert classes(["cat/train", "cat/test", "dog/train", "dog/test"]) == animals
+    assert classes(["car", "train"]) == ("car", "train")
+    nested = ["day/cat", "day/dog", "night/cat", "night/dog"]
+    assert classes(nested, ["day", "night"]) == ("day", "night")
+    with pytest.raises(UserError, match="day, night each hold cat, dog"):
+        classes(nested)

@@ -1,58 +1,78 @@
 """`AdaptedClassifier`."""
 
-from typing import Any, Self
+import warnings
+from typing import Any, ClassVar, Self
 
 import numpy as np
+from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import check_random_state
+from sklearn.metrics import accuracy_score
+from sklearn.utils import check_consistent_length, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from mrd._core.inputs import off_torch
-from mrd.adaptation import self_training, trust
-from mrd.adaptation.linear import LinearModel, Projection
-from mrd.adaptation.trust import UNLABELLED
+from mrd._core.options import check_flag
+from mrd.adaptation import shifts
+from mrd.adaptation.linear import Standardised
 
+UNLABELLED, SOURCE = -1, 0
 MOST_TARGET_ROWS = 10_000  # The search for neighbours takes quadratic time.
+# A row whose domain is not given is this many times as likely a target's as the source's.
+TARGET_ODDS = 100
+_NO_TARGET = "Not adapted: no row is a target's."
 
 
 class AdaptedClassifier(ClassifierMixin, BaseEstimator):
-    """A linear classifier, adapted to a target domain whose rows have no labels.
+    """Logistic regression, adapted to each target domain whose unlabelled rows show how.
 
-    It guesses the target's labels by self-training, twice: once as if the domain had not moved, and
-    once as if all of its mean's difference were such a move. Logistic regression is then fitted to
-    the source and to the guesses that look safe, which may be none. The target's classes may be
-    uneven or missing, and the features may have any units. It uses no distance between sets.
+    It adapts to classes that have other shares, and to classes that are clusters and have moved.
+    Where the rows confirm neither, it is scikit-learn's logistic regression on standardised
+    features. It uses no distance between sets.
 
     Args:
-        random_state: seeds the principal components of over 768 features, and the choice of 10,000
-            rows from a larger target.
+        bold: follow the target's clusters without that evidence. It gains more where overlapping
+            classes have surely moved, and can lose much elsewhere.
+        random_state: seeds principal components, and the choice of 10,000 rows from a larger
+            target.
 
     Attributes:
         classes_: the source's labels, in the order of `predict_proba`'s columns.
-        adapted_: whether the target's rows had a part in the classifier.
-        agreement_: the share of the target's rows on which the two guesses agree; NaN if the
-            target is too small to adapt to.
+        adapted_: whether any target's rows had a part in the classifier.
+        reason_: how it adapted or why it did not, in a line for each target.
+        agreement_: the share of the targets' rows that keep their unadapted class; NaN if there is
+            no target.
 
     >>> X, y = [[0.0], [1.0], [8.0], [9.0], [2.0], [7.0]], [0, 0, 1, 1, -1, -1]
     >>> AdaptedClassifier().fit(X, y, sample_domain=[1, 1, 1, 1, -1, -1]).predict(X[4:]).tolist()
     [0, 1]
     """
 
-    def __init__(self, *, random_state: int | np.random.RandomState | None = None) -> None:
+    # With these, skada's pipelines and scikit-learn's searches pass the domains on.
+    __metadata_request__fit: ClassVar = {"sample_domain": True}
+    __metadata_request__predict: ClassVar = {"sample_domain": True, "allow_source": True}
+    __metadata_request__predict_proba = __metadata_request__predict
+    __metadata_request__score = __metadata_request__predict | {"sample_weight": True}
+
+    def __init__(
+        self, *, bold: bool = False, random_state: int | np.random.RandomState | None = None
+    ) -> None:
+        self.bold = bold
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
-        """Fits to the rows of both domains, in the convention of skada.
+        """Fits to the rows of all domains, in the convention of skada.
 
         Args:
             X: features, of shape (rows, features).
-            y: each row's label. Those of the target are never read, and are −1 by convention.
-            sample_domain: an integer for each row, negative in the target. Several sources are
-                pooled, and so are several targets. None takes the rows labelled −1 as the target.
+            y: each row's label. Those of a target are never read, and are −1 by convention.
+            sample_domain: an integer for each row, negative in a target. Sources are pooled, and
+                each target is adapted to. None takes the rows labelled −1, None or NaN as one
+                target, so a class that is called −1 needs this argument.
         """
+        check_flag(self.bold, "bold")
         X = validate_data(self, off_torch(X), dtype=(np.float64, np.float32))
-        in_target, known = _split(len(X), off_torch(y), off_torch(sample_domain))
+        domains, known = _split(len(X), y, sample_domain)
         self.classes_, labels = np.unique(known, return_inverse=True)
         if len(self.classes_) < 2:
             raise ValueError(
@@ -60,77 +80,128 @@ class AdaptedClassifier(ClassifierMixin, BaseEstimator):
                 "source is the rows whose sample_domain is not negative or, without that, whose "
                 "label is not -1"
             )
-        random = check_random_state(self.random_state)
-        seed, source, target = random.randint(2**31), X[~in_target], X[in_target]
-        if len(target) > MOST_TARGET_ROWS:
-            target = target[random.choice(len(target), MOST_TARGET_ROWS, replace=False)]
-        projection = Projection.fitted_to(source, labels, target[:0], seed)
-        self.model_ = LinearModel.fitted_to(projection, source, labels)
-        self.adapted_, self.agreement_ = False, np.nan
-        if len(target) and trust.is_large_enough(self.model_.logits(target).argmax(1)):
-            self._adapt(source, labels, target, seed)
+        random, source = check_random_state(self.random_state), X[domains == SOURCE]
+        seed, plain, verdicts = random.randint(2**31), Standardised.fitted_to(source, labels), {}
+        is_kept = []
+        for domain in np.unique(domains[domains < 0]).tolist():
+            members = random.permutation(np.flatnonzero(domains == domain))[:MOST_TARGET_ROWS]
+            target = X[np.sort(members)]
+            verdicts[domain] = verdict = shifts.adapt(
+                plain, source, labels, target, seed, self.bold
+            )
+            is_kept.extend(verdict.model.logits(target).argmax(1) == plain.logits(target).argmax(1))
+        self.models_ = {domain: one.model for domain, one in verdicts.items()} | {SOURCE: plain}
+        self.adapted_ = any(verdict.is_adapted for verdict in verdicts.values())
+        self.agreement_ = float(np.mean(is_kept)) if is_kept else np.nan
+        lines = [f"Target {k}. " * (len(verdicts) > 1) + one.reason for k, one in verdicts.items()]
+        self.reason_ = "\n".join(lines) or _NO_TARGET
+        self._router = _router(X, domains) if self.adapted_ else None
+        if sample_domain is None:
+            _warn_of_another_reading(verdicts, y)
         return self
 
-    def predict_proba(self, X: Any, sample_domain: Any = None) -> np.ndarray:
+    def predict_proba(
+        self, X: Any, sample_domain: Any = None, allow_source: bool = True
+    ) -> np.ndarray:
         """Each row's probabilities, which are not calibrated, and depend on that row alone.
 
-        One classifier serves both domains, so `sample_domain` is accepted and not needed.
+        Args:
+            X: features, of shape (rows, features).
+            sample_domain: a row of the source, or of a fitted target, gets that domain's
+                classifier. Any other gets those of the domains that it resembles.
+            allow_source: skada's scorers pass it. The source's rows are always allowed.
         """
-        check_is_fitted(self, "model_")
-        return self.model_.probabilities(validate_data(self, off_torch(X), reset=False))
+        check_is_fitted(self, "models_")
+        X = validate_data(self, off_torch(X), reset=False)
+        if self._router is None:
+            return softmax(self.models_[SOURCE].logits(X), 1)
+        say = softmax(self._router.logits(X), 1)
+        if sample_domain is not None:
+            is_own = _domains(len(X), sample_domain).clip(max=SOURCE)[:, None] == [*self.models_]
+            say = np.where(is_own.any(1, keepdims=True), is_own, say)
+        chances = [softmax(model.logits(X), 1) for model in self.models_.values()]
+        return np.einsum("rd,drc->rc", say, chances)
 
-    def predict(self, X: Any, sample_domain: Any = None) -> np.ndarray:
+    def predict(self, X: Any, sample_domain: Any = None, allow_source: bool = True) -> np.ndarray:
         """Each row's likeliest class."""
-        numbers = self.predict_proba(X).argmax(1)
+        numbers = self.predict_proba(X, sample_domain).argmax(1)
         return self.classes_[numbers]
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None, sample_domain: Any = None) -> float:
-        """The accuracy on these rows, which all need their true labels."""
-        return float(super().score(X, off_torch(y), sample_weight))
+    def score(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        sample_domain: Any = None,
+        allow_source: bool = True,
+    ) -> float:
+        """The accuracy on those of the rows that have a label."""
+        found, (labels, is_gap, is_mark) = self.predict(X, sample_domain), _labels(y)
+        check_consistent_length(found, labels, sample_weight)
+        if not (kept := ~(is_gap | (is_mark & ~_labels(self.classes_)[2].any()))).any():
+            raise ValueError("y has no label to score: all are -1 or missing")
+        weights = None if sample_weight is None else np.asarray(sample_weight)[kept]
+        return float(accuracy_score(labels[kept].tolist(), found[kept], sample_weight=weights))
 
-    def _adapt(self, source: np.ndarray, labels: np.ndarray, target: np.ndarray, seed: int) -> None:
-        projection = Projection.fitted_to(source, labels, target, seed)
-        known, points = (projection(rows).astype(np.float32) for rows in (source, target))
-        unadapted = self.model_.probabilities(target)
-        # A mean moves with the domain and with the classes' shares, and nothing says which it was.
-        unmoved, moved = (
-            self_training.guess(
-                known,
-                labels,
-                points,
-                self.model_.probabilities(target - shift).astype(np.float32),
-                (shift @ projection.matrix).astype(np.float32),
-            )
-            for shift in (np.zeros(target.shape[1]), target.mean(0) - projection.origin)
+
+def _router(rows: np.ndarray, domains: np.ndarray) -> Standardised:
+    """Tells the domains apart, for rows that come without theirs."""
+    router, (names, sizes) = (
+        Standardised.fitted_to(rows, domains),
+        np.unique(domains, return_counts=True),
+    )
+    odds = np.where(names < 0, TARGET_ODDS, 1) / sizes
+    return router._replace(biases=router.biases + np.log(odds))
+
+
+def _warn_of_another_reading(verdicts: dict[int, shifts.Verdict], y: Any) -> None:
+    """Without `sample_domain`, a target can be lost on the way, or a class be taken for one."""
+    if not verdicts:
+        text = f"{_NO_TARGET} skada's pipelines drop the rows labelled -1 if they get no"
+    elif verdicts[UNLABELLED].may_be_a_class and _labels(y)[2].any():
+        text = f"{verdicts[UNLABELLED].reason} If -1 is a class, and marks no target, pass"
+    else:
+        return
+    warnings.warn(f"{text} sample_domain.", stacklevel=3)
+
+
+def _labels(y: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The labels, which of them are missing, and which are −1."""
+    labels = column_or_1d(off_torch(y), warn=True)
+    # Among names in a list, NumPy turns the number and NaN into text.
+    text = labels.astype(str)
+    marks = ["-1", "-1.0"]
+    if labels.dtype.kind == "u":
+        marks = [str(np.iinfo(labels.dtype).max)]
+    return labels, np.isin(text, ["None", "nan", "<NA>", ""]), np.isin(text, marks)
+
+
+def _domains(rows: int, sample_domain: Any) -> np.ndarray:
+    domains = np.asarray(off_torch(sample_domain))
+    if domains.shape not in ((), (rows,)) or domains.dtype.kind not in "iuf" or (domains % 1).any():
+        raise ValueError(
+            f"sample_domain must hold an integer for each of the {rows} rows, negative in a "
+            f"target, not {domains.dtype} of shape {domains.shape}"
         )
-        self.agreement_ = float(np.mean(unmoved == moved))
-        if not trust.has_moved(known, labels, points, unadapted.argmax(1), unmoved):
-            return
-        guesses = trust.labels(unadapted, unmoved, moved)
-        trusted = guesses != UNLABELLED
-        self.adapted_ = bool(trusted.any())
-        if self.adapted_:
-            rows, guesses = np.vstack([source, target[trusted]]), np.r_[labels, guesses[trusted]]
-            self.model_ = LinearModel.fitted_to(projection, rows, guesses)
+    return np.broadcast_to(domains, rows).astype(int)
 
 
 def _split(rows: int, y: Any, sample_domain: Any) -> tuple[np.ndarray, np.ndarray]:
-    """Which rows are the target's, and the labels of the others."""
-    labels = column_or_1d(y, warn=True)
+    """Each row's domain, with the sources as one, and the source's labels."""
+    labels, is_gap, is_mark = _labels(y)
     if len(labels) != rows:
         raise ValueError(f"y has {len(labels)} labels, and X has {rows} rows")
     if sample_domain is None:
-        # Among names in a list, NumPy turns the number into text.
-        in_target = np.isin(labels.astype(str), [f"{UNLABELLED}", f"{UNLABELLED:.1f}"])
+        domains = np.where(is_gap | is_mark, UNLABELLED, SOURCE)
     else:
-        domains = np.asarray(sample_domain)
-        if domains.shape != (rows,) or domains.dtype.kind not in "if" or np.isnan(domains).any():
-            raise ValueError(
-                f"sample_domain must hold an integer for each of the {rows} rows, negative in the "
-                f"target, not {domains.dtype} of shape {domains.shape}"
-            )
-        in_target = domains < 0
-    known = labels[~in_target]
+        domains = _domains(rows, sample_domain)
+        for domain in np.unique(domains[domains >= 0]):
+            if is_gap[domains == domain].any() or is_mark[domains == domain].all():
+                raise ValueError(
+                    f"rows of sample_domain={domain} have no label. Only a target's may lack one, "
+                    "and a target's sample_domain is negative"
+                )
+    known = labels[domains >= 0]
     known = np.array(known.tolist()) if known.dtype == object else known
     check_classification_targets(known)
-    return in_target, known
+    return domains.clip(max=SOURCE), known

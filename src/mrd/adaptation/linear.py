@@ -1,18 +1,35 @@
-"""The space in which features are compared, and a linear classifier in it."""
+"""The source's own classifier; the space in which domains are compared, and a classifier in it."""
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
-from sklearn.preprocessing import normalize
+from sklearn.preprocessing import StandardScaler, normalize
 
 # docs/own-domains.md says how these were chosen.
 MOST_DIMENSIONS = 768
 INVERSE_PENALTY = 10
 # A feature's unit is at least its range over this, or one that hardly ever fires would be blown up.
 UNITS_IN_RANGE = 8
+
+
+class Standardised(NamedTuple):
+    """scikit-learn's logistic regression on standardised features, with its defaults."""
+
+    origin: np.ndarray
+    weights: np.ndarray  # (classes, features), in the features' own units
+    biases: np.ndarray
+
+    @classmethod
+    def fitted_to(cls, rows: np.ndarray, labels: np.ndarray) -> "Standardised":
+        scaler = StandardScaler().fit(rows)
+        fitted = LogisticRegression(max_iter=1000).fit(scaler.transform(rows), labels)
+        weights, biases = _for_each_class(fitted)
+        return cls(scaler.mean_, weights / scaler.scale_, biases)
+
+    def logits(self, rows: np.ndarray) -> np.ndarray:
+        return (rows - self.origin) @ self.weights.T + self.biases
 
 
 class Projection(NamedTuple):
@@ -50,19 +67,23 @@ class LinearModel(NamedTuple):
 
     @classmethod
     def fitted_to(
-        cls, projection: Projection, rows: np.ndarray, labels: np.ndarray
+        cls, projection: Projection, points: np.ndarray, labels: np.ndarray
     ) -> "LinearModel":
-        fitted = regression().fit(directions(projection(rows)), labels)
-        weights, biases = fitted.coef_, fitted.intercept_
-        if len(weights) == 1:  # For two classes, scikit-learn gives the second one's row alone.
-            weights, biases = np.vstack([0 * weights, weights]), np.r_[0, biases]
-        return cls(projection, weights, biases)
+        """The points have been projected."""
+        return cls(projection, *_for_each_class(regression().fit(directions(points), labels)))
 
     def logits(self, rows: np.ndarray) -> np.ndarray:
         return directions(self.projection(rows)) @ self.weights.T + self.biases
 
-    def probabilities(self, rows: np.ndarray) -> np.ndarray:
-        return softmax(self.logits(rows), 1)
+
+Model = Standardised | LinearModel
+
+
+def _for_each_class(fitted: LogisticRegression) -> tuple[np.ndarray, np.ndarray]:
+    weights, biases = fitted.coef_, fitted.intercept_
+    if len(weights) == 1:  # For two classes, scikit-learn gives the second one's row alone.
+        return np.vstack([0 * weights, weights]), np.r_[0, biases]
+    return weights, biases
 
 
 def regression() -> LogisticRegression:

@@ -11,7 +11,7 @@ from scipy.special import softmax
 from sklearn.neighbors import kneighbors_graph
 from sklearn.preprocessing import normalize
 
-from mrd.adaptation.linear import class_means, directions, one_hot
+from mrd.adaptation.linear import class_means, directions, one_hot, regression
 
 # docs/own-domains.md says how these were chosen.
 SHRINKAGE = 0.7  # of the covariance within classes, as a share of its mean variance
@@ -22,20 +22,21 @@ UNADAPTED_WEIGHTS = 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2
 NEIGHBOURS = 6
 
 
-def guess(
-    source: np.ndarray,
-    labels: np.ndarray,
-    target: np.ndarray,
-    unadapted: np.ndarray,
-    shift: np.ndarray,
+def move(
+    source: np.ndarray, labels: np.ndarray, target: np.ndarray, guessed: np.ndarray
 ) -> np.ndarray:
-    """The target's class numbers.
+    """The part of the target's mean that the guessed classes' shares do not explain."""
+    return target.mean(0) - class_means(source, labels)[guessed].mean(0)
 
-    The points are projected features, and `shift` is a first guess at how far the whole domain has
-    moved. `unadapted` holds the probabilities that the source's classifier gives under that guess.
+
+def guess(source: np.ndarray, labels: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """The target's class numbers. The points are projected features.
+
+    It starts as if all of the means' difference were a move of the domain.
     """
-    classes, means = unadapted.shape[1], class_means(source, labels)
-    known, anchor = directions(source), np.log(unadapted + 1e-6)
+    known, shift = directions(source), target.mean(0) - class_means(source, labels).mean(0)
+    unadapted = regression().fit(known, labels).predict_proba(directions(target - shift))
+    anchor = np.log(unadapted + 1e-6)
     known_means = class_means(known, labels)
     guesses, trusted = unadapted.argmax(1), np.zeros(len(target), dtype=bool)
     for number, weight in enumerate(UNADAPTED_WEIGHTS, 1):
@@ -50,8 +51,7 @@ def guess(
         guesses = chances.argmax(1)
         # The trusted share rises so that the last round learns from every guess.
         trusted = _surest(chances, number / (len(UNADAPTED_WEIGHTS) - 1))
-        # What the classes' shares explain of the target's mean is no shift of the domain.
-        shift = target.mean(0) - one_hot(guesses, classes).mean(0) @ means
+        shift = move(source, labels, target, guesses)
     return guesses
 
 

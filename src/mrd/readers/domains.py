@@ -15,6 +15,7 @@ from mrd.readers.pictures import Picture
 log = logging.getLogger(__name__)
 
 UNLABELLED = -1
+SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation", "dev", "eval"}
 LAYOUT = (
     "The expected layout is SOURCE/<class>/<image>, and TARGET/<class>/<image> or, without "
     "labels, TARGET/<image>."
@@ -59,6 +60,8 @@ def from_pictures(
     classes = tuple(sorted(set(source_names)))
     if len(classes) < 2:
         raise UserError(f"The source has only the class folder {classes[0]}.\n{LAYOUT}")
+    if not set(target_names) & set(classes):  # Otherwise the target says which level is meant.
+        _require_one_reading(source, source_names)
     if unknown := sorted(set(target_names) - {"", *classes}):
         log.warning(
             "These target folders name no source class, so their images count as unlabelled: %s",
@@ -76,8 +79,25 @@ def from_pictures(
 
 
 def _class_folders(images: Sequence[Picture]) -> list[str]:
-    """Each image's class folder, or "". A folder such as images/ that wraps them all is skipped."""
+    """Each image's class folder, or "". Folders that wrap or split all the classes are skipped."""
     paths = [image.name.parts[:-1] for image in images]
-    while all(len(path) > 1 and path[0] == paths[0][0] for path in paths):
+    while all(len(path) > 1 for path in paths):
+        outer = {path[0] for path in paths}
+        if len(outer) > 1 and not {*map(str.lower, outer)} <= SPLITS:
+            break
         paths = [path[1:] for path in paths]
     return [path[0] if path else "" for path in paths]
+
+
+def _require_one_reading(images: Sequence[Picture], classes: Sequence[str]) -> None:
+    """The classes of cat/day, cat/night, dog/day and dog/night could be either level's folders."""
+    inner: dict[str, set[str]] = {}
+    for image, name in zip(images, classes, strict=True):
+        folders = image.name.parts[:-1]
+        inner.setdefault(name, set()).update(folders[folders.index(name) + 1 :][:1])
+    shared = {one for one in set.intersection(*inner.values()) if one.lower() not in SPLITS}
+    if len(shared) > 1:
+        raise UserError(
+            f"The source's folders {', '.join(sorted(inner))} each hold {', '.join(sorted(shared))}"
+            f", so either could be the classes. Name one of them as the source.\n{LAYOUT}"
+        )

@@ -69,8 +69,13 @@ def _replaced_sources(plan: Plan, record: Record) -> list[str]:
 
 
 def _our_revisions(plan: Plan) -> dict[str, int]:
-    ours = filter(identity.is_ours, plan.targets)
-    return {identity.name_of(target): identity.for_planning(target).revision for target in ours}
+    revisions, method = {}, plan.config["task"].get("method")
+    for target in filter(identity.is_ours, plan.targets):
+        name, part = identity.name_of(target), identity.for_planning(target)
+        revisions[name] = part.revision
+        if method in part.method_revisions:
+            revisions[f"{name}.{method}"] = part.method_revisions[method]
+    return revisions
 
 
 def _changed_code(plan: Plan, then: dict[str, Any]) -> list[str]:

@@ -29,7 +29,7 @@ def tables(grid: Grid) -> dict[str, Table | None]:
     notes = [
         "P is photos, A paintings, C cartoons and S sketches. No run reads a target label.",
         f"† The settings of skada's two methods, and most of {OURS}'s, were chosen on these "
-        "labels. Its rule for which guesses to trust was chosen with all twelve in view. The "
+        "labels. Its test of whether to adapt was chosen with all twelve in view. The "
         "networks have the settings of Table 3.",
     ]
     table = comparison.of_scores("Accuracy on PACS", grid, ROWS, shown, *notes)

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from mrd._core.errors import UserError
 from mrd._core.paths import expanded
-from mrd.adaptation.linear import LinearModel, Projection
+from mrd.adaptation.linear import LinearModel, Model, Projection, Standardised
 from mrd.networks.backbones import WEIGHTS, Backbone
 from mrd.networks.transfer import Classifier
 from mrd.readers import pictures, scales
@@ -37,9 +37,9 @@ class Network(NamedTuple):
 
 
 class LinearHead(nn.Module):
-    """A `LinearModel` as the last layer of a network."""
+    """A linear classifier as the last layer of a network."""
 
-    def __init__(self, model: LinearModel) -> None:
+    def __init__(self, model: Model) -> None:
         super().__init__()
         self.model = model
 
@@ -88,7 +88,7 @@ def labelled(images: Sequence[Picture], logits: Tensor, classes: Sequence[str]) 
 
 def save(
     folder: Path,
-    classifier: Network | LinearModel,
+    classifier: Network | Model,
     classes: Sequence[str],
     extractor: features.Extractor,
     scale: Scale | None,
@@ -97,7 +97,9 @@ def save(
     stored: dict[str, Any] = {"classes": classes}
     if scale is not None:
         stored["scale"] = [*scale]
-    if isinstance(classifier, LinearModel):
+    if isinstance(classifier, Standardised):
+        stored["linear"] = [*map(packing.pack_array, classifier)]
+    elif isinstance(classifier, LinearModel):
         arrays = *classifier.projection, classifier.weights, classifier.biases
         stored["linear"] = [*map(packing.pack_array, arrays)]
     else:
@@ -153,9 +155,12 @@ def _load(record: Record) -> tuple[nn.Module, dict[str, Any]]:
     if "frozen" in stored:
         encoder.load_state_dict(stored["frozen"])
     if "linear" in stored:
-        origin, matrix, weights, biases = (tensor.numpy() for tensor in stored["linear"])
-        head = LinearHead(LinearModel(Projection(origin, matrix), weights, biases))
-        return nn.Sequential(encoder, head).eval(), stored
+        arrays = [tensor.numpy() for tensor in stored["linear"]]
+        is_plain = len(arrays) == len(Standardised._fields)
+        head = (
+            Standardised(*arrays) if is_plain else LinearModel(Projection(*arrays[:2]), *arrays[2:])
+        )
+        return nn.Sequential(encoder, LinearHead(head)).eval(), stored
     trained: nn.Module
     fixed, trained = (encoder, nn.Identity()) if task["frozen"] else (nn.Identity(), encoder)
     if task["frozen"] and task["last_stage"]["steps"]:

@@ -1,5 +1,6 @@
 """The methods that fit a classifier to frozen features, and train no network."""
 
+import logging
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -8,9 +9,10 @@ from torch import Tensor
 
 from mrd._core.errors import as_user_error, needs_package
 from mrd.adaptation import linear
-from mrd.adaptation.classifier import AdaptedClassifier
-from mrd.adaptation.linear import LinearModel, Projection
-from mrd.adaptation.trust import UNLABELLED
+from mrd.adaptation.classifier import UNLABELLED, AdaptedClassifier
+from mrd.adaptation.linear import Model, Projection, Standardised
+
+log = logging.getLogger(__name__)
 
 Method = Literal["self_training", "linear", "subspace", "transport"]
 
@@ -21,7 +23,7 @@ TRANSPORT_ENTROPY = 0.1
 
 class Fitted(NamedTuple):
     logits: Tensor  # of the target's images
-    model: LinearModel | None  # skada's methods have no form that can be stored without a pickle.
+    model: Model | None  # skada's methods have no form that can be stored without a pickle.
     metrics: dict[str, float]
 
 
@@ -35,13 +37,14 @@ def fit(
             projection = Projection.fitted_to(source, labels, target, seed % 2**32)
             points = linear.directions(projection(rows))
             return Fitted(_by_skada(method, points, masked, domains, seed), None, {})
-        kept = slice(len(source) if method == "linear" else None)
-        classifier = AdaptedClassifier(random_state=seed % 2**32)
-        classifier.fit(rows[kept], masked[kept], sample_domain=domains[kept])
-    metrics: dict[str, float] = {"adapted": int(classifier.adapted_)}
-    if np.isfinite(classifier.agreement_):
-        metrics["agreement"] = classifier.agreement_
-    return Fitted(torch.from_numpy(classifier.model_.logits(target)), classifier.model_, metrics)
+        if method == "linear":
+            model: Model = Standardised.fitted_to(source, labels)
+            return Fitted(torch.from_numpy(model.logits(target)), model, {"adapted": 0})
+        classifier = AdaptedClassifier(random_state=seed % 2**32).fit(rows, masked, domains)
+    log.info(classifier.reason_)
+    metrics = {"adapted": int(classifier.adapted_), "agreement": classifier.agreement_}
+    model = classifier.models_[-1]
+    return Fitted(torch.from_numpy(model.logits(target)), model, metrics)
 
 
 def _by_skada(

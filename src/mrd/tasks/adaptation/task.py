@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import torch
 from torch import Tensor, nn
@@ -66,6 +66,8 @@ class Adaptation:
     last_stage: LastStage = LastStage()
     method: Literal["network", on_features.Method] = "network"
 
+    method_revisions: ClassVar = {"self_training": 1, "linear": 1}
+
     def run(self, job: Job) -> Outcome:
         if self.method == "network":
             return self._train_networks(job.dataset(job.data), job)
@@ -86,8 +88,6 @@ class Adaptation:
         fitted = on_features.fit(
             method, source.numpy(), data.source.labels, target.numpy(), job.seed
         )
-        if method == "self_training" and not fitted.metrics["adapted"]:
-            log.info("The target's classes are too unsure, so the classifier is not adapted.")
         if fitted.model is not None:
             scale = scales.shared_by(data.target.pictures + data.source.pictures)
             model.save(job.folder, fitted.model, data.classes, extractor, scale)
