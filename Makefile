@@ -11,7 +11,7 @@ REPORT = $(BIN)/mrd-report --outputs "$(OUTPUTS)"
 PYTEST = OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 EXPERIMENTS := figure1 figure1-readings cost robustness figure2 figure2-readings figure2-search table1 table1-readings table1-choices contest topics sets table2 table3 pacs rsd-table1 rsd-table2 rsd-norms power losses losses-search losses-large
 # Sweeps that fill further cells of a table, where their data is at hand.
-EXTRAS := table1-readings-rivals table2-celeba rsd-table2-mpi3d
+EXTRAS := sets-bags table1-readings-rivals table2-celeba rsd-table2-mpi3d
 # The rows and the data that we add, which budget=paper leaves out unless our_rows=true.
 OURS := figure2-debiased table2-normalisation table3-self-training table3-dinov2
 # Where ARGS names the seeds, this would only repeat them.
@@ -53,7 +53,7 @@ table1-readings: ## Algorithm 3 read literally, in eight ways
 table1-choices: ## what each choice in its recipe contributes
 contest: ## set distances against sentence encoders, TF-IDF and LSA
 topics: ## text clustering with 3 to 77 topics, their number given and not
-sets: ## distances for clustering eight kinds of point set
+sets: ## distances for clustering and classifying ten kinds of point set
 table2: ## image generation on MNIST, Fashion-MNIST and CIFAR-10
 table3: ## domain adaptation on Office-31
 pacs: ## domain adaptation on twelve transfers of PACS

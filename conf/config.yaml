@@ -81,8 +81,8 @@ hydra:
       budget=           cpu (the default), smoke (seconds, on generated data), extended, paper;
                         check (smoke, and fails unless the task learns)
       experiment=       table1, table1-draws, table1-readings, table1-readings-rivals,
-                        table1-choices, contest, contest-draws, topics, topics-draws, sets, table2,
-                        table2-normalisation, table2-celeba, table2-extended,
+                        table1-choices, contest, contest-draws, topics, topics-draws, sets,
+                        sets-bags, table2, table2-normalisation, table2-celeba, table2-extended,
                         table2-extended-critic, table2-extended-celeba, table3, table3-dinov2,
                         table3-self-training, table3-extended, pacs, figure1, figure1-readings,
                         cost, figure2, figure2-debiased, figure2-extended, figure2-readings,

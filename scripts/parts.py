@@ -37,8 +37,8 @@ def listing():
                 f"Two parts are called {name}, and a run's identity could not tell them apart."
             )
         parts[name] = identity.from_code(target)._asdict()
-        if not parts[name]["method_revisions"]:
-            del parts[name]["method_revisions"]
+        if not parts[name]["option_revisions"]:
+            del parts[name]["option_revisions"]
     return dict(sorted(parts.items()))
 
 

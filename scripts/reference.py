@@ -20,7 +20,8 @@ SECTIONS = {
     "Inputs and results": "WeightedSet Solution TransportSolution ConvergenceWarning "
     "SlowSolveWarning SaturationWarning",
     "Kernels": "Kernel Linear Polynomial Gaussian MultiGaussian ClassConditional",
-    "Many sets": "pairwise nearest Neighbours summarise DDSC TextClusterer D2 lot_embedding",
+    "Many sets": "pairwise nearest Neighbours summarise SetDistances DDSC TextClusterer D2 "
+    "lot_embedding",
     "Adapting a classifier": "AdaptedClassifier",
     "Two samples": "compare Comparison",
     "Noise bounds": "linear_noise_bound kernel_noise_bound kernel_entry_noise_bound NoiseBound",

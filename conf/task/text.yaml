@@ -7,7 +7,7 @@ defaults:
   - optional /budget/text: ${budget}
 
 task:
-  _target_: mrd.tasks.text.TextClustering
+  _target_: mrd.tasks.clustering.TextClustering
   reads: documents or point sets
   vectors: ${oc.select:own_vectors,${vectors}}
   # ddsc takes a distance. With distance=none: lot, d2, pd2, and kmeans or spectral on one vector
@@ -31,6 +31,7 @@ task:
   restarts: ${tuned:restarts,10}
   reference_points: 32 # for lot
   projection: 3 # dimensions, for pd2
+  classify: false # also score the distances by the accuracy of an SVM on the labels
   generated: false # read dataset=planted and its vectors, whatever is named
 
 objective: ami

@@ -8,6 +8,8 @@ from .bounds import linear_noise_bound as linear_noise_bound
 from .clustering.d2 import D2 as D2
 from .clustering.ddsc import DDSC as DDSC
 from .clustering.lot import lot_embedding as lot_embedding
+from .clustering.set_distances import SetDistances as SetDistances
+from .clustering.set_distances import pairwise as pairwise
 from .comparison.result import Comparison as Comparison
 from .comparison.two_samples import compare as compare
 from .distances.base import ConvergenceWarning as ConvergenceWarning
@@ -37,7 +39,6 @@ from .kernels import Polynomial as Polynomial
 from .kernels import SaturationWarning as SaturationWarning
 from .modules.loss import Loss as Loss
 from .modules.metric import Metric as Metric
-from .pairs.matrix import pairwise as pairwise
 from .pairs.neighbours import Neighbours as Neighbours
 from .pairs.neighbours import nearest as nearest
 from .pairs.summaries import summarise as summarise

@@ -42,17 +42,21 @@ def test_the_correction_takes_away_what_leaving_a_point_out_costs():
     plain = float(mrd.DebiasedMRD(KERNEL, 0.02, unbiased=False)(x, y))
     found = SizeCorrectedMRD(KERNEL, 0.02, 0.4)(x, y)
     assert float(found) ** 2 == approx(plain - 0.4 * (noise(x) + noise(y)))
+    energy = (2 * cdist(x, y).mean() - cdist(x, x).mean() - cdist(y, y).mean()) / (3 * 0.7)
+    with_reach = SizeCorrectedMRD(KERNEL, 0.02, 0.4, 0.5)(x, y)
+    assert float(with_reach**2 - found**2) == approx(0.5 * energy**1.5)
 
 
 @pytest.mark.filterwarnings("ignore::mrd.SaturationWarning")
 @pytest.mark.parametrize("offset", [0, 1e3, 1e7])
 def test_all_pairs_agree_with_one_pair_at_a_time(offset):
-    random, distance = np.random.default_rng(0), SizeCorrectedMRD(KERNEL, 0.02, 0.3)
+    random, distance = np.random.default_rng(0), SizeCorrectedMRD(KERNEL, 0.02, 0.3, 0.6)
     sets = [random.normal(k % 3, 1, (size, 3)) for k, size in enumerate([1, 2, 9, 9, 40, 128, 150])]
     sets = [mrd.WeightedSet(x, random.uniform(0.1, 1, len(x))) for x in [*sets, sets[2] + offset]]
     expected = torch.tensor([[distance(x, y) ** 2 for y in sets] for x in sets])
-    assert mrd.pairwise(sets, distance) ** 2 == approx(expected, abs=1e-5)
-    assert mrd.pairwise(sets[:3], distance, sets) ** 2 == approx(expected[:3], abs=1e-5)
+    # The energy term has no bound, so large values are good to their sixth digit.
+    assert mrd.pairwise(sets, distance) ** 2 == approx(expected, abs=1e-5, rel=2e-6)
+    assert mrd.pairwise(sets[:3], distance, sets) ** 2 == approx(expected[:3], abs=1e-5, rel=2e-6)
 
 
 @pytest.mark.parametrize(("dimensions", "sizes"), [(8, (10, 60)), (20, (8, 60)), (80, (6, 40))])
@@ -97,7 +101,7 @@ def test_a_named_distance_is_calibrated_only_on_request():
     sets, _ = two_widths(2, (5, 9), count=6)
     assert mrd.DDSC(2, mrd.MMD()).fit(sets).distance_ == mrd.MMD()
     model = mrd.DDSC(2, mrd.MMD(mrd.Gaussian(scale=2)), calibrate=True).fit(sets)
-    assert model.distance_.kernel == mrd.Gaussian(model.calibration_.narrow, 2)
+    assert model.distance_.distance.kernel == mrd.Gaussian(model.calibration_.narrow, 2)
 
 
 def test_equal_sets_are_refused():

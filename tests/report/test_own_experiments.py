@@ -27,13 +27,15 @@ def scores(runs, row, metric, **dataset):
 
 def test_sets_are_averaged_and_paired_over_their_draws():
     runs, tables = built("sets")
+    digits = scores(runs, "The default", "ami", name="digits")
+    assert len(digits) == 5
+    assert cell(tables["sets"], "The default", "Digits") == f"{fmean(digits):.3f}"
     ours, theirs = (
-        scores(runs, row, "ami", name="digits") for row in ("The default", "Wasserstein")
+        scores(runs, row, "accuracy", name="musk1") for row in ("The default", "Wasserstein")
     )
-    assert len(ours) == 5 and cell(tables["sets"], "The default", "Digits†") == f"{fmean(ours):.3f}"
     low, high = stats.ttest_rel(ours, theirs).confidence_interval()
-    *labels, lead = tables["sets-differences"].rows[0][:4]
-    assert labels == ["The default", "Wasserstein", "Digits†"]
+    *labels, lead = tables["sets-differences"].rows[4][:4]
+    assert labels == ["The default", "Wasserstein", "MUSK1"]
     assert lead.endswith(f"({low:+.3f} to {high:+.3f})")
     seconds = [sum(scores(runs, row, "distance_seconds")) for row in ("The default", "Wasserstein")]
     assert cell(tables["sets"], "The default", "Time") == f"{seconds[0] / seconds[1]:.2f}"

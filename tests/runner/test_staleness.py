@@ -16,7 +16,7 @@ from mrd.datasets.sources import SOURCES
 from mrd.pairs import distance_cache
 from mrd.readers import document_files
 from mrd.store import files, identity, records
-from mrd.tasks.text import TextClustering, cluster_files, documents
+from mrd.tasks.clustering import TextClustering, cluster_files, documents
 
 pytestmark = pytest.mark.usefixtures("blank_pictures")
 

@@ -9,7 +9,7 @@ from itertools import count
 
 # A fork server imports torch once for all the processes.
 CONTEXT = multiprocessing.get_context("forkserver")
-CONTEXT.set_forkserver_preload(["mrd.runner.execute", "mrd.tasks.gan", "mrd.tasks.text"])
+CONTEXT.set_forkserver_preload(["mrd.runner.execute", "mrd.tasks.gan", "mrd.tasks.clustering"])
 
 
 def start(folder, *arguments, signal_at=None, largest_file=None):

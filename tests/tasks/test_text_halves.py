@@ -5,7 +5,7 @@ import csv
 import pytest
 
 from mrd.datasets import planted
-from mrd.tasks.text import scores
+from mrd.tasks.clustering import scores
 
 pytestmark = pytest.mark.usefixtures("blank_pictures")
 

@@ -10,7 +10,7 @@ from stored_runs import as_format_1
 import mrd
 from mrd.datasets import planted
 from mrd.pairs import blocks, distance_cache, tiles
-from mrd.tasks.text import documents
+from mrd.tasks.clustering import documents
 
 OWN = "task=text", "dataset=table", "dataset.path=my.csv", "dataset.text=body"
 TABLE = *OWN, "vectors=spacy"
@@ -199,6 +199,6 @@ def test_the_command_clusters_sets_as_the_library_does(mrd_command, predict_comm
 def test_distances_that_are_not_finite_are_refused(mrd_command, monkeypatch):
     matrix = np.random.default_rng(0).uniform(1, 2, (75, 75))
     matrix[0, 1] = np.nan
-    monkeypatch.setattr(distance_cache, "measure", lambda *_: (matrix, 0.0))
-    with pytest.raises(SystemExit, match="contains NaN"):
+    monkeypatch.setattr(distance_cache, "cached_pairwise", lambda *_: (matrix, 0.0))
+    with pytest.raises(SystemExit, match="some of the pairs, or NaN"):
         mrd_command("task=text", "budget=smoke")

@@ -16,7 +16,7 @@ from mrd.kernels import Gaussian, MultiGaussian, has_rule
 from mrd.pairs.blocks import LARGEST_SMALL_SET
 from mrd.pairs.collection import checked
 from mrd.pairs.matrix import pairwise
-from mrd.pairs.summaries import summarise
+from mrd.pairs.prepared import Prepared
 
 # docs/sets.md says how these were chosen.
 DEFAULT_DISTANCE = DebiasedMRD(MultiGaussian(), penalty=0.02, unbiased=False, squared=False)
@@ -27,6 +27,7 @@ SAMPLED_POINTS = 1500
 SAMPLED_SETS = 48
 # The correction for size is as large as it can be before this share of the sets touch another.
 TOUCHING = 0.3
+REACH = 0.6
 TAIL = 0.005  # This share of a column's values, at each end, has no say in its unit.
 ROUNDING = 1e-12  # A column whose spread is this share of its size, or of another's, is constant.
 # In more dimensions a summary would lose much of a set's spread, and so differ from a small set.
@@ -38,12 +39,14 @@ class Calibration(NamedTuple):
     units: list[float]  # of each coordinate
     narrow: float  # in those units
     wide: float
-    correction: float = 0.0  # See `SizeCorrectedMRD`.
+    correction: float = 0.0  # `SizeCorrectedMRD` describes these two.
+    reach: float = 0.0
 
     @classmethod
     def fitted_to(cls, sets: Iterable[PointSet], distance: Distance) -> "Calibration":
         """Each set counts alike, whatever its size. The order of sets and points has no effect."""
-        points, weights = _arrays(sets)
+        points, weights = checked(sets, "sets", DEFAULT_DISTANCE).arrays()
+        points = [one.astype(float) for one in points]
         pooled, owners = np.unique(np.concatenate(points), axis=0, return_inverse=True)
         shares = np.bincount(owners.ravel(), np.concatenate([one / one.sum() for one in weights]))
         # Evenly spaced steps through the sorted points. The offset avoids ties with their shares.
@@ -54,27 +57,19 @@ class Calibration(NamedTuple):
         lengths = pdist((sample - centre) / units)
         lengths = lengths[lengths > 0] if lengths.any() else np.ones(1)
         found = cls(centre.tolist(), units.tolist(), *np.quantile(lengths, [NARROW, WIDE]).tolist())
-        if not isinstance(plain := found.adapted(distance), SizeCorrectedMRD):
+        if not isinstance(plain := found._adapted(distance), SizeCorrectedMRD):
             return found
         some = [WeightedSet(points[k], weights[k]) for k in _spread_out(points, weights)]
-        return found._replace(correction=_correction(found.apply(some), plain))
+        correction = _correction(found.prepared(distance).each(some), plain)
+        return found._replace(correction=correction, reach=REACH)
 
-    def apply(self, sets: Iterable[PointSet], summary: int | None = None) -> list[WeightedSet]:
-        """The sets in these units. A large one is summarised, by default with 128 points."""
-        points, weights = _arrays(sets)
-        if (width := points[0].shape[1]) != len(self.units):
-            raise ValueError(
-                f"the points have {width} coordinates, and the fitted ones had {len(self.units)}"
-            )
-        if summary is None and width <= MOST_SUMMARISED_DIMENSIONS:
+    def prepared(self, distance: Distance, summary: int | None = None) -> Prepared:
+        """The distance in these units. A large set is summarised, by default with 128 points."""
+        if summary is None and len(self.units) <= MOST_SUMMARISED_DIMENSIONS:
             summary = LARGEST_SMALL_SET
-        scaled = map(WeightedSet, ((one - self.centre) / self.units for one in points), weights)
-        return [
-            summarise(one, summary) if summary and np.size(one.weights) > summary else one
-            for one in scaled
-        ]
+        return Prepared(self._adapted(distance), (*self.centre,), (*self.units,), summary)
 
-    def adapted(self, distance: Any) -> Distance:
+    def _adapted(self, distance: Any) -> Distance:
         """The distance, with the collection's kernel in place of one that adapts to each pair."""
         if not has_rule(getattr(distance, "kernel", None)):
             return distance
@@ -83,7 +78,7 @@ class Calibration(NamedTuple):
             variances = 1.0, (self.wide / self.narrow) ** 2
             kernel = MultiGaussian(self.narrow, distance.kernel.scale, variances=variances)
         if type(distance) is DebiasedMRD and not (distance.unbiased or distance.squared):
-            return SizeCorrectedMRD(kernel, distance.penalty, self.correction)
+            return SizeCorrectedMRD(kernel, distance.penalty, self.correction, self.reach)
         return replace(distance, kernel=kernel)
 
 
@@ -105,11 +100,6 @@ def _correction(sets: Sequence[WeightedSet], plain: SizeCorrectedMRD) -> float:
     ratios = squares / np.add.outer(noise, noise)
     np.fill_diagonal(ratios, 1)
     return float(np.quantile(ratios.min(1), TOUCHING))
-
-
-def _arrays(sets: Iterable[PointSet]) -> tuple[Sequence[np.ndarray], Sequence[np.ndarray]]:
-    points, weights = checked(sets, "sets", DEFAULT_DISTANCE).arrays()
-    return [one.astype(float) for one in points], weights
 
 
 def _units(

@@ -1,29 +1,26 @@
 """Discrete distribution spectral clustering (Qiao and Fan 2025, Algorithm 3)."""
 
+import os
 import warnings
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
-from typing import Any, Self
+from collections.abc import Iterable
+from typing import Self
 
 import numpy as np
-import torch
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.cluster import KMeans
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
 from mrd._core.inputs import PointSet, off_torch
-from mrd._core.options import check_choice, check_count, check_flag, check_positive
+from mrd._core.options import check_choice, check_count, check_positive
+from mrd._core.paths import expanded
 from mrd.clustering import spectral, voting
-from mrd.clustering.calibration import DEFAULT_DISTANCE, Calibration
+from mrd.clustering.set_distances import SetDistances
 from mrd.distances.base import Distance
-from mrd.pairs import summaries
-from mrd.pairs.matrix import pairwise, require_memory_for_graph
-from mrd.pairs.neighbours import Neighbours, nearest
+from mrd.pairs import distance_cache
+from mrd.pairs.neighbours import Neighbours
 
 PAIRS = ("all", "nearest")
-
-Among = Callable[[np.ndarray], np.ndarray]  # the distances among the sets at these positions
 
 
 def check_graph(
@@ -42,29 +39,6 @@ def check_graph(
         raise ValueError("pairs=nearest needs tau, the number of neighbours")
 
 
-def prepared(
-    sets: Iterable[PointSet], calibration: Calibration | None, summary: int | None
-) -> list[Any]:
-    """The sets as the distance is to see them."""
-    return calibration.apply(sets, summary) if calibration else summaries.of_each(sets, summary)
-
-
-def measurer(sets: Sequence[PointSet], distance: Distance) -> Among:
-    return lambda members: np.asarray(measure([sets[k] for k in members], distance, "all", None))
-
-
-@torch.no_grad()
-def measure(
-    sets: Sequence[PointSet], distance: Distance, pairs: str, tau: int | None
-) -> np.ndarray | Neighbours:
-    """The distances that a graph needs."""
-    if pairs != "all" and tau:
-        return nearest(sets, distance, min(tau, len(sets) - 1))
-    require_memory_for_graph(len(sets), tau, 'pairs="nearest" does without them.')
-    # An unbiased estimate can fall below zero.
-    return pairwise(sets, distance).clamp_min_(0).double().cpu().numpy()
-
-
 class DDSC(ClusterMixin, BaseEstimator):
     """Spectral clustering of point sets under any distance.
 
@@ -76,10 +50,7 @@ class DDSC(ClusterMixin, BaseEstimator):
             between the Laplacian's eigenvalues.
         distance: a distance, or "precomputed" to fit a square matrix of distances or the result
             of `nearest`. None is the calibrated `DebiasedMRD` that docs/sets.md describes.
-        calibrate: measure each coordinate in units of its spread over all sets, and replace a
-            kernel's rule for the bandwidth by widths that suit the whole collection. In up to 64
-            dimensions, a set of over 128 points is also summarised. None does so for the default
-            distance alone.
+        calibrate: as in `SetDistances`.
         tau: each set keeps edges to its τ nearest. None keeps the whole graph.
         gamma: γ in the affinity exp(−γD²). None is 1/(2σ²), with σ the mean entry of D. "local" is
             1/(σᵢσⱼ), with σᵢ the distance from set i to its seventh neighbour.
@@ -88,9 +59,10 @@ class DDSC(ClusterMixin, BaseEstimator):
         pairs: "nearest" finds the neighbours with `nearest`, and builds no N × N array.
         embedding: "eigenvectors" keeps one for each cluster. "diffusion" keeps three times as many
             and fades them out, which is steadier where the spectrum has no clear gap.
-        summary: an approximate mode for large sets, which measures the distances between
-            summaries of that many points, such as 64. See `summarise`.
+        summary: as in `SetDistances`.
         n_init: restarts of k-means.
+        cache: a folder in which distances are kept for later fits, and from which they resume.
+        checkpoint_seconds: how often unfinished distances are saved there.
         random_state: seeds k-means, the only random step.
 
     Attributes:
@@ -99,10 +71,9 @@ class DDSC(ClusterMixin, BaseEstimator):
         affinity_matrix_: the edge weights, as a sparse (N, N) array.
         embedding_: the N rows that k-means clustered.
         n_clusters_: the number given or guessed.
-        sets_: the sets as they were measured, for `predict`; None if it was given distances.
-        distance_: the distance that measured them.
-        calibration_: the `centre` and `units` of the coordinates, and the kernel's `narrow` and
-            `wide` widths; None without calibration.
+        sets_: as in `SetDistances`, like `distance_` and `calibration_`; None if it was given
+            distances.
+        distance_seconds_: the processor's time for the distances, when they were first measured.
     """
 
     def __init__(
@@ -118,6 +89,8 @@ class DDSC(ClusterMixin, BaseEstimator):
         embedding: str = "eigenvectors",
         summary: int | None = None,
         n_init: int = 10,
+        cache: str | os.PathLike[str] | None = None,
+        checkpoint_seconds: float = 60,
         random_state: int | np.random.RandomState | None = None,
     ) -> None:
         self.n_clusters = n_clusters
@@ -130,6 +103,8 @@ class DDSC(ClusterMixin, BaseEstimator):
         self.embedding = embedding
         self.summary = summary
         self.n_init = n_init
+        self.cache = cache
+        self.checkpoint_seconds = checkpoint_seconds
         self.random_state = random_state
 
     def fit(self, X: Iterable[PointSet] | Neighbours, y: object = None) -> Self:
@@ -137,20 +112,9 @@ class DDSC(ClusterMixin, BaseEstimator):
         if self.n_clusters is not None:
             check_count(self.n_clusters, "n_clusters")
         check_count(self.n_init, "n_init")
-        if self.summary is not None:
-            check_count(self.summary, "summary", least=2)
         check_graph(self.tau, self.gamma, self.edges, self.pairs, self.embedding)
-        if self.calibrate is not None:
-            check_flag(self.calibrate, "calibrate")
-        distances = self._distances(X)
-        among = None if self.sets_ is None else measurer(self.sets_, self.distance_)
-        return self._cut(distances, among)
-
-    def _cut(self, distances: np.ndarray | Neighbours, among: Among | None) -> Self:
-        """Clusters the graph of these distances. `among` measures what neighbours leave out."""
-        if isinstance(distances, np.ndarray):
+        if isinstance(distances := self._distances(X), np.ndarray):
             distances = spectral.symmetrised(distances)
-            among = partial(_submatrix, distances)
         self.distances_ = distances
         near = spectral.near_edges(distances, self.tau)
         if not near.mean_distance and not near.lengths.any() and self.n_clusters != 1:
@@ -164,17 +128,18 @@ class DDSC(ClusterMixin, BaseEstimator):
             self.affinity_matrix_
         )
         pieces = len(spectral.piece_sizes(self.affinity_matrix_))
-        if pieces > clusters and among is not None:
-            joined = spectral.join_pieces(self.affinity_matrix_, clusters, among)
+        can_join = self.sets_ is not None or isinstance(distances, np.ndarray)
+        if pieces > clusters and can_join:
+            joined = spectral.join_pieces(self.affinity_matrix_, clusters, self._among)
             self.embedding_ = np.eye(clusters)[joined]
         else:
             self.embedding_ = spectral.embed(self.affinity_matrix_, clusters, self.embedding)
-        if pieces > clusters and among is None:
+        if pieces > clusters and not can_join:
             warnings.warn(
                 f"The graph falls into {pieces} pieces, more than n_clusters={clusters}, and "
                 "neighbours alone do not say which pieces belong together. Pass the sets, or raise "
                 "tau or n_clusters.",
-                stacklevel=3,
+                stacklevel=2,
             )
         k_means = KMeans(clusters, n_init=self.n_init, random_state=self.random_state)
         self.labels_ = k_means.fit_predict(self.embedding_)
@@ -196,9 +161,7 @@ class DDSC(ClusterMixin, BaseEstimator):
             )
         if not (new := list(X)):
             raise ValueError("X is empty")
-        new = prepared(new, self.calibration_, self.summary)
-        say = voting.shares_of_sets(new, self.distance_, self.sets_)
-        return voting.winners(say, self.labels_)
+        return voting.winners(voting.shares_of_sets(new, self.distance_, self.sets_), self.labels_)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -211,10 +174,12 @@ class DDSC(ClusterMixin, BaseEstimator):
     def _is_precomputed(self) -> bool:
         return isinstance(self.distance, str) and self.distance == "precomputed"
 
-    def _distance(self) -> Distance:
-        if isinstance(self.distance, str):
-            raise ValueError(f"distance must be a distance or 'precomputed', not {self.distance!r}")
-        return DEFAULT_DISTANCE if self.distance is None else self.distance
+    def _among(self, members: np.ndarray) -> np.ndarray:
+        """The distances among the sets at these positions, which neighbours may leave out."""
+        if isinstance(self.distances_, np.ndarray):
+            return self.distances_[np.ix_(members, members)]
+        assert self.sets_ is not None
+        return SetDistances(self.distance_).fit_transform([self.sets_[k] for k in members])
 
     def _distances(self, given: Iterable[PointSet] | Neighbours) -> np.ndarray | Neighbours:
         self.sets_: list[PointSet] | None = None
@@ -228,13 +193,19 @@ class DDSC(ClusterMixin, BaseEstimator):
             if matrix.shape[0] != matrix.shape[1]:
                 raise ValueError(f"X must be a square matrix of distances, not {matrix.shape}")
             return matrix
-        distance, sets = self._distance(), list(given)
-        self._check_size(len(sets))
-        calibrate = self.distance is None if self.calibrate is None else self.calibrate
-        self.calibration_ = Calibration.fitted_to(sets, distance) if calibrate else None
-        self.distance_ = self.calibration_.adapted(distance) if self.calibration_ else distance
-        self.sets_ = sets = prepared(sets, self.calibration_, self.summary)
-        return measure(sets, self.distance_, self.pairs, self.tau)
+        if isinstance(self.distance, str):
+            raise ValueError(f"distance must be a distance or 'precomputed', not {self.distance!r}")
+        self._check_size(len(sets := list(given)))
+        fitted = SetDistances(self.distance, calibrate=self.calibrate, summary=self.summary).fit(
+            sets
+        )
+        self.sets_, self.distance_ = fitted.sets_, fitted.distance_
+        self.calibration_ = fitted.calibration_
+        folder = None if self.cache is None else expanded(self.cache)
+        distances, self.distance_seconds_ = distance_cache.measure(
+            self.sets_, self.distance_, self.pairs, self.tau, folder, self.checkpoint_seconds
+        )
+        return distances
 
     def _matrix(self, given: object, reset: bool) -> np.ndarray:
         matrix = validate_data(self, off_torch(given), dtype=np.float64, reset=reset)
@@ -247,7 +218,3 @@ class DDSC(ClusterMixin, BaseEstimator):
                 f"X has {count} sets (n_samples={count}), and n_clusters={self.n_clusters} needs "
                 f"at least {least}"
             )
-
-
-def _submatrix(matrix: np.ndarray, members: np.ndarray) -> np.ndarray:
-    return matrix[np.ix_(members, members)]

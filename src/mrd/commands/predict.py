@@ -86,7 +86,7 @@ def _label(record: Record, arguments: argparse.Namespace) -> list[dict[str, obje
 
 
 def _assign(record: Record, arguments: argparse.Namespace) -> list[dict[str, object]]:
-    from mrd.tasks.text import cluster_files, model, new_items
+    from mrd.tasks.clustering import cluster_files, model, new_items
     from mrd.training.compute import choose_device
 
     options = new_items.Options(*(getattr(arguments, name) for name in new_items.Options._fields))

@@ -34,9 +34,7 @@ _OF_COLLECTION = {
     "fashion": ["fashion_train", "fashion_labels"],
     "objects": ["office31"],
     "styles": ["pacs"],
-    "adult": ["adult"],
-    "taxis": ["taxis"],
-}
+} | {name: [name] for name in ("adult", "taxis", "musk1", "elephant")}
 
 
 class Need(NamedTuple):

@@ -16,7 +16,18 @@ from mrd.readers import pictures
 from mrd.readers.corpus import PointSets
 from mrd.readers.pictures import Picture
 
-Name = Literal["digits", "shapes", "objects", "adult", "fashion", "solids", "styles", "taxis"]
+Name = Literal[
+    "digits",
+    "shapes",
+    "objects",
+    "adult",
+    "fashion",
+    "solids",
+    "styles",
+    "taxis",
+    "musk1",
+    "elephant",
+]
 # Each set's points and label, and the file that they came from.
 Drawn = tuple[Iterable[tuple[np.ndarray, object]], Path | None]
 
@@ -109,6 +120,13 @@ def _taxis(data: Path, random: Generator) -> Drawn:
     return _groups(table.select_dtypes("number"), labels, (5, 8, 12), random), path
 
 
+def _bags(data: Path, name: str) -> Drawn:
+    """Each row has its label, its bag and its features. Every draw has all the bags."""
+    content, path = SOURCES[name].content(data)
+    bags = pd.read_csv(io.BytesIO(content), header=None).groupby(1)
+    return [(rows.to_numpy(float)[:, 2:], rows[0].max()) for _, rows in bags], path
+
+
 _DRAWS: dict[str, Callable[[Path, Generator], Drawn]] = {
     "digits": lambda data, random: _clouds(*mnist.labelled(data), random),
     "fashion": lambda data, random: _clouds(*mnist.labelled(data, "fashion"), random),
@@ -118,4 +136,6 @@ _DRAWS: dict[str, Callable[[Path, Generator], Drawn]] = {
     "styles": _styles,
     "adult": _adult,
     "taxis": _taxis,
+    "musk1": lambda data, _: _bags(data, "musk1"),
+    "elephant": lambda data, _: _bags(data, "elephant"),
 }

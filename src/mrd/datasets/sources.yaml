@@ -59,6 +59,18 @@ taxis:
       checksum: 08d6d71784dbaa2651fee37fc03389754194c05d72d2d19cbc2c799dea6ac09d
       urls: [https://raw.githubusercontent.com/mwaskom/seaborn-data/71e2436a092d714350de0fc409ca8a8714e7e78f/taxis.csv]
     tables/real-tables.tar.xz:
+musk1:
+  places:
+    tables/musk1.csv:
+      checksum: 6eb13180b63f7cfabd1c759c510a036ecb561069aa8e86700c76a2fe139d297a
+      urls: [https://raw.githubusercontent.com/rosasalberto/mil/587b8c095a2e40d65a2ade5c44ce7fa1b095511d/mil/data/datasets/csv/musk1.csv]
+    tables/more-tables.tar.xz:
+elephant:
+  places:
+    tables/elephant.csv:
+      checksum: ffe36a08fb0b8175ff8a4e7eeac6ccfd3300f84dbc047a6fb3ff7ca1a1caf6c9
+      urls: [https://raw.githubusercontent.com/rosasalberto/mil/587b8c095a2e40d65a2ade5c44ce7fa1b095511d/mil/data/datasets/csv/elephant.csv]
+    tables/more-tables.tar.xz:
 spacy:
   places:
     vectors/en_core_web_lg-3.8.0.bin:

@@ -10,6 +10,7 @@ from mrd._core import geometry
 from mrd._core.derivatives import root
 from mrd._core.inputs import Masses
 from mrd.distances.base import Distance
+from mrd.distances.energy import Energy
 from mrd.kernels import Gaussian
 
 
@@ -24,7 +25,10 @@ class Regressions(NamedTuple):
 
 @dataclass(frozen=True)
 class SizeCorrectedMRD(Distance):
-    """sqrt(max(0, D − correction · (noise of x + noise of y))), with `DebiasedMRD`'s plain D.
+    """sqrt(max(0, D − correction · (noise of x + noise of y) + reach · E³)).
+
+    D is `DebiasedMRD`'s plain form, and E the energy distance in the kernel's widest bandwidth.
+    D levels off for sets that hardly overlap, and E goes on ranking those.
 
     A set reconstructs its own points better than new ones, and the more so the fewer it has. So
     small sets seem far from everything. A set's noise is half of what its points cost more when
@@ -35,16 +39,19 @@ class SizeCorrectedMRD(Distance):
         kernel: with a fixed bandwidth, so that a set's regression is the same in every pair.
         penalty: as in `DebiasedMRD`.
         correction: from 0 to 1.
+        reach: E's weight.
     """
 
     kernel: Gaussian
     penalty: float
     correction: float
+    reach: float = 0.0
 
     def measure(self, x: Tensor, y: Tensor) -> Tensor:
         return self.measure_weighted(x, y, geometry.or_even(None, x, y))
 
     def measure_weighted(self, x: Tensor, y: Tensor, masses: Masses) -> Tensor:
+        energies = Energy(squared=True).measure_weighted(x, y, masses) / self.width
         x, y = self.kernel.standardise(x, y, masses)
         ours = self.regressions(self.kernel.gram(x, x), masses[0])
         theirs = self.regressions(self.kernel.gram(y, y), masses[1])
@@ -53,7 +60,16 @@ class SizeCorrectedMRD(Distance):
         they_explain = _gains(theirs.factors, cross.mT, ours.shares)
         plain = (ours.own_gains + theirs.own_gains - we_explain - they_explain) / 2
         floor = 256 * torch.finfo(x.dtype).eps * len(self.kernel.mixture())
-        return root(plain - self.correction * (ours.noise + theirs.noise), floor=floor)
+        return root(self.squares(plain, ours.noise + theirs.noise, energies), floor=floor)
+
+    @property
+    def width(self) -> float:
+        return float(self.kernel.bandwidth) * self.kernel.scale
+
+    def squares(self, plain: Tensor, noise: Tensor, energies: Tensor) -> Tensor:
+        """`energies` are squared, and in units of `width`."""
+        in_widest = energies.clamp_min(0) / max(self.kernel.mixture()) ** 0.5
+        return plain - self.correction * noise + self.reach * in_widest**1.5
 
     def regressions(self, grams: Tensor, weights: Tensor) -> Regressions:
         shares = weights / weights.sum(1, keepdim=True)

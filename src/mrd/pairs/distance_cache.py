@@ -17,49 +17,59 @@ from typing import Any
 import numpy as np
 import torch
 
-from mrd._core.inputs import WeightedSet
+from mrd._core.inputs import PointSet
 from mrd.distances.base import Distance
 from mrd.pairs import matrix
 from mrd.pairs.collection import checked
 from mrd.pairs.neighbours import Neighbours, nearest
+from mrd.pairs.prepared import unwrapped
 from mrd.store import cache, checkpoints
 
 log = logging.getLogger(__name__)
 
 
-def digest(one: WeightedSet) -> bytes:
-    points, weights = np.asarray(one.points), np.asarray(one.weights)
-    return hashlib.sha256(
-        repr(points.shape).encode() + points.tobytes() + weights.tobytes()
-    ).digest()
+def _entry(folder: Path, sets: Sequence[PointSet], distance: Distance, *more: object) -> Path:
+    def digest(points: np.ndarray, weights: np.ndarray) -> bytes:
+        content = repr(points.shape).encode() + points.tobytes() + weights.tobytes()
+        return hashlib.sha256(content).digest()
+
+    digests = map(digest, *checked(sets, "sets", distance).arrays())
+    return cache.place(folder, "distances", cache.describe(distance), more, *digests)
 
 
-def _entry(folder: Path, sets: Sequence[WeightedSet], distance: Distance, *more: object) -> Path:
-    return cache.place(folder, "distances", cache.describe(distance), more, *map(digest, sets))
-
-
+@torch.no_grad()
 def measure(
-    sets: Sequence[WeightedSet],
+    sets: Sequence[PointSet],
     distance: Distance,
     pairs: str,
     tau: int | None,
-    folder: Path,
+    folder: Path | None,
     save_every: float = 60,
 ) -> tuple[np.ndarray | Neighbours, float]:
     """All pairs or the nearest neighbours, and the processor seconds that they first took."""
+    (distance, sets), start = unwrapped(distance, sets), time.process_time()
     if pairs != "all" and tau:
-        return cached_nearest(sets, distance, min(tau, len(sets) - 1), folder)
-    matrix.require_memory_for_graph(len(sets), tau, "task.pairs=nearest does without them.")
-    found, seconds = cached_pairwise(sets, distance, folder, save_every)
-    if np.isinf(found.max()):
-        raise ValueError(f"{type(distance).__name__} is infinite for some of the pairs")
+        count = min(tau, len(sets) - 1)
+        if folder:
+            return cached_nearest(sets, distance, count, folder)
+        return nearest(sets, distance, count), time.process_time() - start
+    matrix.require_memory_for_graph(
+        len(sets), tau, 'task.pairs=nearest, or pairs="nearest", does without them.'
+    )
+    if folder:
+        found, seconds = cached_pairwise(sets, distance, folder, save_every)
+    else:
+        found = matrix.pairwise(sets, distance).double().cpu().numpy()
+        seconds = time.process_time() - start
+    if not np.isfinite(found.max()):
+        raise ValueError(f"{type(distance).__name__} is infinite for some of the pairs, or NaN")
     if found.max() <= 0 and found.min() < 0:
         raise ValueError(f"{type(distance).__name__} is never positive: check its sign")
     return found.clip(min=0, out=found), seconds  # an unbiased estimate can be negative
 
 
 def cached_nearest(
-    sets: Sequence[WeightedSet], distance: Distance, count: int, folder: Path
+    sets: Sequence[PointSet], distance: Distance, count: int, folder: Path
 ) -> tuple[Neighbours, float]:
     """The neighbours, and the processor seconds that they took when they were computed."""
 
@@ -75,7 +85,7 @@ def cached_nearest(
 
 
 def cached_pairwise(
-    sets: Sequence[WeightedSet], distance: Distance, folder: Path, save_every: float
+    sets: Sequence[PointSet], distance: Distance, folder: Path, save_every: float
 ) -> tuple[np.ndarray, float]:
     """The matrix, and the processor seconds that it took when it was computed."""
     entry = _entry(folder, sets, distance)
@@ -86,7 +96,7 @@ def cached_pairwise(
 
 
 def _resume(
-    sets: Sequence[WeightedSet], distance: Distance, journal: Path, save_every: float
+    sets: Sequence[PointSet], distance: Distance, journal: Path, save_every: float
 ) -> dict[str, Any]:
     xs, seconds = checked(sets, "sets", distance), 0.0
     result = torch.full((len(sets), len(sets)), torch.nan, dtype=xs.dtype, device="cpu")

@@ -23,37 +23,46 @@ LOWEST_EXPONENT = -25
 def tile(distance: SizeCorrectedMRD, rows: Block, columns: Block, upper: bool) -> np.ndarray:
     """All distances between two blocks, or at least their upper triangle. NaN means "not sure"."""
     kernel, origin = distance.kernel, np.median(rows.points(), 0)
-    xs, ys = (_in_bandwidths(kernel, block, origin) for block in (rows, columns))
+    xs, ys = (
+        torch.from_numpy(((one.points() - origin) / distance.width)[one.words])
+        for one in (rows, columns)
+    )
     explained = xs.new_full((len(xs), len(ys)), torch.nan, dtype=torch.float32)
     if max(xs.abs().max(), ys.abs().max()) > FARTHEST:
         return explained.double().numpy()
-    ours = _regressions(distance, xs, rows)
-    theirs = ours if columns is rows else _regressions(distance, ys, columns)
+    ours, our_spreads = own = _own(distance, xs, rows)
+    theirs, their_spreads = own if columns is rows else _own(distance, ys, columns)
+    apart = torch.zeros_like(explained)
     our_factors, our_shares = ours.factors.float(), ours.shares.float()
     their_factors, their_shares = theirs.factors.float(), theirs.shares.float()
     lefts, rights = _extended(ys)[0], _extended(xs)[1]
     for row, size in enumerate(rows.sizes):
         later = slice(row if upper else 0, None)
         # The three axes are their sets, their points and our points.
-        cross = _values(kernel, (lefts[later] @ rights[row, :size].T).float())
+        cross = _values(kernel, exponents := (lefts[later] @ rights[row, :size].T).float())
+        apart[row, later] = (
+            _lengths(exponents) @ our_shares[row, :size] * their_shares[later]
+        ).sum(1)
         by_them = (their_factors[later] @ cross).square_().sum(1) @ our_shares[row, :size]
         by_us = (cross @ our_factors[row, :size, :size].T).square_().sum(2)
         explained[row, later] = by_them + (by_us * their_shares[later]).sum(1)
     plain = (ours.own_gains[:, None] + theirs.own_gains - explained) / 2
-    squares = plain - distance.correction * (ours.noise[:, None] + theirs.noise)
+    energies = 2 * apart - our_spreads[:, None] - their_spreads
+    squares = distance.squares(plain, ours.noise[:, None] + theirs.noise, energies)
     return squares.clamp_min(0).sqrt().where(plain > LEAST_SQUARE, torch.nan).numpy()
 
 
-def _in_bandwidths(kernel: Gaussian, block: Block, origin: np.ndarray) -> Tensor:
-    """The block's sets, of shape (sets, longest, dim)."""
-    points = (block.points() - origin) / (float(kernel.bandwidth) * kernel.scale)
-    return torch.from_numpy(points[block.words])
-
-
-def _regressions(distance: SizeCorrectedMRD, points: Tensor, block: Block) -> Regressions:
+def _own(distance: SizeCorrectedMRD, points: Tensor, block: Block) -> tuple[Regressions, Tensor]:
+    """Each set's regression, and the mean distance between its own points."""
     lefts, rights = _extended(points)
-    grams = _values(distance.kernel, lefts @ rights.mT)
-    return distance.regressions(grams, torch.from_numpy(block.weights))
+    exponents = lefts @ rights.mT
+    own = distance.regressions(_values(distance.kernel, exponents), torch.from_numpy(block.weights))
+    return own, torch.einsum("si,sij,sj->s", own.shares, _lengths(exponents), own.shares)
+
+
+def _lengths(exponents: Tensor) -> Tensor:
+    """It overwrites the exponents."""
+    return exponents.mul_(-2).clamp_min_(0).sqrt_()
 
 
 def _extended(points: Tensor) -> tuple[Tensor, Tensor]:

@@ -16,6 +16,7 @@ from mrd.pairs import batched, blocks, tiles
 from mrd.pairs.blocks import Block
 from mrd.pairs.collection import Sets, checked
 from mrd.pairs.forecast import Forecast
+from mrd.pairs.prepared import unwrapped
 from mrd.pairs.tiles import Piece
 
 
@@ -28,21 +29,8 @@ def pairwise(
     threads: int | None = None,
     progress: bool | None = None,
 ) -> Tensor:
-    """The matrix of distance(sets[i], others[j]), where `others` defaults to `sets`.
-
-    The sets may differ in size. MMD and the MRDs, but for the exact and the unbiased one, take a
-    compiled path for sets of up to 128 points, unless a gradient is wanted. Everything else goes
-    to the distance in batches. The paths agree to 1e-6. Sets that small are quicker on the CPU,
-    so for our own distances they make one trip there from a GPU. A job that will take over ten
-    minutes gives a `SlowSolveWarning` after its first seconds.
-
-    Args:
-        sets: N arrays of shape (points, dim), or `WeightedSet`s.
-        distance: any distance. The diagonal is distance(x, x), which for some is not 0.
-        others: M more arrays, for a result of shape (N, M).
-        threads: defaults to `torch.get_num_threads()`.
-        progress: whether to show a bar. By default one appears on a terminal, after a second.
-    """
+    """`mrd.pairwise` for a given distance."""
+    distance, sets, others = unwrapped(distance, sets, others)
     xs = checked(sets, "sets", distance)
     ys = xs if others is None else checked(others, "others", distance)
     check_comparable(xs.points[0], "sets", ys.points[0], "others")

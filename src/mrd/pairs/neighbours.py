@@ -14,6 +14,7 @@ from mrd.distances.base import Distance
 from mrd.pairs import batched, blocks, candidates, tiles
 from mrd.pairs.collection import Sets, checked
 from mrd.pairs.forecast import Forecast
+from mrd.pairs.prepared import unwrapped
 from mrd.pairs.tiles import Piece
 
 RANDOM_PARTNERS = 4
@@ -73,6 +74,7 @@ def nearest(
     >>> nearest([[[0.0]], [[1.0]], [[3.0]]], Wasserstein(), 1).indices.ravel().tolist()
     [1, 0, 1]
     """
+    distance, sets = unwrapped(distance, sets)
     xs = checked(sets, "sets", distance)
     check_count(count, "count")
     check_count(breadth, "breadth")

@@ -1,8 +1,5 @@
 """`summarise`: a few weighted points that stand for many."""
 
-from collections.abc import Iterable
-from typing import Any
-
 import numpy as np
 from scipy.sparse import csr_array
 from sklearn.cluster import KMeans
@@ -45,11 +42,6 @@ def summarise(points: PointSet, size: int = 64) -> WeightedSet:
     weights = np.bincount(cells, shares)
     centres = csr_array((shares / weights[cells], (cells, np.arange(len(x))))) @ x
     return WeightedSet(mean + _stretched(centres, weights, x, shares), np.bincount(cells, masses))
-
-
-def of_each(sets: Iterable[PointSet], size: int | None) -> list[Any]:
-    """A summary of each set, or the sets themselves if `size` is None."""
-    return list(sets) if size is None else [summarise(one, size) for one in sets]
 
 
 def _stretched(

@@ -69,12 +69,13 @@ def _replaced_sources(plan: Plan, record: Record) -> list[str]:
 
 
 def _our_revisions(plan: Plan) -> dict[str, int]:
-    revisions, method = {}, plan.config["task"].get("method")
+    revisions, task = {}, plan.config["task"]
     for target in filter(identity.is_ours, plan.targets):
         name, part = identity.name_of(target), identity.for_planning(target)
         revisions[name] = part.revision
-        if method in part.method_revisions:
-            revisions[f"{name}.{method}"] = part.method_revisions[method]
+        for option, revision in part.option_revisions.items():
+            if task.get("method") == option or task.get(option) is True:
+                revisions[f"{name}.{option}"] = revision
     return revisions
 
 

@@ -36,8 +36,8 @@ class Part(NamedTuple):
     defaults: Settings  # The defaults in its signature, in their canonical form.
     revision: int  # How many fixes have changed its results.
     rules: Settings  # What its options' annotations allow, as `options.rule_of` puts it.
-    # A task's further fixes, which changed its results only under one value of `method`.
-    method_revisions: Settings = {}  # noqa: RUF012
+    # A task's further fixes, which changed its results only under one method, or with one flag on.
+    option_revisions: Settings = {}  # noqa: RUF012
 
 
 def revised(revision: int) -> Callable[[Reader], Reader]:
@@ -100,7 +100,7 @@ def from_code(target: str) -> Part:
         for name, annotation in inspect.get_annotations(owner).items()
         if (rule := options.rule_of(annotation))
     }
-    return Part(defaults, revision_of(code), rules, getattr(code, "method_revisions", {}))
+    return Part(defaults, revision_of(code), rules, getattr(code, "option_revisions", {}))
 
 
 def our_bases(code: Any) -> list[Any]:

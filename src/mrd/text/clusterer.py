@@ -231,9 +231,7 @@ class TextClusterer(ClusterMixin, BaseEstimator):
         if self.distance is None:
             return None
         request = documents.sets, self.distance, self.pairs, self.tau
-        if folder := self._cache_folder():
-            return distance_cache.measure(*request, folder)[0]
-        return ddsc.measure(*request)
+        return distance_cache.measure(*request, self._cache_folder())[0]
 
     def _spread(self) -> None:
         """Gives every document the label and the embedding of the distinct one that it copies."""

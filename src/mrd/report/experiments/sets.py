@@ -8,9 +8,10 @@ from mrd.report.experiments import draws
 from mrd.report.render.table import Table
 from mrd.store.records import Record
 
-DEVELOPED_ON = {"digits": "Digits†", "shapes": "Shapes†", "objects": "Objects†", "adult": "Adult†"}
-UNSEEN = {"fashion": "Clothes", "solids": "Solids", "styles": "Styles", "taxis": "Taxis"}
-KINDS = DEVELOPED_ON | UNSEEN
+CLUSTERED = {name: name.title() for name in ("digits", "shapes", "solids", "objects", "styles")}
+CLUSTERED |= {"fashion": "Clothes", "adult": "Adult", "taxis": "Taxis"}
+CLASSIFIED = {"musk1": "MUSK1", "elephant": "Elephant"}
+KINDS = CLUSTERED | CLASSIFIED
 OURS, TIMED_AGAINST = "The default", "Wasserstein"
 ROWS = (TIMED_AGAINST, "Sliced Wasserstein", "MMD", "MMD, half as wide", OURS)
 
@@ -29,13 +30,16 @@ def tables(grid: Grid) -> dict[str, Table | None]:
         name: [*dict.fromkeys(column(run) for run in grid.runs if kind(run) == name)]
         for name in (*KINDS.values(), *map(kind, grid.runs))
     }
-    groups["The four unseen"] = [draw for name in UNSEEN.values() for draw in groups[name]]
+    bags = {name: groups.pop(name) for name in CLASSIFIED.values()}
+    groups["All eight"] = [draw for name in CLUSTERED.values() for draw in groups[name]]
     shown = comparison.columns(groups, {"": "ami"}, spread="none", is_pooled=True)
+    shown += comparison.columns(bags, {"": "accuracy"}, spread="none", is_pooled=True)
     seeds = sorted({run.config["seed"] for run in grid.runs})
     notes = [
         f"Means over seeds {', '.join(map(str, seeds))}, each of which draws its own collection. "
-        "Every row is told the number of clusters.",
-        "† Every row's options were chosen on other draws of these kinds.",
+        "Every row is told the number of clusters. MUSK1 and Elephant have an SVM's accuracy in "
+        "place of AMI, and their seeds draw only the folds.",
+        "Options were chosen on other draws of the eight, and the default's on Elephant too.",
         f"Time: the processor's, for all pairs of all collections, as a share of "
         f"{TIMED_AGAINST}'s, on {origins.hardware(grid.runs)}. It leaves out the calibration.",
     ]
@@ -48,11 +52,11 @@ def tables(grid: Grid) -> dict[str, Table | None]:
     unit, times = timed.level(grid, TIMED_AGAINST), (timed.level(grid, row) for row in rows)
     shares = [f"{time.mean / unit.mean:.2f}" if time and unit else cells.NOT_RUN for time in times]
     table = table.with_column("Time", shares)
-    figures = comparison.picture({"AMI on the unseen kinds": shown[-1].panel(grid)})
-    pairs, title = [(OURS, row) for row in rows if row != OURS], "The default's lead in AMI"
+    figures = comparison.picture({"AMI on all eight kinds": shown[-3].panel(grid)})
+    pairs, title = [(OURS, row) for row in rows if row != OURS], "The default's lead"
     return {
         "": table._replace(figures=figures),
-        "-differences": comparison.of_leads(title, grid, pairs, shown, draws.PAIRED),
+        "-differences": comparison.of_leads(title, grid, pairs, shown[-3:], draws.PAIRED),
     }
 
 

@@ -66,7 +66,7 @@ class Adaptation:
     last_stage: LastStage = LastStage()
     method: Literal["network", on_features.Method] = "network"
 
-    method_revisions: ClassVar = {"self_training": 1, "linear": 1}
+    option_revisions: ClassVar = {"self_training": 1, "linear": 1}
 
     def run(self, job: Job) -> Outcome:
         if self.method == "network":

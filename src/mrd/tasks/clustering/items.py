@@ -5,10 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from mrd._core.inputs import WeightedSet
-from mrd.clustering import ddsc
-from mrd.clustering.calibration import Calibration
 from mrd.distances.base import Distance
-from mrd.tasks.text.encoders import WordEncoder, means
+from mrd.tasks.clustering.encoders import WordEncoder, means
 from mrd.text import duplicates
 from mrd.text.encoding import Encoded, Encoder
 
@@ -38,10 +36,6 @@ def of_points(sets: Sequence[np.ndarray], weights: str) -> tuple[Encoded, Keys]:
     sets = [points if len(points) else np.empty((0, width)) for points in sets]
     even = [WeightedSet(x, np.ones(len(x)) / (1 if weights == "none" else len(x))) for x in sets]
     return Encoded(means(even), even, []), _keys(even)
-
-
-def prepared(encoded: Encoded, calibration: Calibration | None, summary: int | None) -> Encoded:
-    return encoded._replace(sets=ddsc.prepared(encoded.sets, calibration, summary))
 
 
 def _keys(sets: Sequence[WeightedSet]) -> Keys:

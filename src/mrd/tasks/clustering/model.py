@@ -13,12 +13,13 @@ from sklearn.preprocessing import normalize
 from mrd._core.errors import UserError, as_user_error
 from mrd.clustering import voting
 from mrd.clustering.calibration import Calibration
+from mrd.clustering.set_distances import fitted_distance
 from mrd.datasets import planted, vectors
 from mrd.readers import word_vectors
 from mrd.readers.corpus import Corpus, PointSets
 from mrd.store import checkpoints, files, identity, packing
 from mrd.store.records import Record
-from mrd.tasks.text import encoders, items, new_items
+from mrd.tasks.clustering import encoders, items, new_items
 from mrd.text import model_file
 from mrd.text.clusterer import NO_CLUSTER, TextClusterer
 from mrd.text.encoding import Encoded
@@ -150,9 +151,8 @@ def _place(
         widths = new.vectors.shape[1], old.vectors.shape[1]
         raise ValueError("their points have {} coordinates, and the run's had {}".format(*widths))
     if distance := packing.unpack_distance(record.config["distance"]):
-        size = record.config["task"]["summary"]
-        old, new = (items.prepared(part, calibration, size) for part in (old, new))
-        distance = calibration.adapted(distance) if calibration else distance
+        size, width = record.config["task"]["summary"], old.vectors.shape[1]
+        distance = fitted_distance(distance, calibration, size, width)
         return voting.winners(voting.shares_of_sets(new.sets, distance, old.sets), labels)
     if record.config["task"]["method"] == "kmeans":
         members = normalize(np.eye(labels.max() + 1)[labels], "l1", axis=0)

@@ -7,9 +7,13 @@ a sample would not do: it misses that other items give other clusters, which is 
 
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
+from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score
+from sklearn.svm import SVC
 
 from mrd.store.records import ON_HALF
 
@@ -28,6 +32,19 @@ def against(labels: Sequence[str], clusters: Clusters) -> dict[str, float]:
         "ami": adjusted_mutual_info_score(known, found),
         "ari": adjusted_rand_score(known, found),
     }
+
+
+def by_svm(distances: Any, labels: Sequence[str], seed: int) -> float:
+    """The accuracy in ten folds under the kernel exp(−γD). Inner folds choose γ and C."""
+
+    def kernel(gamma: float, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        return np.exp(-gamma * distances[rows.astype(int), columns.astype(int).T])
+
+    kernels = [partial(kernel, factor / np.median(distances)) for factor in (0.5, 1, 2, 4)]
+    search = GridSearchCV(SVC(), {"kernel": kernels, "C": [1, 10, 100]}, cv=3)
+    folds, labelled = StratifiedKFold(10, shuffle=True, random_state=seed), np.flatnonzero(labels)
+    known = np.array(labels)[labelled]
+    return float(cross_val_score(search, labelled[:, None], known, cv=folds).mean())
 
 
 def on_halves(

@@ -14,7 +14,7 @@ from sklearn.preprocessing import normalize
 from mrd._core.errors import UserError
 from mrd._core.inputs import WeightedSet
 from mrd.datasets.vectors import SentenceModel, TermCounts, Vectors
-from mrd.tasks.text import documents
+from mrd.tasks.clustering import documents
 from mrd.text.encoding import Encoded, Encoder
 from mrd.text.sentence_models import MULTILINGUAL
 from mrd.text.sentences import SentenceEncoder

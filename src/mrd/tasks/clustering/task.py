@@ -1,38 +1,28 @@
-"""Text clustering (MRD paper, section 6.2): a document is a set of word vectors."""
+"""Clustering documents (MRD paper, section 6.2) or sets of points."""
 
 import logging
 from collections.abc import Callable, Iterable
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 import torch
 
 from mrd._core.errors import UserError, as_user_error
-from mrd._core.options import Count, TwoOrMore, check_count
-from mrd.clustering import ddsc
-from mrd.clustering.calibration import Calibration
+from mrd._core.options import check_count
 from mrd.datasets.vectors import SentenceModel, Vectors
 from mrd.readers.corpus import Corpus, PointSets
-from mrd.tasks.text import cluster_files, encoders, items, methods, model, scores
-from mrd.tasks.text.encoders import Source
-from mrd.tasks.text.methods import SUGGESTION, Grouping
+from mrd.tasks.clustering import cluster_files, encoders, items, methods, model, scores
+from mrd.tasks.clustering.encoders import Source
+from mrd.tasks.clustering.methods import SUGGESTION, Grouping, Method
 from mrd.text import duplicates
 from mrd.text.clusterer import NO_CLUSTER, TextClusterer
 from mrd.training.compute import Compute
 from mrd.training.job import Job, Outcome
 
 log = logging.getLogger(__name__)
-
-FIXED_IN_BLEND = {
-    "weights": "equal",
-    "gamma": None,
-    "edges": "average",
-    "embedding": "diffusion",
-    "summary": None,
-}
 
 
 class Clustered(NamedTuple):
@@ -42,38 +32,23 @@ class Clustered(NamedTuple):
     cluster_only: Callable[[list[int]], dict[int, int]]  # clusters the items at these positions
 
 
-@dataclass(frozen=True)
-class TextClustering:
-    """conf/task/text.yaml describes the settings."""
-
+@dataclass(frozen=True, kw_only=True)
+class TextClustering(Method):
     vectors: Callable[[Path], Source]  # not read for sets of points
-    method: Literal["ddsc", "lot", "spectral", "d2", "pd2", "kmeans", "blend", "umap"]
-    words: Count
-    weights: Literal["none", "equal", "counts", "tfidf"]
     n_clusters: int | str | None
-    tau: int | None
-    gamma: float | str | None
-    edges: str
-    pairs: str
-    embedding: str
-    reference_points: Count
-    projection: Count
     generated: bool = False  # The runner then hands over generated data.
-    restarts: Count | None = 10
-    summary: TwoOrMore | None = None
-    calibrate: bool = False
+    classify: bool = False
+
+    option_revisions: ClassVar = {"calibrate": 1}
 
     def __post_init__(self) -> None:
         if self.n_clusters not in (None, "auto"):
             check_count(self.n_clusters, "n_clusters")
-        ddsc.check_graph(self.tau, self.gamma, self.edges, self.pairs, self.embedding)
-        if self.pairs != "all" and self.method not in ("ddsc", "blend"):
-            raise ValueError(f"pairs={self.pairs} goes with method=ddsc or blend")
-        if self.calibrate and self.method != "ddsc":
-            raise ValueError("calibrate=true goes with method=ddsc")
-        for name, fixed in FIXED_IN_BLEND.items():
-            if self.method == "blend" and getattr(self, name) != fixed:
-                raise ValueError(f"method=blend has {name}={fixed}; for another, use method=ddsc")
+        if self.classify and (
+            self.method not in ("ddsc", "lot", "spectral") or self.pairs != "all"
+        ):
+            raise ValueError("classify=true needs the distances of all pairs")
+        super().__post_init__()
 
     def run(self, job: Job) -> Outcome:
         if self.method != "blend" and (self.method == "ddsc") == (job.distance is None):
@@ -162,14 +137,16 @@ class TextClustering:
                 f"Of the {total} given, {total - len(keys)} have {lack}."
             )
         with as_user_error("These sets cannot be clustered"):
-            chosen, calibration = encoded.take([*distinct.values()]), None
-            if self.calibrate and job.distance:
-                calibration = Calibration.fitted_to(chosen.sets, job.distance)
-                job = replace(job, distance=calibration.adapted(job.distance))
-            chosen = items.prepared(chosen, calibration, self.summary)
-            grouping = methods.cluster(self, chosen, n_clusters, job)
+            chosen = encoded.take([*distinct.values()])
+            grouping = self.cluster(chosen, n_clusters, job)
+            if self.classify and grouping.graph:
+                labels = [given.labels[index] for index in distinct.values()]
+                grouping.metrics["accuracy"] = scores.by_svm(
+                    grouping.graph.distances_, labels, job.seed
+                )
         by_key = dict(zip(distinct, grouping.labels.tolist(), strict=True))
         clusters = {index: by_key[key] for index, key in keys.items()}
+        calibration = getattr(grouping.graph, "calibration_", None)
         model.save(job.folder, given, clusters, source and source.source, calibration)
         if isinstance(given, Corpus):
             summary = cluster_files.write_words(job.folder, given.texts, encoded.bags, clusters)
@@ -180,7 +157,10 @@ class TextClustering:
         def cluster_only(members: list[int]) -> dict[int, int]:
             kept = {index: places[keys[index]] for index in members if index in keys}
             wanted = sorted(set(kept.values()))
-            labels = methods.cluster_some(self, chosen, grouping, wanted, n_clusters, job)
+            if grouping.graph:
+                labels = methods.cut_again(grouping.graph, wanted)
+            else:
+                labels = self.cluster(chosen.take(wanted), n_clusters, job).labels
             by_place = dict(zip(wanted, labels.tolist(), strict=True))
             return {index: by_place[place] for index, place in kept.items()}
 

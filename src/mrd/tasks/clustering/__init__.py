@@ -1,0 +1,1 @@
+from mrd.tasks.clustering.task import TextClustering as TextClustering

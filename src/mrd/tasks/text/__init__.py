@@ -1,1 +1,0 @@
-from mrd.tasks.text.task import TextClustering as TextClustering
