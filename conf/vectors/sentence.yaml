@@ -8,6 +8,8 @@ vectors:
   _partial_: true
   # A sentence-transformers model's name or folder.
   model: ${tuned:encoder,sentence-transformers/all-MiniLM-L6-v2}
+  prompt: null # what the model wants before each text, such as 'query: '
+  revision: null # a branch, tag or commit on the Hub
 
 recipe:
   any:

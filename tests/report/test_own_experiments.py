@@ -47,7 +47,8 @@ def test_draws_of_topics_are_grouped_by_their_number():
     few = [run.metrics for run in drawn if run.metrics["clusters"] <= 6]
     ami, count = (fmean(one[name] for one in few) for name in ("ami", "clusters"))
     shown = [
-        cell(tables["topics"], "Blend", f"Reuters, 3 to 6 topics, {x}") for x in ("AMI", "clusters")
+        cell(tables["topics"], "Blend", f"Reuters, 3 to 6 topics†, {x}")
+        for x in ("AMI", "clusters")
     ]
     assert shown == [f"{ami:.3f}", f"{count:.0f}"]
 

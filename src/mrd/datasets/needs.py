@@ -88,7 +88,7 @@ def _of_part(part: Settings, data: Path) -> Iterator[Need]:
             path = data / (place := f"vectors/{model}/{model}.gz")
             yield Need(place, path if path.exists() else None, partial(read, model))
         case "sentence", {"model": model}:
-            yield _encoder(str(model))
+            yield _encoder(str(model), part.get("revision"))
         case _:
             yield from published(*_OF_READER.get(kind, []))
 
@@ -103,11 +103,11 @@ def _backbone(name: str) -> Need:
     return _on_the_hub(f"timm/{name}", "" if "." in name else ".*", fetch)
 
 
-def _encoder(name: str) -> Need:
+def _encoder(name: str, revision: object) -> Need:
     def fetch() -> object:
         from mrd.text import sentence_models
 
-        return sentence_models.load(name, "cpu")
+        return sentence_models.load(name, "cpu", None if revision is None else str(revision))
 
     if name and expanded(name).is_dir():
         return Need(name, expanded(name).resolve(), fetch, is_users=True)

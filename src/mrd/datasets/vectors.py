@@ -24,6 +24,8 @@ log = logging.getLogger(__name__)
 class SentenceModel(NamedTuple):
     name: str
     source: Path | None  # its folder, if it is not on the Hugging Face Hub
+    prompt: str | None
+    revision: str | None
 
 
 class TermCounts(NamedTuple):
@@ -58,8 +60,11 @@ def glove(data: Path, model: str) -> Vectors:
     return Vectors(word_vectors.read(path), model, path)
 
 
-def sentence(data: Path, model: str) -> SentenceModel:
-    return SentenceModel(str(model), as_folder(str(model)))
+def sentence(
+    data: Path, model: str, prompt: str | None = None, revision: str | None = None
+) -> SentenceModel:
+    prompt, revision = (None if one is None else str(one) for one in (prompt, revision))
+    return SentenceModel(str(model), as_folder(str(model)), prompt, revision)
 
 
 def terms(data: Path, dimensions: TwoOrMore | None) -> TermCounts:

@@ -20,7 +20,7 @@ from mrd.distances.base import Distance
 from mrd.pairs import distance_cache
 from mrd.pairs.neighbours import Neighbours
 from mrd.store import packing
-from mrd.text import blend, duplicates, model_file, sentence_models, typical, words
+from mrd.text import blend, boilerplate, duplicates, model_file, sentence_models, typical, words
 from mrd.text.encoding import Encoded, Encoder
 from mrd.text.sentences import SentenceEncoder
 
@@ -37,13 +37,16 @@ class TextClusterer(ClusterMixin, BaseEstimator):
 
     A sentence encoder gives each document a unit vector. Each document is linked to its τ nearest
     by that vector and by TF-IDF together. Spherical k-means, started from Ward's clusters, then
-    runs on the vectors beside the graph's diffusion embedding. Copies of a document count as one.
+    runs on the vectors beside the graph's diffusion embedding. Copies of a document count as one,
+    and sentences that many documents repeat, such as a footer, are left out.
 
     Args:
-        n_clusters: None chooses from 2 to 100, by three scores of the clusters together.
+        n_clusters: None chooses from 2 to 100, by two scores of the clusters together.
         encoder: a sentence-transformers model: its name, its folder, or the model itself. The
             default is English, and is downloaded once (90 MB). For other languages try
             "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2".
+        prompt: what the encoder wants before each text, such as "query: " for the e5 models.
+        revision: the encoder's branch, tag or commit on the Hugging Face Hub.
         distance: adds a second graph, from this distance between the documents' sets of word
             vectors. It costs time, and in docs/contest.md MRD's adds 0.01 to 0.02 of AMI.
         words: the most frequent words of a document, which make up that set.
@@ -62,6 +65,7 @@ class TextClusterer(ClusterMixin, BaseEstimator):
         typical_words_: for each cluster, up to ten words that set it apart, in lower case.
         typical_documents_: for each cluster, the five documents nearest to its centre.
         typical_indices_: those documents' positions in the fitted list.
+        boilerplate_: the sentences that were left out, with the number of documents of each.
         embedding_: the N rows that k-means clustered; 0 for a blank document.
     """
 
@@ -70,6 +74,8 @@ class TextClusterer(ClusterMixin, BaseEstimator):
         n_clusters: int | None = None,
         encoder: Any = sentence_models.DEFAULT,
         *,
+        prompt: str | None = None,
+        revision: str | None = None,
         distance: Distance | None = None,
         words: int = 24,
         pairs: str = "all",
@@ -82,6 +88,8 @@ class TextClusterer(ClusterMixin, BaseEstimator):
     ) -> None:
         self.n_clusters = n_clusters
         self.encoder = encoder
+        self.prompt = prompt
+        self.revision = revision
         self.distance = distance
         self.words = words
         self.pairs = pairs
@@ -101,7 +109,8 @@ class TextClusterer(ClusterMixin, BaseEstimator):
                 count. No encoder is then loaded, and `predict` needs embeddings too.
         """
         self._check_settings()
-        texts = _as_texts(X)
+        self.boilerplate_ = boilerplate.find(given := _as_texts(X))
+        texts = self._own_parts(given)
         if embeddings is not None and self.distance is not None:
             raise ValueError(
                 "a distance needs an encoder's word vectors, so it takes no embeddings"
@@ -127,6 +136,7 @@ class TextClusterer(ClusterMixin, BaseEstimator):
         self._keys, self._places = [*places], np.array([places.get(key, -1) for key in keys])
         self._spread()
         self._describe(documents, firsts, texts)
+        self.typical_documents_ = [[given[k] for k in one] for one in self.typical_indices_]
         return self
 
     def predict(self, X: Iterable[str], *, embeddings: Any = None) -> np.ndarray:
@@ -135,7 +145,7 @@ class TextClusterer(ClusterMixin, BaseEstimator):
         A model that was fitted with `embeddings` needs them here, from the same source.
         """
         check_is_fitted(self, "labels_")
-        texts = _as_texts(X)
+        texts = self._own_parts(_as_texts(X))
         if (embeddings is None) == (self._encoder is None):
             raise ValueError("pass embeddings to both fit and predict, or to neither")
         width = self._blend.space.vectors.shape[1]
@@ -155,9 +165,10 @@ class TextClusterer(ClusterMixin, BaseEstimator):
         numbers = {name: getattr(self, name) for name in ("n_clusters", "words", "tau", "n_init")}
         numbers["random_state"] = self.random_state
         settings = {name: int(n) for name, n in numbers.items() if isinstance(n, int | np.integer)}
-        name = self._encoder.name if isinstance(self._encoder, SentenceEncoder) else ""
+        ours = self._encoder if isinstance(self._encoder, SentenceEncoder) else None
+        name, options = (ours.name, ours.options) if ours else ("", {})
         plain = {
-            "settings": settings | {"pairs": self.pairs},
+            "settings": settings | options | {"pairs": self.pairs},
             "encoder": self._encoder and name,  # None stands for the user's own embeddings.
             "keys": self._keys,
             "places": self._places.tolist(),
@@ -183,7 +194,7 @@ class TextClusterer(ClusterMixin, BaseEstimator):
         model._blend, model._keys, model._places = fitted, plain["keys"], np.array(plain["places"])
         model.n_clusters_ = len(fitted.centres)
         for name in _DESCRIPTIONS:
-            setattr(model, name, plain[name])
+            setattr(model, name, plain.get(name, {}))  # Earlier models have no boilerplate.
         model._spread()
         model._encoder = None if plain["encoder"] is None else model._open()
         if model._encoder:
@@ -202,6 +213,8 @@ class TextClusterer(ClusterMixin, BaseEstimator):
             if getattr(self, name) is not None:
                 check_count(getattr(self, name), name)
         check_choice(self.pairs, "pairs", ddsc.PAIRS)
+        if not all(isinstance(text, str | None) for text in (self.prompt, self.revision)):
+            raise TypeError("prompt and revision must be strings, or None")
         if not isinstance(self.distance, Distance | None):
             raise TypeError(f"distance must be one such as mrd.MRD(), not {self.distance!r}")
 
@@ -218,7 +231,17 @@ class TextClusterer(ClusterMixin, BaseEstimator):
     def _open(self) -> Encoder:
         if isinstance(self.encoder, Encoder):
             return self.encoder
-        return SentenceEncoder(self.encoder, self.device, self._cache_folder(), self.progress)
+        return SentenceEncoder(
+            self.encoder,
+            self.device,
+            self._cache_folder(),
+            self.progress,
+            self.prompt,
+            self.revision,
+        )
+
+    def _own_parts(self, texts: list[str]) -> list[str]:
+        return [boilerplate.without(self.boilerplate_, text) for text in texts]
 
     def _encode(self, texts: list[str], vectors: np.ndarray | None, members: list[int]) -> Encoded:
         chosen = [texts[member] for member in members]
@@ -250,12 +273,13 @@ class TextClusterer(ClusterMixin, BaseEstimator):
             indices = np.array(firsts)[labels == cluster]
             gaps = np.linalg.norm(self.embedding_[indices] - centre, axis=1)
             self.typical_indices_.append(indices[gaps.argsort()[:TYPICAL_DOCUMENTS]].tolist())
-        self.typical_documents_ = [[texts[k] for k in one] for one in self.typical_indices_]
 
     def _require_the_same_encoder(self, encoder: Encoder) -> None:
         """Encodes a fitted document again. Unlike a checksum, that outlasts a new file format."""
         cluster = self._blend.labels[0]
-        now = encoder.encode(self.typical_documents_[cluster][:1], self.words, False).vectors
+        now = encoder.encode(
+            self._own_parts(self.typical_documents_[cluster][:1]), self.words, False
+        ).vectors
         then = self._blend.space.vectors[self._places[self.typical_indices_[cluster][0]]]
         if now.shape[1] != len(then) or normalize(now)[0] @ then < SAME_ENCODER:
             raise UserError(
@@ -263,7 +287,7 @@ class TextClusterer(ClusterMixin, BaseEstimator):
             )
 
 
-_DESCRIPTIONS = ("typical_words_", "typical_documents_", "typical_indices_")
+_DESCRIPTIONS = ("typical_words_", "typical_documents_", "typical_indices_", "boilerplate_")
 
 
 def _as_texts(given: Any) -> list[str]:

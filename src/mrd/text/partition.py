@@ -6,19 +6,19 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse import csr_array
 from scipy.spatial.distance import squareform
-from sklearn.metrics import euclidean_distances, silhouette_score
-from sklearn.metrics.pairwise import cosine_distances
+from sklearn.metrics import euclidean_distances
 from sklearn.preprocessing import normalize
 from sklearn.utils import check_random_state
 
 RandomState = int | np.random.RandomState | None
 
-MOST_ROWS = 4000  # Ward's method and the silhouette take quadratic time, so they see a sample.
+MOST_ROWS = 4000  # Ward's method takes quadratic time, so it sees a sample.
 MOST_STEPS = 100
 # docs/contest.md says how these were chosen.
 COUNTS = (2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 17, 20, 24, 29, 35, 42, 50, 60, 72, 85, 100)
 FEWEST_IN_A_CLUSTER = 3  # on average, which bounds the number in a small corpus
-RESOLUTION = 0.75  # A higher resolution makes modularity choose more clusters.
+SIZE_POWER = 0.4  # Ward's own is 1.
+RESOLUTION = 0.6  # A higher resolution makes modularity choose more clusters.
 
 
 def sample(size: int, random_state: RandomState, least: int = 0) -> np.ndarray:
@@ -29,23 +29,43 @@ def sample(size: int, random_state: RandomState, least: int = 0) -> np.ndarray:
 def from_ward(
     rows: np.ndarray, count: int, random_state: RandomState
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The centres and the labels of spherical k-means, started from Ward's clusters.
+    """The centres and the labels of spherical k-means, started from a merger of finer clusters.
 
-    The best of many random starts would rather split a large topic than keep two small ones apart.
+    K-means and Ward's method would both rather split a large topic than keep two small ones apart.
+    So Ward's only finds about twice as many, and size counts for less when those are merged.
     """
     some = rows[sample(len(rows), random_state, least=count)]
     tree = linkage(squareform(euclidean_distances(some), checks=False), "ward")
-    tree[:, 2] = np.arange(len(tree))  # Without ties, a cut leaves exactly `count` clusters.
-    centres = normalize(_sums(some, fcluster(tree, count, "maxclust") - 1, count))
+    tree[:, 2] = np.arange(len(tree))  # Without ties, a cut leaves exactly that many clusters.
+    labels = fcluster(tree, max(count, min(2 * count + 2, len(some) // 2)), "maxclust") - 1
+    labels = _settled(some, normalize(_sums(some, labels)))[1]
+    centres, labels = _settled(rows, _merged(_sums(some, labels), np.bincount(labels), count))
+    return centres * np.linalg.norm(rows[0]), labels
+
+
+def _merged(sums: np.ndarray, sizes: np.ndarray, count: int) -> np.ndarray:
+    """The directions of that many clusters."""
+    while len(sums) > count:
+        centres = normalize(sums)
+        costs = (1 - centres @ centres.T) / np.add.outer(1 / sizes, 1 / sizes) ** SIZE_POWER
+        np.fill_diagonal(costs, np.inf)
+        kept, gone = divmod(costs.argmin(), len(costs))
+        sums[kept] += sums[gone]
+        sizes[kept] += sizes[gone]
+        sums, sizes = np.delete(sums, gone, 0), np.delete(sizes, gone)
+    return normalize(sums)
+
+
+def _settled(rows: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     labels = (rows @ centres.T).argmax(1)
     for _ in range(MOST_STEPS):
-        means = normalize(_sums(rows, labels, count))
-        centres = np.where(means.any(1, keepdims=True), means, centres)
-        before, labels = labels, (rows @ centres.T).argmax(1)
-        if (labels == before).all():
+        # Copies can leave a cluster empty.
+        before = np.unique(labels, return_inverse=True)[1]
+        centres = normalize(_sums(rows, before))
+        if ((labels := (rows @ centres.T).argmax(1)) == before).all():
             break
-    used, labels = np.unique(labels, return_inverse=True)  # Copies can leave a cluster empty.
-    return centres[used] * np.linalg.norm(rows[0]), labels
+    used, labels = np.unique(labels, return_inverse=True)
+    return centres[used], labels
 
 
 def most_clusters(size: int) -> int:
@@ -53,25 +73,18 @@ def most_clusters(size: int) -> int:
 
 
 def choose_count(vectors: np.ndarray, graph: csr_array, cut: Callable[[int], np.ndarray]) -> int:
-    """The number for which `cut` gives the best sum of three scores.
+    """The number for which `cut` gives the best sum of two scores, each as a share of its highest.
 
-    Modularity alone splits a few large topics and merges many small ones. The silhouette often
-    rises up to tiny clusters, and the point-biserial correlation stops too early among many topics.
-    Each counts as a share of its own highest value.
+    Modularity alone splits a large topic, and the point-biserial correlation stops too early among
+    many. The vectors are not centred: a large topic is the mean, and would lose all that it shares.
     """
-    centred = normalize(vectors - vectors.mean(0))
-    smoothed = normalize(centred + normalize(graph, "l1") @ centred)
-    distances = cosine_distances(centred)
+    smoothed = normalize(vectors + normalize(graph, "l1") @ vectors)
     scores: dict[int, list[float]] = {}
 
     def best_after(counts: list[int]) -> int:
         for count in counts:
             labels = cut(count)
-            scores[count] = [
-                modularity(graph, labels),
-                _silhouette(distances, labels),
-                point_biserial(smoothed, labels),
-            ]
+            scores[count] = [modularity(graph, labels), point_biserial(smoothed, labels)]
         table = np.array([*scores.values()])
         return [*scores][(table / table.max(0).clip(min=1e-9)).sum(1).argmax()]
 
@@ -98,17 +111,10 @@ def point_biserial(rows: np.ndarray, labels: np.ndarray) -> float:
     within, pairs = float(sizes @ (sizes - 1)), len(rows) * (len(rows) - 1)
     if not 0 < within < pairs:
         return 0.0
-    mean_within = (np.square(_sums(rows, labels, len(sizes))).sum() - squares) / within
+    mean_within = (np.square(_sums(rows, labels)).sum() - squares) / within
     mean = (np.square(rows.sum(0)).sum() - squares) / pairs
     return float((mean_within - mean) * np.sqrt(within / (pairs - within)))
 
 
-def _silhouette(distances: np.ndarray, labels: np.ndarray) -> float:
-    if not 0 < labels.max() < len(labels) - 1:
-        return 0.0
-    return float(silhouette_score(distances, labels, metric="precomputed"))
-
-
-def _sums(rows: np.ndarray, labels: np.ndarray, count: int) -> np.ndarray:
-    ones = np.ones(len(rows), rows.dtype)
-    return csr_array((ones, (labels, range(len(rows)))), (count, len(rows))) @ rows
+def _sums(rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    return csr_array((np.ones(len(rows), rows.dtype), (labels, range(len(rows))))) @ rows

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from huggingface_hub import try_to_load_from_cache
+from huggingface_hub import snapshot_download, try_to_load_from_cache
 
 from mrd._core.errors import UserError, reason
 from mrd._core.paths import expanded
@@ -17,6 +17,9 @@ SAFE_TWINS = {
     "pytorch_model*.bin": ("model.safetensors", "model.safetensors.index.json"),
     "adapter_model.bin": ("adapter_model.safetensors",),
 }
+# Weights in other formats, among them the pickles.
+NOT_DOWNLOADED = [f"*.{kind}" for kind in ("bin", "pt", "pth", "ckpt", "h5", "msgpack", "ot")]
+NOT_DOWNLOADED += ["*.onnx*", "*.gguf", "onnx/*", "openvino/*", "coreml/*"]
 
 
 class NoEncoder(UserError):
@@ -28,35 +31,45 @@ def as_folder(name: str) -> Path | None:
     return folder.resolve() if name and folder.is_dir() else None
 
 
-def load(name: str, device: str | None) -> Any:
+def load(name: str, device: str | None, revision: str | None = None) -> Any:
     """A model that was downloaded earlier needs no connection. None of its own code is run."""
-    if folder := as_folder(name):
-        _refuse_pickles(folder)
-    elif not name or name.startswith((".", "/", "~")) or Path(name).exists():
+    if not (folder := as_folder(name)) and (name[:1] in "./~" or Path(name).exists()):
         raise NoEncoder(f"The encoder {name!r} is not a folder, or a model's name.")
+    if folder and revision:
+        raise UserError(f"The encoder {name!r} is a folder, which has no revision.")
     try:
         if folder:
-            return _open(str(folder), device, offline=True)
+            return _open(folder, device)
         repository = name if "/" in name else f"sentence-transformers/{name}"
-        if try_to_load_from_cache(repository, "modules.json"):
-            with suppress(OSError):  # An earlier download may have been cut short.
-                return _open(name, device, offline=True)
-        return _open(name, device, offline=False)
+        if isinstance(
+            path := try_to_load_from_cache(repository, "modules.json", None, revision), str
+        ):
+            with suppress(Exception):  # An earlier download may have been cut short.
+                return _open(Path(path).parent, device)
+        folder = Path(
+            snapshot_download(repository, revision=revision, ignore_patterns=NOT_DOWNLOADED)
+        )
+        if not any(folder.rglob("*.safetensors")):
+            raise UserError(f"The encoder {name!r} has no safetensors. A pickle is never opened.")
+        return _open(folder, device)
+    except UserError:
+        raise
     except Exception as error:  # the Hub's client and the loaders have no common base for theirs
         what = "does not load" if folder else "is no folder, and could not be downloaded"
         raise NoEncoder(f"The encoder {name!r} {what}: {reason(error)[:300]}") from error
 
 
-def _open(name: str, device: str | None, offline: bool) -> Any:
+def _open(folder: Path, device: str | None) -> Any:
     from sentence_transformers import SentenceTransformer  # takes seconds to import
     from transformers.utils import logging
 
+    _refuse_pickles(folder)
     with ExitStack() as stack:
         stack.enter_context(torch.random.fork_rng([]))  # building a network draws random numbers
-        if offline and logging.is_progress_bar_enabled():  # only a download is worth a bar
+        if logging.is_progress_bar_enabled():  # only a download is worth a bar
             logging.disable_progress_bar()
             stack.callback(logging.enable_progress_bar)
-        return SentenceTransformer(name, device=device, local_files_only=offline)
+        return SentenceTransformer(str(folder), device=device, local_files_only=True)
 
 
 def _refuse_pickles(folder: Path) -> None:

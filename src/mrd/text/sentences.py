@@ -4,6 +4,7 @@ import json
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from copy import copy
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -44,13 +45,19 @@ class SentenceEncoder(Encoder):
         device: str | None = None,
         cache: Path | None = None,
         progress: bool | None = None,
+        prompt: str | None = None,
+        revision: str | None = None,
     ) -> None:
         """`model` is a name, a folder or a `SentenceTransformer`, which then has no name."""
         is_loaded = isinstance(model, torch.nn.Module)
         self.folder = None if is_loaded else sentence_models.as_folder(str(model))
         self.name = "" if is_loaded else str(self.folder or model)
-        self.model = model if is_loaded else sentence_models.load(str(model), device)
+        self.model = model if is_loaded else sentence_models.load(str(model), device, revision)
+        if prompt is not None:
+            self.model = copy(self.model)  # It shares the weights, and spares a user's own model.
+            self.model.prompts, self.model.default_prompt_name = {"given": prompt}, "given"
         self.cache, self.progress = cache, progress
+        self.options = {"prompt": prompt, "revision": revision}
 
     def encode(self, texts: Sequence[str], words: int, sets: bool) -> Encoded:
         hidden = None if self.progress is None else not self.progress

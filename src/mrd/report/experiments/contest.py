@@ -26,7 +26,7 @@ OF_MANY_TOPICS = {
     "bbc": "BBC News, 5 topics",
 }
 # The draws of Reuters topics, by the place of their number in each dozen.
-DRAWS = ["Reuters, 3 to 6 topics"] * 4 + ["Reuters, 8 to 18"] * 5 + ["Reuters, 22 to 30†"] * 3
+DRAWS = ["Reuters, 3 to 6 topics†"] * 4 + ["Reuters, 8 to 18†"] * 5 + ["Reuters, 22 to 30†"] * 3
 
 column, topics_column = draws.column(CORPORA), draws.column(OF_MANY_TOPICS)
 
@@ -39,7 +39,7 @@ def contest(grid: Grid) -> dict[str, Table | None]:
     notes = [
         "† Every row's options were chosen on these labels. The average of Table 1's corpora, "
         "BBCSport, BBC News and Reuters, thus includes one such corpus. The start and the number "
-        f"of the blends, and '{UMAP}', were also tuned on the topics of Reuters.",
+        f"of the blends, and '{UMAP}', were also tuned on the topics of Reuters, and the blends' on those of the draws.",
         f"Seeds change only k-means and UMAP. '{UMAP}' and '{UNTOLD}' are not told the number.",
         *draws.notes(grid),
     ]
@@ -67,8 +67,7 @@ def topics(grid: Grid) -> dict[str, Table | None]:
     notes = [
         f"There are {len(drawn.columns())} draws of topics, with up to 200 stories a topic. "
         "The first two rows are told the number of clusters.",
-        "† Half of the tags, the intents and up to twelve of the topics took part in "
-        "tuning. The other columns took none.",
+        "† Half of the tags and of the intents took part in tuning, as did the topics of Reuters.",
     ]
     rows, leads = (K_MEANS, BLEND, UMAP, UNTOLD), draws.pooled(grid, "")[:1]
     table = comparison.of_scores("Few topics and many", grid, rows, shown, *notes)

@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -30,17 +31,19 @@ Source = Vectors | SentenceModel | TermCounts
 
 
 class EncodedOnce(Encoder):
-    """Encodes a corpus when it is first asked for some of its texts, and then only looks up."""
+    """Looks up the texts of a corpus, which it encodes when first asked, and any others in turn."""
 
     def __init__(self, encoder: Encoder, corpus: Sequence[str]) -> None:
-        self.name, self._encoder = encoder.name, encoder
-        self._places = {text: place for place, text in enumerate(dict.fromkeys(corpus))}
-        self._encoded: Encoded | None = None
+        self.name, self._encoder, self._waiting = encoder.name, encoder, [*corpus]
+        self._known: dict[str, Encoded] = {}
 
     def encode(self, texts: Sequence[str], words: int, sets: bool) -> Encoded:
-        if self._encoded is None:
-            self._encoded = self._encoder.encode([*self._places], words, sets)
-        return self._encoded.take([self._places[text] for text in texts])
+        for part in (self._waiting, texts):
+            if new := [text for text in dict.fromkeys(part) if text not in self._known]:
+                encoded = self._encoder.encode(new, words, sets)
+                self._known |= {text: encoded.take([k]) for k, text in enumerate(new)}
+        vectors, points, bags = zip(*map(self._known.__getitem__, texts), strict=True)
+        return Encoded(np.vstack(vectors), [*chain(*points)], [*chain(*bags)])
 
 
 def for_source(
@@ -50,7 +53,7 @@ def for_source(
     if isinstance(source, TermCounts):
         return TermEncoder(source.dimensions, corpus)
     if isinstance(source, SentenceModel):
-        encoder = SentenceEncoder(source.name, device, cache)
+        encoder = SentenceEncoder(source.name, device, cache, None, source.prompt, source.revision)
         return encoder if weights == "equal" else Reweighted(encoder, weights, corpus)
     return WordEncoder(source, weights, corpus)
 

@@ -17,7 +17,7 @@ from mrd.readers.corpus import Corpus, PointSets
 from mrd.tasks.clustering import cluster_files, encoders, items, methods, model, scores
 from mrd.tasks.clustering.encoders import Source
 from mrd.tasks.clustering.methods import SUGGESTION, Grouping, Method
-from mrd.text import duplicates
+from mrd.text import boilerplate, duplicates
 from mrd.text.clusterer import NO_CLUSTER, TextClusterer
 from mrd.training.compute import Compute
 from mrd.training.job import Job, Outcome
@@ -39,7 +39,7 @@ class TextClustering(Method):
     generated: bool = False  # The runner then hands over generated data.
     classify: bool = False
 
-    option_revisions: ClassVar = {"calibrate": 1}
+    option_revisions: ClassVar = {"calibrate": 1, "blend": 1}
 
     def __post_init__(self) -> None:
         if self.n_clusters not in (None, "auto"):
@@ -102,16 +102,20 @@ class TextClustering(Method):
         clusterer.save(job.folder)
         clusters = _by_position(range(len(labels)), labels)
         _report_skipped(len(clusters), len(labels), encoders.lack(source))
+        if stock := clusterer.boilerplate_:
+            commonest = max(stock, key=stock.__getitem__)
+            log.info("Left out %d sentences that many repeat, such as %.80r", len(stock), commonest)
         if n_clusters is None:
             log.info(SUGGESTION, clusterer.n_clusters_)
         cluster_files.write_typical(job.folder, given.texts, clusterer.typical_indices_)
         words = dict(enumerate(clusterer.typical_words_))
-        distinct = [*{duplicates.text_key(given.texts[k]): k for k in clusters}.values()]
+        own = [boilerplate.without(clusterer.boilerplate_, text) for text in given.texts]
+        distinct = [*{duplicates.text_key(own[k]): k for k in clusters}.values()]
         grouping = Grouping(labels[distinct], clusterer.embedding_[distinct], {})
         summary = cluster_files.write_summary(job.folder, clusters, words)
 
         again = copy(clusterer).set_params(
-            encoder=encoders.EncodedOnce(encoder, given.texts), cache=None, progress=False
+            encoder=encoders.EncodedOnce(encoder, own), cache=None, progress=False
         )
 
         def cluster_only(members: list[int]) -> dict[int, int]:
