@@ -8,7 +8,7 @@ from pytest import approx
 from sklearn.preprocessing import normalize
 
 from mrd.datasets import planted
-from mrd.text import passages, sentences, words
+from mrd.text import passages, sentence_models, sentences, words
 from mrd.text.sentences import SentenceEncoder
 
 
@@ -109,3 +109,18 @@ def test_what_is_no_safe_model(tiny_encoder, tmp_path):
 )
 def test_words(text, cuts, expected):
     assert [word for word, _, _ in words.find(text, cuts)] == expected.split()
+
+
+def test_no_pickle_is_fetched_from_the_hub_or_opened(tiny_encoder, tmp_path, monkeypatch):
+    def download(repository, revision, ignore_patterns):
+        skipped = shutil.ignore_patterns(*ignore_patterns)
+        return shutil.copytree(tmp_path / revision, tmp_path / "cache" / revision, ignore=skipped)
+
+    monkeypatch.setattr(sentence_models, "snapshot_download", download)
+    for revision in ("old", "new"):
+        torch.save({}, shutil.copytree(tiny_encoder, tmp_path / revision) / "pytorch_model.bin")
+    (tmp_path / "old/model.safetensors").unlink()
+    assert SentenceEncoder("some/model", revision="new").name == "some/model"
+    with pytest.raises(ValueError, match="has no safetensors"):
+        SentenceEncoder("some/model", revision="old")
+    assert not [*tmp_path.glob("cache/*/*.bin")]

@@ -19,7 +19,7 @@ import mrd
 from mrd.clustering import voting
 from mrd.datasets import planted
 from mrd.store import checkpoints, packing
-from mrd.text import blend, partition
+from mrd.text import blend, boilerplate, partition
 from mrd.text.sentences import SentenceEncoder
 
 TEXTS, TOPICS = planted.corpus()[:2]
@@ -194,4 +194,39 @@ def test_modularity_of_two_joined_triangles():
     edges = np.zeros((6, 6))
     edges[[0, 0, 1, 2, 3, 3, 4], [1, 2, 2, 3, 4, 5, 5]] = 1
     found = partition.modularity(csr_array(edges + edges.T), np.arange(6) // 3)
-    assert found == approx(6 / 7 - 0.75 / 2)
+    assert found == approx(6 / 7 - partition.RESOLUTION / 2)
+
+
+def test_footers_decide_no_topic_in_fitting_or_afterwards(model, tmp_path):
+    footers = [" ".join(planted.WORDS[k][:10] * 6).capitalize() + "." for k in range(3)]
+    texts = [f"{text}\n\n{footers[k % 3]}" for k, text in enumerate(TEXTS)]
+    model.set_params(tau=5).fit(texts[::2]).save(tmp_path)
+    assert {*model.boilerplate_} == {*footers}
+    assert {*model.typical_documents_[0]} < {*texts}
+    assert adjusted_rand_score(TOPICS, mrd.TextClusterer.load(tmp_path).predict(texts)) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "own"),
+    [
+        ("Dear support team,\nPrinter jammed.\nSent from my phone", "Printer jammed."),
+        ("Printer jammed This note is meant for you alone.", "Printer jammed"),
+        ("Order 17. I was charged twice.\nSent from my phone", "Order 17. I was charged twice."),
+        ("Nothing  here\nis repeated.", "Nothing  here\nis repeated."),
+    ],
+)
+def test_what_is_left_of_a_text(text, own):
+    stock = "Dear support team,\nCase {0} This note is meant for you alone.\nSent from my phone"
+    corpus = [stock.format(k) + "\nI was charged twice." * (k < 6) for k in range(20)]
+    assert boilerplate.without(boilerplate.find(corpus + [text] * 9), text) == own
+
+
+def test_a_prompt_reaches_the_encoder_and_is_stored(tiny_encoder, tmp_path):
+    theirs = SentenceEncoder(tiny_encoder).model
+    expected = theirs.encode(TEXTS, prompt="query: ", normalize_embeddings=True)
+    for encoder in (theirs, tiny_encoder):
+        model = mrd.TextClusterer(3, encoder, prompt="query: ").fit(TEXTS)
+        assert model.embedding_[:, : expected.shape[1]] == approx(expected, abs=1e-5)
+    assert theirs.default_prompt_name is None
+    model.save(tmp_path)
+    assert mrd.TextClusterer.load(tmp_path).prompt == "query: "

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 import torch
-from scipy.stats import pointbiserialr
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 from sklearn.preprocessing import normalize
@@ -46,6 +45,15 @@ def test_small_topics_beside_a_large_one_do_better_than_with_k_means():
     ours = mrd.TextClusterer(9).fit_predict(texts, embeddings=vectors)
     theirs = KMeans(9, n_init=10, random_state=0).fit_predict(normalize(vectors))
     assert adjusted_mutual_info_score(topics, ours) > adjusted_mutual_info_score(topics, theirs)
+
+
+@pytest.mark.parametrize("count", [5, None])
+def test_a_large_topic_with_kinds_of_its_own_stays_whole(count):
+    texts, vectors, kinds = corpus([50] * 8 + [12] * 4, noise=0.7)
+    topics = (kinds - 7).clip(min=0)
+    vectors[topics == 0] += 1.6 * np.random.default_rng(1).normal(size=48)
+    labels = mrd.TextClusterer(count).fit_predict(texts, embeddings=vectors)
+    assert len({*labels[topics == 0]}) == 1
 
 
 @pytest.mark.parametrize("n_init", [None, 3])

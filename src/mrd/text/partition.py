@@ -6,18 +6,20 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse import csr_array
 from scipy.spatial.distance import squareform
-from sklearn.metrics import euclidean_distances
+from sklearn.metrics import euclidean_distances, silhouette_score
+from sklearn.metrics.pairwise import cosine_distances
 from sklearn.preprocessing import normalize
 from sklearn.utils import check_random_state
 
 RandomState = int | np.random.RandomState | None
 
-MOST_ROWS = 4000  # Ward's method takes quadratic time, so it sees a sample.
+MOST_ROWS = 4000  # Ward's method and the silhouette take quadratic time, so they see a sample.
 MOST_STEPS = 100
 # docs/contest.md says how these were chosen.
 COUNTS = (2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 17, 20, 24, 29, 35, 42, 50, 60, 72, 85, 100)
 FEWEST_IN_A_CLUSTER = 3  # on average, which bounds the number in a small corpus
 SIZE_POWER = 0.4  # Ward's own is 1.
+WEIGHTS = 2, 1  # of modularity and the silhouette
 RESOLUTION = 0.6  # A higher resolution makes modularity choose more clusters.
 
 
@@ -75,18 +77,18 @@ def most_clusters(size: int) -> int:
 def choose_count(vectors: np.ndarray, graph: csr_array, cut: Callable[[int], np.ndarray]) -> int:
     """The number for which `cut` gives the best sum of two scores, each as a share of its highest.
 
-    Modularity alone splits a large topic, and the point-biserial correlation stops too early among
-    many. The vectors are not centred: a large topic is the mean, and would lose all that it shares.
+    Modularity alone merges many small topics, and the silhouette often rises up to tiny clusters.
+    The vectors are not centred: a large topic is the mean, and would lose all that it shares.
     """
-    smoothed = normalize(vectors + normalize(graph, "l1") @ vectors)
+    distances = cosine_distances(vectors)
     scores: dict[int, list[float]] = {}
 
     def best_after(counts: list[int]) -> int:
         for count in counts:
             labels = cut(count)
-            scores[count] = [modularity(graph, labels), point_biserial(smoothed, labels)]
+            scores[count] = [modularity(graph, labels), _silhouette(distances, labels)]
         table = np.array([*scores.values()])
-        return [*scores][(table / table.max(0).clip(min=1e-9)).sum(1).argmax()]
+        return [*scores][(table / table.max(0).clip(min=1e-9) @ WEIGHTS).argmax()]
 
     most = most_clusters(len(vectors))
     best = best_after([count for count in COUNTS if count <= most])
@@ -102,18 +104,10 @@ def modularity(graph: csr_array, labels: np.ndarray) -> float:
     return float(within - RESOLUTION * np.square(np.bincount(labels, graph.sum(1)) / total).sum())
 
 
-def point_biserial(rows: np.ndarray, labels: np.ndarray) -> float:
-    """Over pairs of rows, how sharing a cluster goes with their product.
-
-    It is the correlation times the products' standard deviation, which no clustering changes.
-    """
-    sizes, squares = np.bincount(labels), np.square(rows).sum()
-    within, pairs = float(sizes @ (sizes - 1)), len(rows) * (len(rows) - 1)
-    if not 0 < within < pairs:
+def _silhouette(distances: np.ndarray, labels: np.ndarray) -> float:
+    if not 0 < labels.max() < len(labels) - 1:
         return 0.0
-    mean_within = (np.square(_sums(rows, labels)).sum() - squares) / within
-    mean = (np.square(rows.sum(0)).sum() - squares) / pairs
-    return float((mean_within - mean) * np.sqrt(within / (pairs - within)))
+    return float(silhouette_score(distances, labels, metric="precomputed"))
 
 
 def _sums(rows: np.ndarray, labels: np.ndarray) -> np.ndarray:

@@ -39,7 +39,8 @@ def contest(grid: Grid) -> dict[str, Table | None]:
     notes = [
         "† Every row's options were chosen on these labels. The average of Table 1's corpora, "
         "BBCSport, BBC News and Reuters, thus includes one such corpus. The start and the number "
-        f"of the blends, and '{UMAP}', were also tuned on the topics of Reuters, and the blends' on those of the draws.",
+        f"of the blends, and '{UMAP}', were also tuned on the topics of Reuters, the blends' "
+        "on those of the draws too.",
         f"Seeds change only k-means and UMAP. '{UMAP}' and '{UNTOLD}' are not told the number.",
         *draws.notes(grid),
     ]
@@ -67,7 +68,7 @@ def topics(grid: Grid) -> dict[str, Table | None]:
     notes = [
         f"There are {len(drawn.columns())} draws of topics, with up to 200 stories a topic. "
         "The first two rows are told the number of clusters.",
-        "† Half of the tags and of the intents took part in tuning, as did the topics of Reuters.",
+        "† Samples of these took part in tuning.",
     ]
     rows, leads = (K_MEANS, BLEND, UMAP, UNTOLD), draws.pooled(grid, "")[:1]
     table = comparison.of_scores("Few topics and many", grid, rows, shown, *notes)

@@ -37,6 +37,6 @@ def notes(grid: Grid) -> list[str]:
         return []
     return [
         f"Draws: {len(drawn.columns())}, each of five of the 18 Reuters topics that have 20 "
-        f"stories or more and took no part in tuning, with {min(sizes)} to {max(sizes)} documents. "
+        f"stories or more and are in no named corpus, with {min(sizes)} to {max(sizes)} documents. "
         "Draws share topics, so they speak for these 18 and not for text at large."
     ]
