@@ -31,6 +31,7 @@ task:
   restarts: ${tuned:restarts,10}
   reference_points: 32 # for lot
   projection: 3 # dimensions, for pd2
+  keep_repeated: false # blend leaves out sentences that many documents repeat, such as footers
   classify: false # also score the distances by the accuracy of an SVM on the labels
   generated: false # read dataset=planted and its vectors, whatever is named
 

@@ -153,6 +153,7 @@ NAMES = np.array(["ash", "birch", "cedar", "fir"])
         lambda known: [*NAMES[known], *[np.nan] * 400],
         lambda known: [*NAMES[known], *[""] * 400],
         lambda known: np.r_[known, [np.nan] * 400],
+        lambda known: np.ma.masked_equal(np.r_[known, [9] * 400], 9),
         lambda known: np.r_[known, [-1] * 400].astype(np.uint8),
         lambda known: [*(known > 1), *[None] * 400],
     ],

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from pytest import approx
 from sklearn.model_selection import GridSearchCV
@@ -60,6 +61,22 @@ def test_bad_input_is_named():
         mrd.SetDistances().fit([SETS[0], SETS[1] * np.nan])
     with pytest.raises(TypeError, match="distance must be"):
         mrd.SetDistances("mmd").fit(SETS)
+
+
+def test_frames_must_have_the_fitted_columns():
+    frames = [pd.DataFrame(points, columns=["x", "y"]) for points in SETS]
+    for use in (mrd.SetDistances().fit(frames).transform, mrd.DDSC(2).fit(frames).predict):
+        assert np.array_equal(use(frames[:2]), use(SETS[:2]))
+        with pytest.raises(ValueError, match=r"columns \['y', 'x'\]"):
+            use([frames[0][["y", "x"]]])
+
+
+def test_a_distance_without_weights_gets_whole_sets():
+    class Means(mrd.Distance):
+        def measure(self, x, y):
+            return (x.mean(1) - y.mean(1)).norm(dim=1)
+
+    assert len(mrd.DDSC(2, Means(), calibrate=True).fit(SETS).sets_[3].points) == 150
 
 
 def test_the_svms_score_is_for_sets_that_it_has_not_seen():

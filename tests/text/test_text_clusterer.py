@@ -198,27 +198,44 @@ def test_modularity_of_two_joined_triangles():
 
 
 def test_footers_decide_no_topic_in_fitting_or_afterwards(model, tmp_path):
-    footers = [" ".join(planted.WORDS[k][:10] * 6).capitalize() + "." for k in range(3)]
+    footers = [" ".join([*planted.WORDS[k][:10]] * 6).capitalize() + "." for k in range(3)]
     texts = [f"{text}\n\n{footers[k % 3]}" for k, text in enumerate(TEXTS)]
     model.set_params(tau=5).fit(texts[::2]).save(tmp_path)
     assert {*model.boilerplate_} == {*footers}
     assert {*model.typical_documents_[0]} < {*texts}
     assert adjusted_rand_score(TOPICS, mrd.TextClusterer.load(tmp_path).predict(texts)) == 1
+    assert (
+        adjusted_rand_score(TOPICS, model.set_params(keep_repeated=True).fit_predict(texts)) < 0.5
+    )
+
+
+SAID = [
+    "Your printer keeps jamming on thick paper.",
+    "My card was charged twice.",
+    "We cannot reset passwords.",
+]
+NAMES = [f"{first} {last}" for first in ("Ann", "Bo", "Cy", "Di") for last in ("Lee", "Ng", "Orr")]
 
 
 @pytest.mark.parametrize(
-    ("text", "own"),
+    ("form", "own"),
     [
-        ("Dear support team,\nPrinter jammed.\nSent from my phone", "Printer jammed."),
-        ("Printer jammed This note is meant for you alone.", "Printer jammed"),
-        ("Order 17. I was charged twice.\nSent from my phone", "Order 17. I was charged twice."),
-        ("Nothing  here\nis repeated.", "Nothing  here\nis repeated."),
+        ("Dear support team,\n{own}\nSent from my phone", "{own}"),
+        ("{own} This note is meant for you alone.", "{own}"),
+        ("<p>{own}</p><p>Filed under reference {k} today.</p>", "{own}"),
+        ("{said} Reported by {name}.", "{said} Reported by {name}."),
+        ("Reporter: {name}\nIssue: {said}", "Reporter: {name}\nIssue: {said}"),
+        ("{said} Ticket {k}.\nSent from my phone", "{said} Ticket {k}."),
     ],
 )
-def test_what_is_left_of_a_text(text, own):
-    stock = "Dear support team,\nCase {0} This note is meant for you alone.\nSent from my phone"
-    corpus = [stock.format(k) + "\nI was charged twice." * (k < 6) for k in range(20)]
-    assert boilerplate.without(boilerplate.find(corpus + [text] * 9), text) == own
+def test_a_repeated_sentence_goes_unless_it_is_all_that_is_said(form, own):
+    fields = [
+        {"own": text, "said": SAID[k % 3], "name": NAMES[k // 3], "k": k}
+        for k, text in enumerate(TEXTS[:72:2])
+    ]
+    texts = [form.format(**one) for one in fields]
+    stock = boilerplate.find(texts)
+    assert [boilerplate.without(stock, text) for text in texts] == [own.format(**x) for x in fields]
 
 
 def test_a_prompt_reaches_the_encoder_and_is_stored(tiny_encoder, tmp_path):

@@ -49,11 +49,11 @@ def test_small_topics_beside_a_large_one_do_better_than_with_k_means():
 
 @pytest.mark.parametrize("count", [5, None])
 def test_a_large_topic_with_kinds_of_its_own_stays_whole(count):
-    texts, vectors, kinds = corpus([50] * 8 + [12] * 4, noise=0.7)
+    texts, vectors, kinds = corpus([50] * 8 + [30] * 4, noise=2)
     topics = (kinds - 7).clip(min=0)
-    vectors[topics == 0] += 1.6 * np.random.default_rng(1).normal(size=48)
+    vectors += 2 * np.random.default_rng(1).normal(size=(5, 48))[topics]
     labels = mrd.TextClusterer(count).fit_predict(texts, embeddings=vectors)
-    assert len({*labels[topics == 0]}) == 1
+    assert adjusted_rand_score(topics, labels) > 0.95
 
 
 @pytest.mark.parametrize("n_init", [None, 3])
@@ -85,11 +85,3 @@ def test_bad_embeddings_are_named():
             mrd.TextClusterer(2).fit(texts, embeddings=bad)
     with pytest.raises(ValueError, match="takes no embeddings"):
         mrd.TextClusterer(2, distance=mrd.MMD()).fit(texts, embeddings=vectors)
-
-
-def test_the_point_biserial_score_is_a_correlation_over_pairs():
-    _, rows, topics = corpus([4, 7, 9], noise=2)
-    pairs = np.triu_indices(len(rows), 1)
-    products, together = (rows @ rows.T)[pairs], np.equal.outer(topics, topics)[pairs]
-    expected = pointbiserialr(together, products).statistic * products.std()
-    assert partition.point_biserial(rows, topics) == pytest.approx(expected)

@@ -173,7 +173,12 @@ def _labels(y: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     marks = ["-1", "-1.0"]
     if labels.dtype.kind == "u":
         marks = [str(np.iinfo(labels.dtype).max)]
-    return labels, np.isin(text, ["None", "nan", "<NA>", ""]), np.isin(text, marks)
+    is_gap = np.isin(np.char.strip(text), ["None", "nan", "<NA>", ""])
+    return (
+        labels,
+        is_gap | np.ravel(np.ma.getmask(y) if np.ma.isMA(y) else False),
+        np.isin(text, marks),
+    )
 
 
 def _domains(rows: int, sample_domain: Any) -> np.ndarray:

@@ -65,7 +65,8 @@ class Calibration(NamedTuple):
 
     def prepared(self, distance: Distance, summary: int | None = None) -> Prepared:
         """The distance in these units. A large set is summarised, by default with 128 points."""
-        if summary is None and len(self.units) <= MOST_SUMMARISED_DIMENSIONS:
+        takes_weights = type(distance).measure_weighted is not Distance.measure_weighted
+        if summary is None and takes_weights and len(self.units) <= MOST_SUMMARISED_DIMENSIONS:
             summary = LARGEST_SMALL_SET
         return Prepared(self._adapted(distance), (*self.centre,), (*self.units,), summary)
 

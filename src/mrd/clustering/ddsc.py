@@ -159,7 +159,7 @@ class DDSC(ClusterMixin, BaseEstimator):
                 'this model was fitted on neighbours, not on sets. Set distance="precomputed", '
                 "and pass the distances from the new sets to the fitted ones"
             )
-        if not (new := list(X)):
+        if not (new := self._alike(X)):
             raise ValueError("X is empty")
         return voting.winners(voting.shares_of_sets(new, self.distance_, self.sets_), self.labels_)
 
@@ -200,7 +200,7 @@ class DDSC(ClusterMixin, BaseEstimator):
             sets
         )
         self.sets_, self.distance_ = fitted.sets_, fitted.distance_
-        self.calibration_ = fitted.calibration_
+        self.calibration_, self._alike = fitted.calibration_, fitted._alike
         folder = None if self.cache is None else expanded(self.cache)
         distances, self.distance_seconds_ = distance_cache.measure(
             self.sets_, self.distance_, self.pairs, self.tau, folder, self.checkpoint_seconds

@@ -1,7 +1,7 @@
 """`SetDistances`, and the `pairwise` that takes it for a default."""
 
 from collections.abc import Iterable
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -63,6 +63,8 @@ class SetDistances(TransformerMixin, BaseEstimator):
         )
         distance, sets = DEFAULT_DISTANCE if self.distance is None else self.distance, list(X)
         width = checked(sets, "X", distance).points[0].shape[1]
+        self._columns = next((list(one.columns) for one in sets if hasattr(one, "columns")), None)
+        self._alike(sets)
         self.calibration_ = Calibration.fitted_to(sets, distance) if calibrate else None
         self.distance_ = fitted = fitted_distance(distance, self.calibration_, self.summary, width)
         self.sets_ = fitted.summarised(sets) if isinstance(fitted, Prepared) else sets
@@ -71,11 +73,20 @@ class SetDistances(TransformerMixin, BaseEstimator):
     def transform(self, X: Iterable[PointSet]) -> np.ndarray:
         """A row for each of these sets, with a column for each fitted one."""
         check_is_fitted(self, "sets_")
-        return self._measured(X, self.sets_)
+        return self._measured(self._alike(X), self.sets_)
 
     def fit_transform(self, X: Iterable[PointSet], y: object = None) -> np.ndarray:
         """The square matrix, for half of the work."""
         return self.fit(X)._measured(self.sets_, None)
+
+    def _alike(self, sets: Iterable[Any]) -> list[PointSet]:
+        sets = list(sets)
+        for names in (list(one.columns) for one in sets if hasattr(one, "columns")):
+            if self._columns not in (None, names):
+                raise ValueError(
+                    f"a set has the columns {names}, and the first had {self._columns}"
+                )
+        return sets
 
     @torch.no_grad()
     def _measured(self, sets: Iterable[PointSet], others: list[PointSet] | None) -> np.ndarray:

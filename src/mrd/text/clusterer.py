@@ -47,6 +47,7 @@ class TextClusterer(ClusterMixin, BaseEstimator):
             "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2".
         prompt: what the encoder wants before each text, such as "query: " for the e5 models.
         revision: the encoder's branch, tag or commit on the Hugging Face Hub.
+        keep_repeated: keep the sentences that many documents repeat, as where they are the topics.
         distance: adds a second graph, from this distance between the documents' sets of word
             vectors. It costs time, and in docs/contest.md MRD's adds 0.01 to 0.02 of AMI.
         words: the most frequent words of a document, which make up that set.
@@ -76,6 +77,7 @@ class TextClusterer(ClusterMixin, BaseEstimator):
         *,
         prompt: str | None = None,
         revision: str | None = None,
+        keep_repeated: bool = False,
         distance: Distance | None = None,
         words: int = 24,
         pairs: str = "all",
@@ -90,6 +92,7 @@ class TextClusterer(ClusterMixin, BaseEstimator):
         self.encoder = encoder
         self.prompt = prompt
         self.revision = revision
+        self.keep_repeated = keep_repeated
         self.distance = distance
         self.words = words
         self.pairs = pairs
@@ -109,7 +112,8 @@ class TextClusterer(ClusterMixin, BaseEstimator):
                 count. No encoder is then loaded, and `predict` needs embeddings too.
         """
         self._check_settings()
-        self.boilerplate_ = boilerplate.find(given := _as_texts(X))
+        given = _as_texts(X)
+        self.boilerplate_ = {} if self.keep_repeated else boilerplate.find(given)
         texts = self._own_parts(given)
         if embeddings is not None and self.distance is not None:
             raise ValueError(
@@ -168,7 +172,9 @@ class TextClusterer(ClusterMixin, BaseEstimator):
         ours = self._encoder if isinstance(self._encoder, SentenceEncoder) else None
         name, options = (ours.name, ours.options) if ours else ("", {})
         plain = {
-            "settings": settings | options | {"pairs": self.pairs},
+            "settings": settings
+            | options
+            | {"pairs": self.pairs, "keep_repeated": bool(self.keep_repeated)},
             "encoder": self._encoder and name,  # None stands for the user's own embeddings.
             "keys": self._keys,
             "places": self._places.tolist(),

@@ -38,6 +38,7 @@ class TextClustering(Method):
     n_clusters: int | str | None
     generated: bool = False  # The runner then hands over generated data.
     classify: bool = False
+    keep_repeated: bool = False
 
     option_revisions: ClassVar = {"calibrate": 1, "blend": 1}
 
@@ -89,6 +90,7 @@ class TextClustering(Method):
         clusterer = TextClusterer(
             n_clusters,
             encoder,
+            keep_repeated=self.keep_repeated,
             distance=job.distance,
             words=self.words,
             pairs=self.pairs,
@@ -104,7 +106,8 @@ class TextClustering(Method):
         _report_skipped(len(clusters), len(labels), encoders.lack(source))
         if stock := clusterer.boilerplate_:
             commonest = max(stock, key=stock.__getitem__)
-            log.info("Left out %d sentences that many repeat, such as %.80r", len(stock), commonest)
+            message = "Left out %d sentences such as %.80r. task.keep_repeated=true keeps them."
+            log.info(message, len(stock), commonest)
         if n_clusters is None:
             log.info(SUGGESTION, clusterer.n_clusters_)
         cluster_files.write_typical(job.folder, given.texts, clusterer.typical_indices_)
