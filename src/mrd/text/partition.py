@@ -19,7 +19,6 @@ MOST_STEPS = 100
 COUNTS = (2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 17, 20, 24, 29, 35, 42, 50, 60, 72, 85, 100)
 FEWEST_IN_A_CLUSTER = 3  # on average, which bounds the number in a small corpus
 SIZE_POWER = 0.4  # Ward's own is 1.
-WEIGHTS = 2, 1  # of modularity and the silhouette
 RESOLUTION = 0.6  # A higher resolution makes modularity choose more clusters.
 
 
@@ -75,20 +74,19 @@ def most_clusters(size: int) -> int:
 
 
 def choose_count(vectors: np.ndarray, graph: csr_array, cut: Callable[[int], np.ndarray]) -> int:
-    """The number for which `cut` gives the best sum of two scores, each as a share of its highest.
+    """The number for which `cut` gives the best sum of modularity and silhouette.
 
     Modularity alone merges many small topics, and the silhouette often rises up to tiny clusters.
     The vectors are not centred: a large topic is the mean, and would lose all that it shares.
     """
     distances = cosine_distances(vectors)
-    scores: dict[int, list[float]] = {}
+    scores: dict[int, float] = {}
 
     def best_after(counts: list[int]) -> int:
         for count in counts:
             labels = cut(count)
-            scores[count] = [modularity(graph, labels), _silhouette(distances, labels)]
-        table = np.array([*scores.values()])
-        return [*scores][(table / table.max(0).clip(min=1e-9) @ WEIGHTS).argmax()]
+            scores[count] = modularity(graph, labels) + _silhouette(distances, labels)
+        return max(scores, key=scores.__getitem__)
 
     most = most_clusters(len(vectors))
     best = best_after([count for count in COUNTS if count <= most])
