@@ -32,7 +32,7 @@ column, topics_column = draws.column(CORPORA), draws.column(OF_MANY_TOPICS)
 
 
 def contest(grid: Grid) -> dict[str, Table | None]:
-    named, unseen = grid.without(draws.is_one), draws.pooled(grid, "Unseen draws")
+    named, unseen = grid.without(draws.is_one), draws.pooled(grid, "Draws")
     groups = comparison.each(named.columns(CORPORA.values()), marked=DEVELOPED_ON)
     groups["Table 1's corpora"] = [*draws.CORPORA.values()]
     shown = comparison.columns(groups, draws.METRICS, spread="none") + unseen
@@ -46,7 +46,7 @@ def contest(grid: Grid) -> dict[str, Table | None]:
     ]
     rows = *BASELINES, *ON_TOKENS, WITH_MRD, BLEND, UMAP, UNTOLD
     table = comparison.of_scores("Text clustering today", grid, rows, shown, *notes)
-    figures = comparison.picture({"AMI on the unseen draws": unseen[0].panel(grid)})
+    figures = comparison.picture({"AMI on the draws": unseen[0].panel(grid)})
     leads = draws.pooled(grid, "")
     return {
         "": table._replace(figures=figures),

@@ -10,7 +10,7 @@ from mrd.store.records import Record
 CORPORA = {"bbcsport": "BBCSport", "bbc": "BBC News", "reuters": "Reuters"}
 METRICS = {"AMI": "ami", "ARI": "ari"}
 LABELS = "method", "corpus"
-LEADS, PAIRED = "Leads on the unseen draws", "They are paired by draw."
+LEADS, PAIRED = "Leads on the draws of Reuters topics", "They are paired by draw."
 
 
 def is_one(run: Record) -> bool:
