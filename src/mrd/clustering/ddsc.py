@@ -17,7 +17,7 @@ from mrd._core.paths import expanded
 from mrd.clustering import spectral, voting
 from mrd.clustering.set_distances import SetDistances
 from mrd.distances.base import Distance
-from mrd.pairs import distance_cache
+from mrd.pairs import for_graphs
 from mrd.pairs.neighbours import Neighbours
 
 PAIRS = ("all", "nearest")
@@ -202,7 +202,7 @@ class DDSC(ClusterMixin, BaseEstimator):
         self.sets_, self.distance_ = fitted.sets_, fitted.distance_
         self.calibration_, self._alike = fitted.calibration_, fitted._alike
         folder = None if self.cache is None else expanded(self.cache)
-        distances, self.distance_seconds_ = distance_cache.measure(
+        distances, self.distance_seconds_ = for_graphs.measure(
             self.sets_, self.distance_, self.pairs, self.tau, folder, self.checkpoint_seconds
         )
         return distances

@@ -22,7 +22,6 @@ from mrd.distances.base import Distance
 from mrd.pairs import matrix
 from mrd.pairs.collection import checked
 from mrd.pairs.neighbours import Neighbours, nearest
-from mrd.pairs.prepared import unwrapped
 from mrd.store import cache, checkpoints
 
 log = logging.getLogger(__name__)
@@ -35,37 +34,6 @@ def _entry(folder: Path, sets: Sequence[PointSet], distance: Distance, *more: ob
 
     digests = map(digest, *checked(sets, "sets", distance).arrays())
     return cache.place(folder, "distances", cache.describe(distance), more, *digests)
-
-
-@torch.no_grad()
-def measure(
-    sets: Sequence[PointSet],
-    distance: Distance,
-    pairs: str,
-    tau: int | None,
-    folder: Path | None,
-    save_every: float = 60,
-) -> tuple[np.ndarray | Neighbours, float]:
-    """All pairs or the nearest neighbours, and the processor seconds that they first took."""
-    (distance, sets), start = unwrapped(distance, sets), time.process_time()
-    if pairs != "all" and tau:
-        count = min(tau, len(sets) - 1)
-        if folder:
-            return cached_nearest(sets, distance, count, folder)
-        return nearest(sets, distance, count), time.process_time() - start
-    matrix.require_memory_for_graph(
-        len(sets), tau, 'task.pairs=nearest, or pairs="nearest", does without them.'
-    )
-    if folder:
-        found, seconds = cached_pairwise(sets, distance, folder, save_every)
-    else:
-        found = matrix.pairwise(sets, distance).double().cpu().numpy()
-        seconds = time.process_time() - start
-    if not np.isfinite(found.max()):
-        raise ValueError(f"{type(distance).__name__} is infinite for some of the pairs, or NaN")
-    if found.max() <= 0 and found.min() < 0:
-        raise ValueError(f"{type(distance).__name__} is never positive: check its sign")
-    return found.clip(min=0, out=found), seconds  # an unbiased estimate can be negative
 
 
 def cached_nearest(

@@ -17,7 +17,7 @@ from mrd._core.options import check_choice, check_count
 from mrd._core.paths import expanded
 from mrd.clustering import ddsc
 from mrd.distances.base import Distance
-from mrd.pairs import distance_cache
+from mrd.pairs import for_graphs
 from mrd.pairs.neighbours import Neighbours
 from mrd.store import packing
 from mrd.text import blend, boilerplate, duplicates, model_file, sentence_models, typical, words
@@ -260,7 +260,7 @@ class TextClusterer(ClusterMixin, BaseEstimator):
         if self.distance is None:
             return None
         request = documents.sets, self.distance, self.pairs, self.tau
-        return distance_cache.measure(*request, self._cache_folder())[0]
+        return for_graphs.measure(*request, self._cache_folder())[0]
 
     def _spread(self) -> None:
         """Gives every document the label and the embedding of the distinct one that it copies."""
