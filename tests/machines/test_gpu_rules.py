@@ -127,7 +127,7 @@ def test_a_text_runs_record_names_the_device_used(
 ):
     load, asked = sentence_models.load, []
     monkeypatch.setattr(
-        sentence_models, "load", lambda name, device: asked.append(device) or load(name, "cpu")
+        sentence_models, "load", lambda name, device, *_: asked.append(device) or load(name, "cpu")
     )
     monkeypatch.setattr(execute, "choose_device", lambda _: CUDA)
     monkeypatch.setattr(torch.cuda, "get_device_capability", lambda *_: (9, 0))
