@@ -108,6 +108,7 @@ def test_each_experiment_asks_for_its_published_runs_in_their_rows(
     extras["table3"].append("table3-self-training")
     extras["figure2"].append("figure2-debiased")
     extras["table1-readings"] = ["table1-readings-rivals"]
+    extras["sets"] = ["sets-bags"]
     extras |= {name: [f"{name}-draws"] for name in ("table1", "contest", "topics")}
     seed = min(run.config["seed"] for run in records.read_bundle(path))
     for experiment in [path.stem, *extras.get(path.stem, [])]:
