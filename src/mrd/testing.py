@@ -63,7 +63,7 @@ def _agree(ours: Tensor, expected: Tensor, inputs: tuple[Tensor, ...]) -> None:
 
 
 def _takes_weights(distance: Distance) -> bool:
-    if type(distance).measure_weighted is not Distance.measure_weighted:
+    if distance._takes_weights:
         return True
     x, y = _sets()
     _raises(TypeError, "takes no weights", distance, WeightedSet(x, torch.ones(len(x))), y)

@@ -53,8 +53,8 @@ def adapt(
             return Verdict(plain, "Not adapted: the target is like the source.")
         if shares.max() > MOST_IN_ONE_CLASS:
             return Verdict(plain, "Not adapted: the target may be one class, or all of them moved.")
-        # A slight move of classes that overlap can pass for other shares. Going half of the way
-        # keeps three quarters of the gain, and a quarter of that risk.
+        # A slight move of classes that overlap can pass for other shares, so the log odds go only
+        # half of the way.
         reweighted = plain._replace(biases=plain.biases + np.log(shares / _shares_of(labels)) / 2)
         return Verdict(reweighted, "Adapted to other shares of the classes.", True)
 
@@ -69,7 +69,7 @@ def adapt(
     if at_home.saving(labels) < (LEAST_RETURN - 1) * _evenness(labels) and not is_bold:
         return left_alone("the source's classes are no clusters that could be followed")
     before, guessed = logits.argmax(1), self_training.guess(known, labels, points)
-    if abroad.saving(guessed) < abroad.saving(before) + LEAST_SAVING and not is_bold:
+    if (saving := abroad.saving(guessed)) < abroad.saving(before) + LEAST_SAVING and not is_bold:
         return left_alone("new labels would fit its clusters hardly better")
     # Only a move hides classes from the classifier. Without one, a class has several clusters.
     spacing = class_means(known, labels)[labels].var(0).sum()
@@ -78,7 +78,7 @@ def adapt(
         return left_alone("it has moved too little to hide the classes that new labels would add")
     moved = known + self_training.move(known, labels, points, guessed)
     model = LinearModel.fitted_to(projection, np.r_[moved, points], np.r_[labels, guessed])
-    return Verdict(model, "Adapted to clusters that have moved.", True, abroad.saving(guessed) <= 0)
+    return Verdict(model, "Adapted to clusters that have moved.", True, saving <= 0)
 
 
 class Code(NamedTuple):

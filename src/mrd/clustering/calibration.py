@@ -65,8 +65,8 @@ class Calibration(NamedTuple):
 
     def prepared(self, distance: Distance, summary: int | None = None) -> Prepared:
         """The distance in these units. A large set is summarised, by default with 128 points."""
-        takes_weights = type(distance).measure_weighted is not Distance.measure_weighted
-        if summary is None and takes_weights and len(self.units) <= MOST_SUMMARISED_DIMENSIONS:
+        can_summarise = distance._takes_weights and len(self.units) <= MOST_SUMMARISED_DIMENSIONS
+        if summary is None and can_summarise:
             summary = LARGEST_SMALL_SET
         return Prepared(self._adapted(distance), (*self.centre,), (*self.units,), summary)
 

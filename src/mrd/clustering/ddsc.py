@@ -196,9 +196,8 @@ class DDSC(ClusterMixin, BaseEstimator):
         if isinstance(self.distance, str):
             raise ValueError(f"distance must be a distance or 'precomputed', not {self.distance!r}")
         self._check_size(len(sets := list(given)))
-        fitted = SetDistances(self.distance, calibrate=self.calibrate, summary=self.summary).fit(
-            sets
-        )
+        fitted = SetDistances(self.distance, calibrate=self.calibrate, summary=self.summary)
+        fitted.fit(sets)
         self.sets_, self.distance_ = fitted.sets_, fitted.distance_
         self.calibration_, self._alike = fitted.calibration_, fitted._alike
         folder = None if self.cache is None else expanded(self.cache)

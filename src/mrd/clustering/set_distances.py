@@ -57,10 +57,8 @@ class SetDistances(TransformerMixin, BaseEstimator):
         """X is a list of (points, dim) arrays or `WeightedSet`s. y is ignored."""
         if self.summary is not None:
             check_count(self.summary, "summary", least=2)
-        check_flag(
-            calibrate := self.distance is None if self.calibrate is None else self.calibrate,
-            "calibrate",
-        )
+        calibrate = self.distance is None if self.calibrate is None else self.calibrate
+        check_flag(calibrate, "calibrate")
         distance, sets = DEFAULT_DISTANCE if self.distance is None else self.distance, list(X)
         width = checked(sets, "X", distance).points[0].shape[1]
         self._columns = next((list(one.columns) for one in sets if hasattr(one, "columns")), None)

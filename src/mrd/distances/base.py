@@ -76,6 +76,10 @@ class Distance(ABC):
         return type(self).__module__.startswith("mrd.")
 
     @property
+    def _takes_weights(self) -> bool:
+        return type(self).measure_weighted is not Distance.measure_weighted
+
+    @property
     def _holds_no_tensor(self) -> bool:
         return self._is_ours and is_self_contained(getattr(self, "kernel", Linear()))
 

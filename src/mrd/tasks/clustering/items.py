@@ -17,7 +17,7 @@ Keys = dict[int, str]  # by position, for the items that have something to clust
 
 def weights_for(weights: str, distance: Distance | None) -> str:
     """A user's own distance need not take weights."""
-    is_plain = distance and type(distance).measure_weighted is Distance.measure_weighted
+    is_plain = distance and not distance._takes_weights
     return "none" if is_plain and weights == "equal" else weights
 
 
