@@ -36,8 +36,7 @@ task:
     cooldown: 0 # the last share, over which it falls to 0
   # One network is trained for each weight on the distance, and one is chosen without target labels.
   weights: [0.0625, 0.25, 1, 4, 16]
-  # It is the one that agrees best with k-means on the target. classes: started from the source's
-  # class means. clusters: started at random, and compared by AMI.
+  # It is the one that agrees best with k-means on the target, started from the source's class means.
   weight_rule: classes
   ramp: true # raise the weight from 0 over the first half of training
   conditional: false # compare only images of one (predicted) class; for distances with a kernel

@@ -27,7 +27,7 @@ task:
   calibrate: ${tuned:calibrate,false}
   pairs: all # nearest measures only likely neighbours, for large collections
   summary: null # a number, such as 64, approximates each large set by that many weighted points
-  # Of k-means, for every method but d2, pd2 and umap. null: Ward's start for blend, and else 30.
+  # Of k-means, for every method but blend, d2, pd2 and umap. null is 30.
   restarts: ${tuned:restarts,10}
   reference_points: 32 # for lot
   projection: 3 # dimensions, for pd2

@@ -176,11 +176,10 @@ def test_the_rule(run, case, group_umask):
 
 
 @pytest.mark.parametrize("name", ["clusters", "labels", "compare", "sample"])
-def test_what_the_last_release_wrote_is_replaced(run, name):
+def test_even_our_own_output_is_kept_once_it_has_no_receipt(run, name):
     case = CASES[name]
-    first = Path(shutil.copy(RELEASE / case.released, case.output)).stat().st_ino
-    assert run(case.line) is None
-    assert Path(case.output).stat().st_ino != first
+    shutil.copy(RELEASE / case.released, case.output)
+    assert_refused(run, case.line, "has no receipt")
 
 
 @with_out
@@ -199,12 +198,9 @@ def test_a_file_of_a_run_is_never_an_output(run, case, spelling):
         out = Path("latest", kept.name)
     else:
         out = kept if spelling == "plain" else Path("target/..", kept)
-    if spelling == "hard link" and "runs/" not in case.line:
-        # A command that does not read the run cannot see it, and replaces only the other name.
-        assert run(f"{case.line} --ignore x --out {out}") is None
-        assert kept.read_bytes() == (RELEASE / case.released).read_bytes()
-    else:
-        assert_refused(run, f"{case.line} --out {out}", "is a file of the run")
+    # A hard link does not lead to the run's folder, but it has no receipt.
+    reason = "has no receipt" if spelling == "hard link" else "is a file of the run"
+    assert_refused(run, f"{case.line} --out {out}", reason)
 
 
 def test_the_runs_own_input_is_known_by_its_content(run):

@@ -19,12 +19,6 @@ NAMES, SHORT_RUNS = (
 )
 # The options that give 0.1.0's runs where a default has changed since, as the changelog has them.
 EARLIER_DEFAULTS = {
-    "task=adaptation budget=cpu": (
-        "task.backbone.name=resnet50.a1_in1k task.weight_rule=clusters task.precision=auto "
-    ),
-    "task=adaptation budget=paper": (
-        "task.backbone.name=resnet50.a1_in1k task.weight_rule=clusters "
-    ),
     "task=gan budget=cpu": (
         "task.width=16 task.steps=3500 task.critic_steps=1 task.learning_rate=0.001 "
         "+tuned.any.generator_share=0.2 task.cooldown=0 task.grid_every=700 "
@@ -72,12 +66,7 @@ def test_commands_find_the_folders_that_they_had(mrd_command, plans, tmp_path):
         for command_start, earlier in EARLIER_DEFAULTS.items():
             if {*command_start.split()} <= {*options}:
                 options = shlex.split(earlier) + options
-        # Under the mean reduction this default has changed, as the changelog says.
-        if {"task=adaptation", "distance=simplified"} <= {
-            *options
-        } and "budget=paper" not in options:
-            options.append("distance.penalty=0.1")
-        if "dataset=reuters_dev" in options:  # So has this one.
+        if "dataset=reuters_dev" in options:  # This default has changed too.
             options.append("dataset.abstracts=false")
         mrd_command(*options)
         assert plans[-1].folder.name == name, command

@@ -45,10 +45,11 @@ def contents(outputs):
 
 
 def test_its_finished_runs_are_not_repeated(mrd_command, outputs, caplog):
+    """Its run of adaptation had a rule for the weight that is gone, so no command asks for it."""
     before = contents(outputs)
-    mrd_command("-m", "task=text,gan,adaptation,regression", "budget=smoke")
+    mrd_command("-m", "task=text,gan,regression", "budget=smoke")
     mrd_command("-m", "task=toy", "budget=smoke", "distance=mrd,mmd", "seed=0,1")
-    assert caplog.text.count("finished earlier") == 8
+    assert caplog.text.count("finished earlier") == 7
     assert contents(outputs) == before
 
 

@@ -164,7 +164,7 @@ def test_a_budgets_name_is_not_its_protocol():
 def at_the_papers_protocol():
     runs = rescored(published("table3"), "accuracy", {"MMD": 0.8, "MRD": 0.9}, 3)
     with initialize_config_module("mrd.conf", version_base="1.3"):
-        options = ["task=adaptation", "budget=paper", "task.weight_rule=clusters"]
+        options = ["task=adaptation", "budget=paper"]
         paper = OmegaConf.to_container(compose("config", options), resolve=True)
     for run in runs:
         run.config["task"] = paper["task"]

@@ -71,7 +71,9 @@ def test_the_head_start_alone_reaches_the_interior_point_methods_answer(n, m, di
 
 
 def test_a_long_solve_warns_before_it_starts(monkeypatch):
-    monkeypatch.setattr(mutual, "from_gram", lambda *_: pytest.fail("it started"))
+    monkeypatch.setattr(
+        "mrd.solvers.regression.mutual.from_gram", lambda *_: pytest.fail("it started")
+    )
     with (
         warnings.catch_warnings(action="error"),
         pytest.raises(mrd.SlowSolveWarning, match="search"),

@@ -89,7 +89,7 @@ def test_it_learns_from_frozen_features(learn, distance):
 @pytest.mark.parametrize(
     "choice",
     [
-        ("task.conditional=true", "task.weight_rule=classes", *LAST_STAGE),
+        ("task.conditional=true", *LAST_STAGE),
         (*FINE_TUNE, "task.steps=8"),
     ],
 )
@@ -208,14 +208,12 @@ def test_agreement_by_class_sees_swapped_classes_and_survives_a_missing_one():
     target = (
         means[labels] + 0.5 + torch.randn(40, 3, generator=torch.Generator().manual_seed(0)) / 9
     )
-    by_class = without_labels.structure(target, 3, 0, means)
+    by_class = without_labels.Structure.of(target, means, torch.arange(3))
     assert (by_class.agreement(labels), by_class.agreement(1 - labels)) == (1, 0)
-    assert without_labels.structure(target, 2, 0).agreement(1 - labels) == approx(1)
-    torch.testing.assert_close(without_labels.class_means(target, labels)[1], target[1::2].mean(0))
 
 
 def test_the_last_stage_starts_from_the_frozen_network_and_then_moves(mrd_command):
-    quick = *SMOKE, "task.weights=[0.1]", "task.weight_rule=classes"
+    quick = *SMOKE, "task.weights=[0.1]"
     (frozen,) = mrd_command(*quick)
     still = mrd_command(*quick, *LAST_STAGE, "task.last_stage.learning_rate=1e-9")[-1]
     moved = mrd_command(*quick, *LAST_STAGE)[-1]

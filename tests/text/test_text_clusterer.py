@@ -143,7 +143,7 @@ def test_what_cannot_be_loaded_or_overwritten(model, tiny_encoder, tmp_path):
     model.save(tmp_path)
     moved = shutil.copytree(tiny_encoder, tmp_path / "moved")
     assert mrd.TextClusterer.load(tmp_path, encoder=moved).n_clusters_ == 3
-    with pytest.raises(ValueError, match="no earlier output of this kind"):
+    with pytest.raises(ValueError, match="is no TextClusterer, so it is kept"):
         model.save(moved)
     with pytest.raises(ValueError, match="not the one that this model was fitted with"):
         mrd.TextClusterer.load(tmp_path, encoder=tiny_encoders.write_transformer(tmp_path, seed=1))

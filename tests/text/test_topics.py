@@ -56,10 +56,9 @@ def test_a_large_topic_with_kinds_of_its_own_stays_whole(count):
     assert adjusted_rand_score(topics, labels) > 0.95
 
 
-@pytest.mark.parametrize("n_init", [None, 3])
-def test_embeddings_are_fitted_saved_and_assigned(tmp_path, n_init):
+def test_embeddings_are_fitted_saved_and_assigned(tmp_path):
     texts, vectors, topics = corpus([20] * 3)
-    model = mrd.TextClusterer(3, n_init=n_init, random_state=0)
+    model = mrd.TextClusterer(3, random_state=0)
     model.fit(texts[::2], embeddings=torch.tensor(vectors[::2] * 1e200, requires_grad=True))
     model.save(tmp_path)
     loaded = mrd.TextClusterer.load(tmp_path)

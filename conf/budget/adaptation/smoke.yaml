@@ -11,5 +11,4 @@ task:
   optimiser:
     learning_rate: 0.02
   weights: [0.01, 0.1]
-  weight_rule: clusters
   generated: true

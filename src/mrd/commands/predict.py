@@ -2,8 +2,6 @@
 
 import argparse
 import os
-import re
-from functools import partial
 from pathlib import Path
 
 from mrd._core import terminal
@@ -53,29 +51,14 @@ def main() -> None:
     try:
         record = records.read_finished(expanded(arguments.run))
         read = [expanded(path) for path in (arguments.input, arguments.vectors) if path]
-        destination = Destination(out, _has_predictions, inputs_of(record.folder, *read))
+        destination = Destination(out, inputs_of(record.folder, *read))
         destination.check()
         with options_spelt(lambda name: (as_flag if name in FLAGS else as_setting)(name)):
             rows = (_assign if record.task == "TextClustering" else _label)(record, arguments)
-        table = files.as_csv(rows)
-        # Only now are the columns known, which tell our table from a user's own clusters.
-        destination._replace(has_our_form=partial(_has_the_columns_of, table)).write(table)
+        destination.write(files.as_csv(rows))
     except (ValueError, OSError) as error:
         terminal.fail(f"mrd-predict: {error}")
     terminal.show("Table:", out)
-
-
-def _has_predictions(path: Path) -> bool:
-    """Whether its header and its last cell are those of our table of labels, or of clusters."""
-    labels = rb"image,prediction,confidence\r\n.*,[01]\.\d{1,4}\r\n"
-    clusters = rb".*,cluster\r\n.*,\d*\r\n"
-    content = path.read_bytes()
-    return any(re.fullmatch(form, content, re.DOTALL) for form in (labels, clusters))
-
-
-def _has_the_columns_of(table: bytes, path: Path) -> bool:
-    header = table[: table.index(b"\r\n") + 2]
-    return _has_predictions(path) and path.read_bytes().startswith(header)
 
 
 def _label(record: Record, arguments: argparse.Namespace) -> list[dict[str, object]]:

@@ -1,8 +1,6 @@
 """The `mrd-sample` command: draws images from a finished run of task=gan."""
 
 import argparse
-import io
-from functools import partial
 from pathlib import Path
 
 from mrd._core import terminal
@@ -10,7 +8,6 @@ from mrd._core.errors import UserError
 from mrd._core.paths import expanded
 
 MOST_IN_A_GRID = 4096
-ROUNDING = 2  # The grey levels by which two processors may draw the same image differently.
 
 
 def main() -> None:
@@ -38,21 +35,7 @@ def main() -> None:
         compute = Compute(choose_device("auto"))
         compute.place(generator)
         grid = sampling.grid_png(sampling.draw(generator, arguments.count, arguments.seed, compute))
-        Destination(out, partial(_shows_the_same, grid), inputs_of(run)).write(grid)
+        Destination(out, inputs_of(run)).write(grid)
     except (UserError, OSError) as error:
         terminal.fail(f"mrd-sample: {error}")
     terminal.show("Picture:", out)
-
-
-def _shows_the_same(grid: bytes, path: Path) -> bool:
-    """Every program that uses torchvision writes grids of this form, so only the content tells."""
-    from PIL import Image, ImageChops
-
-    new = Image.open(io.BytesIO(grid))
-    try:
-        with Image.open(path, formats=["png"]) as old:
-            if (old.size, old.mode) != (new.size, new.mode):
-                return False
-            return max(ImageChops.difference(old, new).tobytes()) <= ROUNDING
-    except (OSError, Image.DecompressionBombError):
-        return False

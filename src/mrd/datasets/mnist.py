@@ -4,14 +4,13 @@ import struct
 from pathlib import Path
 
 import numpy as np
-import smart_open
 import torch
 from torch import Tensor
 from torchvision.transforms.v2.functional import resize
 
 from mrd.datasets.sources import SOURCES, unreadable
 from mrd.readers.image_sets import ImageSet
-from mrd.tables.user_files import BROKEN_STREAM
+from mrd.tables.user_files import read_bytes
 
 BYTES = 0x800  # a file's kind is this plus its number of dimensions
 
@@ -38,13 +37,12 @@ def _load(data: Path, name: str) -> ImageSet:
 
 def _array(path: Path, dimensions: int, what: str) -> np.ndarray:
     try:
-        with smart_open.open(path, "rb") as file:
-            content = file.read()
+        content = read_bytes(path)
         kind, *shape = struct.unpack_from(f">{1 + dimensions}I", content)
         if kind != BYTES + dimensions or shape[0] < 2:
             raise ValueError("its header is wrong")
         return np.frombuffer(content, np.uint8, offset=4 + 4 * dimensions).reshape(shape)
-    except (*BROKEN_STREAM, struct.error, ValueError) as error:
+    except (struct.error, ValueError) as error:
         raise unreadable(path, f"an IDX file of {what}", error) from error
 
 

@@ -27,7 +27,7 @@ from mrd.kernels import (
 )
 from mrd.solvers.gaussian.by_hand import KernelFormula, Solver, by_hand
 from mrd.solvers.regression import low_rank, mutual
-from mrd.solvers.regression.problem import Fit, Regression, from_gram
+from mrd.solvers.regression.problem import Fit, Regression
 
 # Limits on the points of both sets together.
 FEWEST_POINTS_FOR_LOW_RANK, MOST_POINTS_FOR_FULL_RANK = 512, 12_000
@@ -112,10 +112,6 @@ class MutualRegression(Solved):
     def _fit(self, problem: Regression) -> Fit:
         """Solves one direction."""
 
-    def _fit_gram(self, gram: Tensor, cross: Tensor, total: Tensor) -> Fit:
-        problem, basis = from_gram(gram, cross, total)
-        return self._fit(problem).in_basis(basis)
-
     def _converged(self, result: mutual.MutualFit) -> Tensor:
         return result.fits[0].converged & result.fits[1].converged
 
@@ -178,7 +174,7 @@ class MutualRegression(Solved):
     def _on_gram(self, gram: Tensor, n: int, *weights: Tensor) -> Solution:
         m, masses = gram.shape[1] - n, as_masses(weights)
         self._announce(max(n, m), len(gram))
-        result = mutual.on_gram(self._fit_gram, gram, n, self._direction_weights(n, m, masses))
+        result = mutual.on_gram(self._fit, gram, n, self._direction_weights(n, m, masses))
         scales = self._scales(gram[:, :n], gram[:, n:], masses)
         return self._report(result, scales, gram.new_zeros(len(gram)))
 

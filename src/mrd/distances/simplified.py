@@ -111,9 +111,3 @@ class SimplifiedMRD(mutual.MutualRegression):
 
     def _fit(self, problem: Regression) -> Fit:
         return ridge.solve(problem, self.penalty)
-
-    def _fit_gram(self, gram: Tensor, cross: Tensor, total: Tensor) -> Fit:
-        trace = gram.shape[1] * float(gram.diagonal(dim1=1, dim2=2).max())
-        if self.penalty > ridge.LEAST_PENALTY * trace:
-            return ridge.solve_gram(gram, cross, total, self.penalty)
-        return super()._fit_gram(gram, cross, total)

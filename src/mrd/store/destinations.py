@@ -2,13 +2,13 @@
 
 An input, or a file of a run, is never replaced. Any other file is replaced only if mrd wrote it and
 nobody has changed it since. To know that, a hidden receipt beside each output holds its checksum. A
-file that has no receipt, as after it was copied, is kept, unless the command knows it by its form.
+file that has no receipt, as after it was copied, is kept.
 """
 
 import glob
 import hashlib
 import os
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -16,15 +16,11 @@ from typing import NamedTuple
 from mrd._core.errors import UserError
 from mrd.store import files, records
 
-# Whether an existing file has the form of the command's own output.
-Recogniser = Callable[[Path], bool]
-
 
 class Inputs(NamedTuple):
     """What a command reads. A checksum finds a run's input, wherever that has moved to."""
 
     paths: Collection[Path] = ()
-    run: Path | None = None
     checksums: Collection[str] = ()
 
 
@@ -33,12 +29,11 @@ def inputs_of(run: Path, *paths: Path) -> Inputs:
     folder = run.parent if run.is_file() else run
     if (record := records.read(folder)) is None:
         return Inputs([run, *paths])
-    return Inputs(paths, folder, [*record.provenance["data"].values()])
+    return Inputs(paths, [*record.provenance["data"].values()])
 
 
 class Destination(NamedTuple):
     path: Path
-    has_our_form: Recogniser = lambda path: False
     inputs: Inputs = Inputs()
     alternative: str = "name another file with --out"
 
@@ -71,30 +66,22 @@ class Destination(NamedTuple):
             is_unchanged = files.checksum(path).encode() in receipt.read_bytes().split()
             if not is_unchanged and path.stat().st_size:
                 return f"has changed since mrd wrote it, {remedy}"
-        elif run := self._run_that_owns_it():
+        elif run := run_that_owns(path):
             return f"is a file of the run {run.name}, and is never replaced. {instead}"
-        elif path.stat().st_size and not self.has_our_form(path):
-            return f"is no earlier output of this kind, {remedy}"
+        elif path.stat().st_size:
+            return f"has no receipt to show that mrd wrote it, {remedy}"
         return None
 
-    def _run_that_owns_it(self) -> Path | None:
-        for folder in self.path.resolve().parents:
-            # Other programs write files called result.json too.
-            with suppress(UserError, OSError):
-                if records.read(folder):
-                    return folder
-        run = self.inputs.run
-        if run and any(self.path.samefile(run / name) for name in files.visible(run)):
-            return run  # The file is a hard link to one of the run's.
-        return None
+
+def run_that_owns(path: Path) -> Path | None:
+    for folder in path.resolve().parents:
+        # Other programs write files called result.json too.
+        with suppress(UserError, OSError):
+            if records.read(folder):
+                return folder
+    return None
 
 
 def _receipt(path: Path) -> Path:
     target = Path(os.path.realpath(path))
     return target.with_name(f".{target.name}.mrd")
-
-
-def beginning(path: Path, length: int = 4096) -> str:
-    """The start of a file of any size and kind, as text for a recogniser to look at."""
-    with path.open(encoding="utf-8", errors="replace") as file:
-        return file.read(length)

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
-from sklearn.cluster import KMeans
 from sklearn.metrics import pairwise_distances_argmin
 from sklearn.preprocessing import normalize
 from sklearn.utils import gen_batches
@@ -92,7 +91,6 @@ def fit(
     set_distances: np.ndarray | Neighbours | None,
     n_clusters: int | None,
     tau: int,
-    n_init: int | None,
     random_state: RandomState,
 ) -> Blend:
     """The documents are distinct. `set_distances` add a second graph to the recipe's own."""
@@ -106,11 +104,7 @@ def fit(
     count = n_clusters or _choose_count(documents, graph, tau, weight, random_state)
     embedding = spectral.embed(graph, count, "diffusion").astype(np.float32)
     rows = join(space.vectors, weight * embedding)
-    if n_init is None:
-        centres, labels = partition.from_ward(rows, count, random_state)
-    else:
-        k_means = KMeans(count, n_init=n_init, random_state=random_state).fit(rows)
-        centres, labels = k_means.cluster_centers_, k_means.labels_
+    centres, labels = partition.from_ward(rows, count, random_state)
     return Blend(space, documents.sets, embedding, centres, labels, weight)
 
 

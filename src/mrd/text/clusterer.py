@@ -53,12 +53,11 @@ class TextClusterer(ClusterMixin, BaseEstimator):
         words: the most frequent words of a document, which make up that set.
         pairs: how that distance finds neighbours, as in `DDSC`.
         tau: the neighbours of each document.
-        n_init: a number takes the best of that many random starts of plain k-means instead.
         cache: a folder in which encodings and distances are kept for later fits.
         device: for the encoder. None takes a GPU if there is one.
         progress: whether to show a bar. By default one appears on a terminal, after a second.
-        random_state: seeds those starts, and the sample that stands for over 4,000 documents
-            in the choice of the start and of the number.
+        random_state: seeds the sample that stands for over 4,000 documents in Ward's method and
+            in the choice of the number.
 
     Attributes:
         labels_: (N,) cluster numbers; −1 for a blank document.
@@ -82,7 +81,6 @@ class TextClusterer(ClusterMixin, BaseEstimator):
         words: int = 24,
         pairs: str = "all",
         tau: int = 10,
-        n_init: int | None = None,
         cache: Place | None = None,
         device: str | None = None,
         progress: bool | None = None,
@@ -97,7 +95,6 @@ class TextClusterer(ClusterMixin, BaseEstimator):
         self.words = words
         self.pairs = pairs
         self.tau = tau
-        self.n_init = n_init
         self.cache = cache
         self.device = device
         self.progress = progress
@@ -132,9 +129,7 @@ class TextClusterer(ClusterMixin, BaseEstimator):
         documents = documents.take(readable)
 
         distances = self._set_distances(documents)
-        self._blend = blend.fit(
-            documents, distances, self.n_clusters, self.tau, self.n_init, self.random_state
-        )
+        self._blend = blend.fit(documents, distances, self.n_clusters, self.tau, self.random_state)
         self.n_clusters_ = len(self._blend.centres)
         places = {keys[index]: place for place, index in enumerate(firsts)}
         self._keys, self._places = [*places], np.array([places.get(key, -1) for key in keys])
@@ -166,7 +161,7 @@ class TextClusterer(ClusterMixin, BaseEstimator):
     def save(self, folder: Place) -> None:
         """Writes model.safetensors. It names the encoder, and holds no copy of it."""
         check_is_fitted(self, "labels_")
-        numbers = {name: getattr(self, name) for name in ("n_clusters", "words", "tau", "n_init")}
+        numbers = {name: getattr(self, name) for name in ("n_clusters", "words", "tau")}
         numbers["random_state"] = self.random_state
         settings = {name: int(n) for name, n in numbers.items() if isinstance(n, int | np.integer)}
         ours = self._encoder if isinstance(self._encoder, SentenceEncoder) else None
@@ -196,6 +191,7 @@ class TextClusterer(ClusterMixin, BaseEstimator):
         if "distance" not in settings:
             settings["distance"] = packing.unpack_distance(distance)
         named = {"encoder": plain["encoder"]} if plain["encoder"] else {}
+        plain["settings"].pop("n_init", None)  # Up to 0.3.0 it chose how the fit started.
         model = cls(**plain["settings"] | named | settings)
         model._blend, model._keys, model._places = fitted, plain["keys"], np.array(plain["places"])
         model.n_clusters_ = len(fitted.centres)
@@ -215,9 +211,8 @@ class TextClusterer(ClusterMixin, BaseEstimator):
     def _check_settings(self) -> None:
         for name in ("words", "tau"):
             check_count(getattr(self, name), name)
-        for name in ("n_clusters", "n_init"):
-            if getattr(self, name) is not None:
-                check_count(getattr(self, name), name)
+        if self.n_clusters is not None:
+            check_count(self.n_clusters, "n_clusters")
         check_choice(self.pairs, "pairs", ddsc.PAIRS)
         if not all(isinstance(text, str | None) for text in (self.prompt, self.revision)):
             raise TypeError("prompt and revision must be strings, or None")

@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 
 from mrd._core.errors import UserError
 from mrd.store import checkpoints, migrations, packing
-from mrd.store.destinations import Destination
+from mrd.store.destinations import run_that_owns
 from mrd.text.blend import Blend, Space
 from mrd.text.terms import Terms
 
@@ -16,7 +16,12 @@ KIND, VERSION = "TextClusterer", 2
 
 def save(folder: Path, blend: Blend, distance: object, plain: dict[str, Any]) -> None:
     path = folder / checkpoints.MODEL
-    Destination(path, _is_ours, alternative="save this model in a folder of its own").check()
+    if path.exists() and (run := run_that_owns(path)):
+        raise UserError(f"{path} is a file of the run {run.name}, and is never replaced.")
+    if path.exists() and not _is_ours(path):
+        raise UserError(
+            f"{path} is no {KIND}, so it is kept. Save this one in a folder of its own."
+        )
     vectors, terms, tfidf = blend.space
     arrays = {"vectors": vectors, "rarities": terms.rarities}
     arrays |= {name: getattr(tfidf, name) for name in ("data", "indices", "indptr")}

@@ -72,7 +72,7 @@ def main() -> None:
     from mrd.store.destinations import Destination, Inputs
 
     paths = [expanded(arguments.a), expanded(arguments.b)]
-    destination = Destination(out, page.is_ours, Inputs(paths))
+    destination = Destination(out, Inputs(paths))
     given = {
         one.name: vars(arguments)[one.name] for one in fields(Options) if one.name in arguments
     }

@@ -4,7 +4,6 @@ import base64
 import io
 from collections.abc import Mapping
 from importlib import resources
-from pathlib import Path
 from typing import Any
 
 import jinja2
@@ -15,7 +14,6 @@ from mrd.commands.compare.pair import Pair, Source
 from mrd.comparison.result import Comparison, printable
 from mrd.readers import pictures
 from mrd.readers.pictures import Picture
-from mrd.store.destinations import beginning
 from mrd.tables.column import Column
 
 MOST_COLUMNS, MOST_ROWS, MOST_CELLS = 50, 12, 8
@@ -50,11 +48,6 @@ def html(pair: Pair, result: Comparison) -> str:
         picture=_encoded(picture.svg(pair, result).encode()),
         colours=picture.COLOURS,
     )
-
-
-def is_ours(path: Path) -> bool:
-    """Whether the file is a page of ours, which always describes its picture in these words."""
-    return 'alt="The two samples, A in blue and B in orange"' in beginning(path, 10**5)
 
 
 def _encoded(content: bytes) -> str:

@@ -33,10 +33,7 @@ def write_report(report: Report, outputs: Path) -> list[Path]:
 
 
 def _write(contents: Mapping[str, bytes], outputs: Path) -> None:
-    """One file that must be kept stops them all, so that no report is half old and half new.
-
-    Tables and pictures could be anyone's, so only its receipt shows that a file is ours.
-    """
+    """One file that must be kept stops them all, so that no report is half old and half new."""
     places = [Destination(outputs / name, alternative="rename it") for name in contents]
     for place in places:
         place.check()

@@ -8,7 +8,13 @@ from torch import Tensor
 
 from mrd._core.derivatives import along_batch, wants_gradient, with_gradients
 from mrd.solvers.regression.low_rank import Summary, summarise
-from mrd.solvers.regression.problem import GRAM_RESOLUTION, Fit, Regression, from_features
+from mrd.solvers.regression.problem import (
+    GRAM_RESOLUTION,
+    Fit,
+    Regression,
+    from_features,
+    from_gram,
+)
 
 Weight = float | Tensor  # a number, or one for each pair of the batch
 Weights = tuple[Weight, Weight]
@@ -49,14 +55,23 @@ class MutualFit(NamedTuple):
         return target.spread(source.spread(matrix).mT)
 
 
-def on_gram(solve: Callable[..., Fit], gram: Tensor, n: int, weights: Weights) -> MutualFit:
-    """Fits both directions from the kernel matrix of x's n points and y's, by solve(K, C, ‖X‖²)."""
+def on_gram(
+    solve: Callable[[Regression], Fit], gram: Tensor, n: int, weights: Weights
+) -> MutualFit:
+    """Fits both directions from the kernel matrix of x's n points and y's."""
+
+    def fit_gram(*parts: Tensor) -> Fit:
+        problem, basis = from_gram(*parts)
+        return solve(problem).in_basis(basis)
+
     differentiate, x, y = wants_gradient(gram), slice(None, n), slice(n, None)
     with torch.inference_mode():
         diagonal = gram.diagonal(dim1=1, dim2=2)
         x_total, y_total = diagonal[:, x].sum(1), diagonal[:, y].sum(1)
         fits = _both(
-            solve, (gram[:, y, y], gram[:, y, x], x_total), (gram[:, x, x], gram[:, x, y], y_total)
+            fit_gram,
+            (gram[:, y, y], gram[:, y, x], x_total),
+            (gram[:, x, x], gram[:, x, y], y_total),
         )
         square = weights[0] * fits[0].residual + weights[1] * fits[1].residual
         resolution = GRAM_RESOLUTION * (weights[0] * x_total + weights[1] * y_total)

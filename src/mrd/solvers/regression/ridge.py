@@ -5,7 +5,7 @@ from torch import Tensor
 
 from mrd._core.transforms import refused
 from mrd.kernels import Gaussian, Kernel
-from mrd.solvers.regression.problem import Fit, Regression, inner, squared_norm
+from mrd.solvers.regression.problem import Fit, Regression, squared_norm
 
 # The trace bounds the condition number. A penalty above this share of it keeps that modest.
 LEAST_PENALTY = 1e-5
@@ -15,22 +15,8 @@ LOST_PENALTY = "penalty is lost in the rounding of this kernel: raise it, or res
 def solve(problem: Regression, penalty: float) -> Fit:
     inverse = problem.shifted_inverse(penalty)
     coefficients = inverse * problem.cross()
-    return _fit(coefficients, problem.residual(coefficients), -2 * penalty * inverse * coefficients)
-
-
-def solve_gram(gram: Tensor, cross: Tensor, total: Tensor, penalty: float) -> Fit:
-    """Ridge regression by Cholesky, for a penalty large enough to keep K + λI well conditioned."""
-    shifted = gram.clone()
-    shifted.diagonal(dim1=1, dim2=2).add_(penalty)
-    factor = torch.linalg.cholesky_ex(shifted, upper=True).L
-
-    def solved(right: Tensor) -> Tensor:
-        midway = torch.linalg.solve_triangular(factor.mT, right, upper=False)
-        return torch.linalg.solve_triangular(factor, midway, upper=True, out=midway)
-
-    coefficients = solved(cross)
-    residual = total - inner(torch.add(cross, coefficients, alpha=penalty), coefficients)
-    return _fit(coefficients, residual, solved(coefficients).mul_(-2 * penalty))
+    residual, adjoint = problem.residual(coefficients), -2 * penalty * inverse * coefficients
+    return Fit(coefficients, residual, residual, torch.ones_like(residual).bool(), adjoint)
 
 
 def bears_float32(kernel: Kernel, penalty: float) -> bool:
@@ -61,9 +47,3 @@ def residual_of_features(target: Tensor, source: Tensor, penalty: float) -> Tens
     if count >= dim:
         return squared_norm(target @ bottom @ bottom.mT)
     return squared_norm(target - target @ top @ top.mT)
-
-
-def _fit(coefficients: Tensor, residual: Tensor, adjoint: Tensor) -> Fit:
-    return Fit(
-        coefficients, residual, residual, torch.ones_like(residual, dtype=torch.bool), adjoint
-    )

@@ -11,7 +11,6 @@ from mrd.solvers.regression.frobenius import is_last_step, least_penalty, newton
 from mrd.solvers.regression.problem import TINY, Fit, Regression, inner, squared_norm
 
 MAX_STEPS = 100
-MAX_SQUARINGS = 10
 FEWEST_ROWS_FOR_ROUGH_STEPS = 40
 ROUGH_STEPS, POWER_STEPS = 4, 10
 
@@ -68,24 +67,8 @@ def _rough_penalty(rows: Tensor, poles: Tensor, penalty: Tensor) -> Tensor:
 
 
 def _top_right_vector(matrix: Tensor) -> Tensor:
-    right = matrix.mT @ _top_eigenvector(matrix @ matrix.mT)
+    right = matrix.mT @ torch.linalg.eigh(matrix @ matrix.mT).eigenvectors[..., -1:]
     return right / torch.linalg.vector_norm(right, dim=1, keepdim=True).clamp_min_(TINY)
-
-
-def _top_eigenvector(gram: Tensor) -> Tensor:
-    """Up to scale. Where the top eigenvalue stands clear, a few squarings beat a decomposition."""
-    power = gram
-    for _ in range(MAX_SQUARINGS):
-        diagonal = power.diagonal(dim1=1, dim2=2)
-        power = power / diagonal.sum(1).clamp_min_(TINY).view(-1, 1, 1)
-        power = power @ power
-        diagonal = power.diagonal(dim1=1, dim2=2)
-        # With the eigenvalues summing to 1, this leaves the second below a ninth of the first
-        # before squaring, and below 1e-9 of it in the product returned.
-        if float(diagonal.sum(1).min()) > 0.82:
-            vector = power.take_along_dim(diagonal.argmax(1).view(-1, 1, 1), dim=1)
-            return (vector @ power @ power @ power @ power).mT
-    return torch.linalg.eigh(gram).eigenvectors[..., -1:]
 
 
 def _adjoint(coefficients: Tensor, inverse: Tensor, penalty: Tensor, right: Tensor) -> Tensor:

@@ -61,7 +61,7 @@ class Adaptation:
     ramp: bool
     conditional: bool
     balancing_rounds: CountOrZero
-    weight_rule: Literal["classes", "clusters"]
+    weight_rule: Literal["classes"]  # It has one value, and stays since runs are named by it.
     generated: bool = False  # The runner then hands over generated data.
     last_stage: LastStage = LastStage()
     method: Literal["network", on_features.Method] = "network"
@@ -112,7 +112,7 @@ class Adaptation:
         if self.frozen and self.last_stage.steps:
             stage = extractor.encoder().split_off_last_stage()  # first, so a refusal costs nothing
         features = extractor.features(data.target.pictures)
-        given = self._training(data, extractor, features, job.seed)
+        given = self._training(data, extractor, features)
         score = partial(target_scores.accuracy, data=data)
 
         def new_network(backbone: nn.Module) -> Classifier:
@@ -140,14 +140,10 @@ class Adaptation:
             compute=compute,
         )
 
-    def _training(
-        self, data: Transfer, extractor: Extractor, target_features: Tensor, seed: int
-    ) -> Training:
+    def _training(self, data: Transfer, extractor: Extractor, target_features: Tensor) -> Training:
         labels = torch.from_numpy(data.source.labels)
         target_features = _standardised(target_features)
         source_features = _standardised(extractor.features(data.source.pictures))
-        by_class = self.weight_rule == "classes"
-        means = without_labels.class_means(source_features, labels) if by_class else None
         if self.frozen:
             source, target = rows_of(source_features), rows_of(target_features)
         else:
@@ -156,7 +152,7 @@ class Adaptation:
             Side(source),
             labels,
             Side(target),
-            without_labels.structure(target_features, len(data.classes), seed, means),
+            without_labels.Structure.of(target_features, source_features, labels),
             extractor.compute,
             self.steps,
             self.evaluate_every,

@@ -6,8 +6,6 @@ from typing import NamedTuple, Self
 import numpy as np
 import torch
 from scipy.cluster.vq import kmeans2
-from sklearn.cluster import KMeans
-from sklearn.metrics import adjusted_mutual_info_score
 from sklearn.neighbors import NearestNeighbors
 from torch import Tensor, nn
 
@@ -42,34 +40,24 @@ class Structure(NamedTuple):
     """Neighbours and clusters among the target's pretrained features, which no training changes."""
 
     neighbours: Tensor  # (images, 1 + NEIGHBOURS) row numbers, each image included
-    clusters: np.ndarray
-    are_classes: bool  # whether each cluster grew from the source's class of its number
+    clusters: np.ndarray  # Each grew from the source's class of its number.
+
+    @classmethod
+    def of(cls, features: Tensor, source_features: Tensor, labels: Tensor) -> Self:
+        """k-means starts from the source's class means."""
+        members = nn.functional.one_hot(labels).T.to(features.dtype)
+        means = members @ source_features / members.sum(1, keepdim=True)
+        points = features.numpy()
+        search = NearestNeighbors(n_neighbors=min(1 + NEIGHBOURS, len(points))).fit(points)
+        with warnings.catch_warnings():
+            # SciPy leaves an empty cluster where it is, which suits a target that lacks a class.
+            warnings.filterwarnings("ignore", "One of the clusters is empty")
+            clusters = kmeans2(points, means.numpy(), KMEANS_ROUNDS, minit="matrix")[1]
+        return cls(torch.from_numpy(search.kneighbors(points)[1]), clusters)
 
     def agreement(self, predicted: Tensor) -> float:
         """What chooses a weight. Unlike confidence, it ignores how large the features are."""
-        if self.are_classes:
-            return float((predicted.numpy() == self.clusters).mean())
-        return float(adjusted_mutual_info_score(self.clusters, predicted.numpy()))
-
-
-def structure(features: Tensor, classes: int, seed: int, means: Tensor | None = None) -> Structure:
-    """k-means starts from `means`, the source's for each class, or else at random."""
-    points = features.numpy()
-    search = NearestNeighbors(n_neighbors=min(1 + NEIGHBOURS, len(points))).fit(points)
-    neighbours = torch.from_numpy(search.kneighbors(points)[1])
-    if means is None:
-        kmeans = KMeans(min(classes, len(points)), n_init=3, random_state=seed % 2**32)
-        return Structure(neighbours, kmeans.fit_predict(points), are_classes=False)
-    with warnings.catch_warnings():
-        # SciPy's leaves an empty cluster where it is, which suits a target that lacks a class.
-        warnings.filterwarnings("ignore", "One of the clusters is empty")
-        clusters = kmeans2(points, means.numpy(), KMEANS_ROUNDS, minit="matrix")[1]
-    return Structure(neighbours, clusters, are_classes=True)
-
-
-def class_means(features: Tensor, labels: Tensor) -> Tensor:
-    members = nn.functional.one_hot(labels).T.to(features.dtype)
-    return members @ features / members.sum(1, keepdim=True)
+        return float((predicted.numpy() == self.clusters).mean())
 
 
 def pseudo_labels(logits: Tensor, neighbours: Tensor, balancing_rounds: int) -> Tensor:

@@ -95,7 +95,6 @@ class TextClustering(Method):
             words=self.words,
             pairs=self.pairs,
             tau=self.tau or 0,
-            n_init=self.restarts,
             cache=job.cache,
             random_state=job.seed,
         )

@@ -132,7 +132,7 @@ class Transformation:
 
 
 class _Stream:
-    """Goes on from where PyTorch's own generator stands, and can be kept in a checkpoint."""
+    """One generator for all steps, which a checkpoint keeps. Figure 2's seeds refer to it."""
 
     def __init__(self) -> None:
         self.generator = torch.Generator().set_state(torch.get_rng_state())
