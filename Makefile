@@ -36,6 +36,8 @@ $(READY): pyproject.toml $(PINS)
 	@echo "Installing into $(VENV); the first time takes a few minutes."
 	@$(BIN)/python $(SUPPORTED) && test -x $(BIN)/pip || $(PYTHON) -m venv $(if $(wildcard $(VENV)/pyvenv.cfg),--clear) $(VENV)
 	$(BIN)/pip install --quiet --no-compile --constraint $(PINS) $(PIP_ARGS) --editable ".[dev]"
+	@# Type checkers and editors cannot follow pip's import hook, so they get a plain path as well.
+	@echo "$(CURDIR)/src" > "$$($(BIN)/python -c 'import site; print(site.getsitepackages()[0])')/mrd-source.pth"
 	@# pip would compile on one core. Some packages ship files that are not meant to compile.
 	@# The folders that are left out are large, and hardly read.
 	@$(BIN)/python -W ignore -m compileall -qq -j 0 -x '/tests/|/transformers/models/|/statsmodels/|/torch/testing/' $(VENV)/lib || true

@@ -5,7 +5,7 @@ from typing import Any
 
 from omegaconf import DictConfig, OmegaConf, __version__
 
-from mrd._core.paths import expanded
+from mrd._core.options import expanded
 from mrd.store.records import direction
 
 # Slurm's options that would clash with the one by which we ask for each resource.

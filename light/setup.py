@@ -4,7 +4,7 @@ import re
 import tomllib
 from pathlib import Path
 
-from setuptools import setup
+from setuptools import find_packages, setup
 
 NEEDED = {
     *("lazy-loader", "llvmlite", "numba", "numpy", "POT", "psutil"),
@@ -24,7 +24,7 @@ setup(
     python_requires=project["requires-python"].partition(",")[0],  # gensim sets the upper limit
     install_requires=[one for one in project["dependencies"] if one.partition(">=")[0] in NEEDED],
     entry_points={"console_scripts": [*map("=".join, project["scripts"].items())]},
-    packages=[name for name in layout["packages"] if name != "mrd.results"],
-    package_dir={name: f"../{folder}" for name, folder in layout["package-dir"].items()},
+    packages=[*find_packages(root / "src"), "mrd.conf"],
+    package_dir={"mrd": "../src/mrd", "mrd.conf": "../conf"},
     package_data=layout["package-data"],
 )

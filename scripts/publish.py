@@ -6,12 +6,12 @@ from pathlib import Path
 
 from mrd import plots
 from mrd._core.errors import UserError
+from mrd.report import notes, verdicts, whole
 from mrd.report import sections as report
-from mrd.report import settings, verdicts, whole
-from mrd.report.experiments.catalogue import EXPERIMENTS
+from mrd.report.catalogue import EXPERIMENTS
 from mrd.report.render import table
 from mrd.report.render.document import Section
-from mrd.store import bundles, files, records
+from mrd.store import files, records
 
 ROOT = Path(__file__).parents[1]
 RESULTS = ROOT / "results"
@@ -24,7 +24,7 @@ def bundle(outputs, experiment, replace=False):
     if not runs:
         raise SystemExit(f"{outputs} has no finished run of {experiment}.")
     try:
-        bundles.add(RESULTS / f"{experiment}.jsonl", runs, replace=replace)
+        records.add_to_bundle(RESULTS / f"{experiment}.jsonl", runs, replace=replace)
     except UserError as error:
         raise SystemExit(f"{experiment}: {error}") from error
 
@@ -36,7 +36,7 @@ def sections():
     tables = {name: report.build(name, series) for name, series in found.items()}
     built = whole.assemble(judged, tables).sections
     regressions = [run for name in found if name.startswith("rsd-") for run in found[name][""]]
-    together = settings.table(report.grid_of("rsd-table1", regressions))
+    together = notes.settings_table(report.grid_of("rsd-table1", regressions))
     built += [Section("claims-changes", verdicts.changes(judged))]
     built += [Section("rsd-settings", together)]
     return {section.name: section for section in built}

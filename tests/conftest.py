@@ -17,7 +17,7 @@ from tiny_encoders import write_transformer
 from mrd.commands import predict as predict_cli
 from mrd.commands import report as report_cli
 from mrd.commands import run as cli
-from mrd.runner import parsing
+from mrd.runner import configs
 
 
 def pytest_addoption(parser):
@@ -37,7 +37,7 @@ def pytest_collection_finish():
 def each_config_is_parsed_once():
     """Parsing the same interpolations for every command would outlast most runs."""
     parse = cache(omegaconf.grammar_parser.parse)
-    parsing.parse_each_file_once()
+    configs.parse_each_file_once()
     with pytest.MonkeyPatch.context() as patch:
         for module in (omegaconf.base, omegaconf._utils):
             patch.setattr(module, "parse", parse)

@@ -16,7 +16,7 @@ from archives import write_data_folder
 from safetensors.torch import save_file
 
 from mrd.datasets import planted
-from mrd.datasets.patches import patches as generated_patches
+from mrd.datasets.generated_images import patches as generated_patches
 
 ROOT = Path(__file__).parents[1]
 OURS = {one.name: one for one in metadata.distribution("mrd").entry_points}

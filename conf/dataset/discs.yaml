@@ -1,3 +1,3 @@
-_target_: mrd.datasets.discs.discs
+_target_: mrd.datasets.generated_images.discs
 _partial_: true
 kind: images to imitate

@@ -1,3 +1,3 @@
-_target_: mrd.datasets.patches.patches
+_target_: mrd.datasets.generated_images.patches
 _partial_: true
 kind: two domains of images

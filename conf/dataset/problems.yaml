@@ -1,4 +1,4 @@
-_target_: mrd.tasks.losses.problems.problems
+_target_: mrd.benchmarks.losses.problems.problems
 _partial_: true
 kind: a problem to learn
 problem: thin # or round, mixture, drawing, prior, alignment, far, narrow, shape, colours

@@ -13,7 +13,7 @@ task:
   # subspace and transport are skada's. These four read no option below precision.
   method: ${tuned:adaptation,network}
   backbone:
-    _target_: mrd.networks.backbones.Backbone
+    _target_: mrd.training.backbones.Backbone
     name: resnet50.tv_in1k # any timm model
     pretrained: true
     path: null # a .safetensors file, in place of the download

@@ -7,7 +7,7 @@ defaults:
   - override /distance: energy_mrd
 
 task:
-  _target_: mrd.tasks.losses.LossTrial
+  _target_: mrd.benchmarks.losses.LossTrial
   reads: a problem to learn
   steps: 1000 # of Adam, with cosine decay; free points take 30% of them
   batch_size: 64 # on each side

@@ -10,7 +10,7 @@ task:
   _target_: mrd.tasks.regression.FactorRegression
   reads: images with known factors
   backbone:
-    _target_: mrd.networks.backbones.Backbone
+    _target_: mrd.training.backbones.Backbone
     name: resnet18.tv_in1k # any timm model
     pretrained: true
     path: null # a .safetensors file, in place of the download

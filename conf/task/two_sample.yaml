@@ -7,7 +7,7 @@ defaults:
   - override /distance: none # any other distance is scored too, as the test's only statistic
 
 task:
-  _target_: mrd.tasks.two_sample.Power
+  _target_: mrd.benchmarks.two_sample.Power
   reads: two distributions
   tests: [mmd_alone, mrd_alone, median_mmd, energy, classifier, ks] # beside mrd.compare
   trials: 500

@@ -4,28 +4,14 @@ import argparse
 from importlib import import_module
 
 from mrd._core.errors import UserError
-from mrd.runner.provenance import hardware
+from mrd.runner.execute import hardware
 from mrd.training.compute import Compute, choose_device
 
-PARTS = (
-    "pairs",
-    "nearest",
-    "exact",
-    "large",
-    "losses",
-    "metric",
-    "scale",
-    "floor",
-    "gan",
-    "batches",
-    "text",
-    "summaries",
-    "compare",
-    "trust",
-    "tables",
-    "adaptation",
-    "startup",
-)
+SPEED = ["pairs", "nearest", "exact", "large", "losses", "scale", "compare", "tables", "gan"]
+SPEED += ["batches", "startup"]
+# These measure how good an answer is, and some take hours, so they run only when named.
+QUALITY = ["metric", "floor", "trust", "adaptation", "text", "summaries"]
+PARTS = SPEED + QUALITY
 ON_ANY_DEVICE = ("large", "losses")
 
 if __name__ == "__main__":
@@ -38,7 +24,7 @@ if __name__ == "__main__":
     except ValueError as error:
         parser.error(str(error))
     known = PARTS if device.type == "cpu" else ON_ANY_DEVICE
-    parts = arguments.parts or known
+    parts = arguments.parts or [part for part in SPEED if part in known]
     if unknown := set(parts) - set(known):
         parser.error(f"there is no part {unknown.pop()} on {device}, only {', '.join(known)}")
     print("{processor}, {threads} threads;".format(**hardware()), Compute(device).describe())

@@ -10,8 +10,8 @@ from timing import medians, verdict
 from torchvision.transforms import v2
 
 from mrd.datasets import dsprites, photographs
-from mrd.networks.backbones import Backbone
 from mrd.readers import image_sets, pictures
+from mrd.training.backbones import Backbone
 from mrd.training.compute import Compute
 from mrd.training.features import Extractor
 

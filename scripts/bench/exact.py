@@ -7,7 +7,7 @@ import numpy as np
 from timing import medians, verdict
 
 import mrd
-from mrd.tasks.solvers.convex_reference import cvxpy_mrd
+from mrd.tasks.solvers import cvxpy_mrd
 
 
 def run():

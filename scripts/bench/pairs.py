@@ -16,7 +16,7 @@ import mrd
 from mrd.datasets import bbc, vectors
 from mrd.pairs import blocks
 from mrd.pairs.compiled import lanes
-from mrd.tasks.clustering.documents import frequent_words
+from mrd.tasks.clustering.encoders import frequent_words
 
 # POT gets every eighth row of the triangle, and is charged by the pair.
 POT_ROW_STEP = 8

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 import mrd
-from mrd.tasks.two_sample import generated
+from mrd.benchmarks.two_sample import generated
 
 TRIALS, PERMUTATIONS, SHIFT = 300, 99, 0.7
 

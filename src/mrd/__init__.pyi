@@ -10,8 +10,8 @@ from .clustering.ddsc import DDSC as DDSC
 from .clustering.lot import lot_embedding as lot_embedding
 from .clustering.set_distances import SetDistances as SetDistances
 from .clustering.set_distances import pairwise as pairwise
+from .comparison.procedure import compare as compare
 from .comparison.result import Comparison as Comparison
-from .comparison.two_samples import compare as compare
 from .distances.base import ConvergenceWarning as ConvergenceWarning
 from .distances.base import Distance as Distance
 from .distances.base import SlowSolveWarning as SlowSolveWarning
@@ -21,11 +21,11 @@ from .distances.energy_mrd import EnergyMRD as EnergyMRD
 from .distances.geodesic import Geodesic as Geodesic
 from .distances.mmd import MMD as MMD
 from .distances.mrd import MRD as MRD
+from .distances.mutual import Solution as Solution
 from .distances.rsd import RSD as RSD
 from .distances.simplified import SimplifiedMRD as SimplifiedMRD
 from .distances.sinkhorn import Sinkhorn as Sinkhorn
 from .distances.sliced import SlicedWasserstein as SlicedWasserstein
-from .distances.solution import Solution as Solution
 from .distances.subspace import principal_angles as principal_angles
 from .distances.tightened import TightenedMRD as TightenedMRD
 from .distances.transport import TransportSolution as TransportSolution

@@ -13,10 +13,9 @@ import torch
 from torch import Tensor
 
 from mrd._core import bandwidths, geometry
-from mrd._core.derivatives import root
+from mrd._core.autograd import can_read, refused, root
 from mrd._core.inputs import Masses, Points, as_pair
 from mrd._core.options import check_choice, check_count, check_flag, check_positive
-from mrd._core.transforms import can_read, refused
 
 BANDWIDTH_RULES = ("trimmed", "mean", "median", "pooled")
 # In float32, the exponent of a point this many squared bandwidths from the origin errs by 0.01.
@@ -193,7 +192,7 @@ class Gaussian(Kernel):
         is_safe = can_read(x, y, *(masses or ()))
         if is_safe:
             width = self._by_rule(x, y, masses)
-            is_safe = all(least < one < most for one in width.tolist())
+            is_safe = all(least < size < most for size in width.tolist())
         if not is_safe:
             x, y = geometry.in_unit_range(x, y)[0]
             width = self._by_rule(x, y, masses)

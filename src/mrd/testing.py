@@ -171,7 +171,7 @@ def _weight_gradients(distance: Distance) -> None:
     if not _takes_weights(distance):
         return
     x, y = _sets(n=3, m=2)
-    a, b = (x.new_tensor(one).requires_grad_() for one in ([0.3, 1.7, 0.9], [1.3, 0.65]))
+    a, b = (x.new_tensor(weights).requires_grad_() for weights in ([0.3, 1.7, 0.9], [1.3, 0.65]))
     gradcheck(lambda a, b: distance(WeightedSet(x.detach(), a), WeightedSet(y.detach(), b)), (a, b))
 
 

@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import adjusted_rand_score
 
 import mrd
-from mrd.clustering.calibration import DEFAULT_DISTANCE, Calibration
+from mrd.clustering.set_distances import DEFAULT_DISTANCE, Calibration
 from mrd.distances.size_corrected import SizeCorrectedMRD
 
 KERNEL = mrd.MultiGaussian(0.7, variances=(1, 9))

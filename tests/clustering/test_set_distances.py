@@ -83,3 +83,10 @@ def test_the_svms_score_is_for_sets_that_it_has_not_seen():
     places, labels = np.arange(40) % 2 + RANDOM.normal(0, 0.1, 40), [*"ab" * 20]
     assert scores.by_svm(abs(places - places[:, None]), labels, 0) == 1
     assert scores.by_svm(1 - np.eye(40), labels, 0) < 0.7
+
+
+@pytest.mark.parametrize("distance", [None, mrd.Wasserstein()])
+def test_pairwise_refuses_frames_whose_columns_are_in_another_order(distance):
+    frames = [pd.DataFrame({"x": [0.0, 1, k], "y": [5.0, 7, 9]}) for k in range(3)]
+    with pytest.raises(ValueError, match="a set has the columns"):
+        mrd.pairwise(frames, distance, [frame[["y", "x"]] for frame in frames])

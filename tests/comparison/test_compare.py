@@ -9,10 +9,10 @@ from sklearn.metrics import roc_auc_score
 
 import mrd
 from mrd._core import memory
-from mrd.comparison import columns, splits, statistics
+from mrd.benchmarks.two_sample import generated
+from mrd.comparison import changes, splits, statistics
 from mrd.comparison.procedure import Procedure
 from mrd.comparison.samples import of_arrays
-from mrd.tasks.two_sample import generated
 
 
 def normal(*shape, seed=0):
@@ -137,7 +137,7 @@ def test_columns_that_gain_a_correlation_come_first():
     for seed in range(10):
         x, y = normal(300, 20, seed=seed)
         y[:, 17] = 0.8 * y[:, seed] + 0.6 * y[:, 17]
-        scores, partners = columns.scores(x, y, np.random.default_rng(0))
+        scores, partners = changes.of_coordinates(x, y, np.random.default_rng(0))
         assert {*scores.argsort()[-2:]} == {seed, 17} and partners[17] == seed
         assert np.sort(scores)[-3] < 1 < scores[17]
 

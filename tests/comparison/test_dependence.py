@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 import mrd
+from mrd.benchmarks.two_sample import generated
 from mrd.comparison.dependence import plan
 from mrd.comparison.procedure import Procedure
 from mrd.comparison.samples import of_arrays
-from mrd.tasks.two_sample import generated
 
 CLASSES = np.random.default_rng(1).normal(size=(6, 4))
 

@@ -9,7 +9,7 @@ from scipy.spatial.distance import pdist
 from scipy.stats import chi2_contingency, chisquare
 
 import mrd
-from mrd.comparison import columns, p_values, pooling, rows, splits, statistics
+from mrd.comparison import changes, pooling, splits, statistics
 from mrd.comparison.statistics import Statistic
 
 
@@ -84,7 +84,7 @@ def test_shared_features_estimate_the_mmd_of_all_pairs(random, monkeypatch):
 def test_the_scores_of_rows_add_up_to_the_simplified_mrd(random):
     x, y = random.normal(size=(8, 3)), random.normal(size=(11, 3))
     one_way = mrd.SimplifiedMRD(mrd.Gaussian(1.3), 0.1, weights=(1, 0), reduction="sum")
-    assert rows.residuals(x, y, 1.3, random).sum() == pytest.approx(float(one_way(x, y)) ** 2)
+    assert changes.of_rows(x, y, 1.3, random).sum() == pytest.approx(float(one_way(x, y)) ** 2)
 
 
 @pytest.mark.parametrize("kinds", [2, 7, 10**6])
@@ -94,7 +94,7 @@ def test_no_level_is_exceeded_whichever_split_is_the_observed_one(random, kinds)
 
     def p_value(first):
         rolled = np.roll(values, -first, axis=1)
-        return min(p_values.adjusted([*map(Statistic, "abc", (4, 1, 2), rolled)]))
+        return min(statistics.adjusted_p_values([*map(Statistic, "abc", (4, 1, 2), rolled)]))
 
     found = np.sort([*map(p_value, range(40))])
     assert (found >= np.arange(1, 41) / 40).all()
@@ -103,7 +103,7 @@ def test_no_level_is_exceeded_whichever_split_is_the_observed_one(random, kinds)
 
 def test_one_statistic_gives_the_plain_p_value_and_rounding_breaks_no_tie():
     values = np.array([0.1 + 0.2, 0.3, 0.4, 0.0, 0.1])
-    assert p_values.adjusted([Statistic("", 1, values)]) == [3 / 5]
+    assert statistics.adjusted_p_values([Statistic("", 1, values)]) == [3 / 5]
 
 
 def test_groups_move_whole_and_pairs_are_exchanged_all_equally_often(random):
@@ -148,16 +148,16 @@ def test_every_block_counts(random, monkeypatch):
 
 
 def test_the_rows_that_explain_are_drawn_from_the_whole_sample(random, monkeypatch):
-    monkeypatch.setattr(rows, "MOST_SOURCES", 20)
+    monkeypatch.setattr(changes, "MOST_SOURCES", 20)
     in_order = np.repeat([[0.0], [9.0]], 50, axis=0)
-    assert rows.residuals(np.array([[0.0], [9.0]]), in_order, 1.0, random).max() < 0.01
+    assert changes.of_rows(np.array([[0.0], [9.0]]), in_order, 1.0, random).max() < 0.01
 
 
 def test_columns_are_scored_on_rows_from_the_whole_sample(random, monkeypatch):
-    monkeypatch.setattr(columns, "MOST_ENTRIES", 1000)
+    monkeypatch.setattr(changes, "MOST_ENTRIES", 1000)
     x, y = random.normal(size=(2, 3000, 1))
     y[1500:] += 2
-    assert columns.scores(x, y, random)[0][0] > 1
+    assert changes.of_coordinates(x, y, random)[0][0] > 1
 
 
 def test_categories_have_scipys_chi_squared(random):

@@ -15,9 +15,9 @@ from omegaconf import OmegaConf
 from PIL import Image
 
 from mrd._core.errors import UserError
+from mrd.benchmarks.two_sample import cases
 from mrd.datasets import needs, photographs, short_texts
 from mrd.datasets.sources import SOURCES, Source
-from mrd.tasks.two_sample import cases
 
 CHECKSUM = hashlib.sha256(b"content").hexdigest()
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from mrd.datasets import photographs, set_collections, short_texts
-from mrd.datasets.patches import patches
+from mrd.datasets.generated_images import patches
 
 
 def pack(path, members):

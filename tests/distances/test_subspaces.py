@@ -8,7 +8,7 @@ from pytest import approx
 from scipy.linalg import subspace_angles
 
 import mrd
-from mrd.solvers.svd import svd
+from mrd.distances.subspace import svd
 
 
 def at_angles(angles):

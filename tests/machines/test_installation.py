@@ -13,7 +13,7 @@ import pytest
 from ot.lp import emd_wrap
 from packaging.requirements import Requirement
 
-from mrd.solvers.transport import simplex
+from mrd.solvers.cpu import simplex
 
 ROOT = Path(__file__).parents[2]
 # File modes do not bind an administrator, so this makes Numba's own probe of a folder fail.

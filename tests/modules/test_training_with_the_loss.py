@@ -6,16 +6,16 @@ from geomloss import SamplesLoss
 from torch import nn
 
 import mrd
-from mrd.tasks.losses import targets
-from mrd.tasks.losses.scores import perceptron, relative_w1
+from mrd.benchmarks.losses import problems
+from mrd.benchmarks.losses.models import perceptron, relative_w1
 
-MOONS, FLOWER = (targets.FLOWS[name, False][2] for name in ("shape", "colours"))
+MOONS, FLOWER = (problems.FLOWS[name, False][2] for name in ("shape", "colours"))
 STARTS = {
     "near": (lambda n: torch.rand(n, 2), MOONS),
     "far": (lambda n: torch.rand(n, 2) + 2, MOONS),
     "wide": (lambda n: torch.randn(n, 2), MOONS),
     "narrow": (lambda n: 0.001 * torch.randn(n, 2), MOONS),
-    "colours": (targets.FLOWS["colours", False][1], FLOWER),
+    "colours": (problems.FLOWS["colours", False][1], FLOWER),
 }
 
 

@@ -10,7 +10,7 @@ from helpers import DISTANCES, FAMILIES, KERNELS, cloud, each
 from pytest import approx
 
 import mrd
-from mrd.pairs import batched, blocks, collection, matrix
+from mrd.pairs import blocks, collection, matrix, tiles
 
 COMPILED = {
     name: d
@@ -90,7 +90,7 @@ def test_clusters_far_apart(kernel, spread):
 
 
 def test_text_like_sets_never_leave_the_compiled_path(monkeypatch):
-    monkeypatch.setattr(batched, "from_points", lambda *_: pytest.fail("took the plain path"))
+    monkeypatch.setattr(tiles, "from_points", lambda *_: pytest.fail("took the plain path"))
     sets = [np.unique(points, axis=0) for points in documents(60, 50)]
     for distance in (
         mrd.MMD(),
@@ -154,7 +154,7 @@ def test_working_memory_does_not_grow_with_the_pairs():
 
 
 def test_a_dear_distance_gets_small_tiles(monkeypatch):
-    monkeypatch.setattr(batched, "from_points", lambda _, xs, ys: torch.ones(len(xs.points)))
+    monkeypatch.setattr(tiles, "from_points", lambda _, xs, ys: torch.ones(len(xs.points)))
     sets = collection.checked(cloud(100, 20, 3), "sets", distance := mrd.MRD(mrd.Gaussian()))
     result = torch.zeros(100, 100)
     result[3:] = torch.nan  # as a run with other tiles may have left it
@@ -165,7 +165,7 @@ def test_a_dear_distance_gets_small_tiles(monkeypatch):
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
 def test_small_sets_on_cuda_take_the_compiled_path(monkeypatch):
     sets = [torch.from_numpy(np.unique(points, axis=0)) for points in documents(9, 50)]
-    monkeypatch.setattr(batched, "from_points", lambda *_: pytest.fail("took the plain path"))
+    monkeypatch.setattr(tiles, "from_points", lambda *_: pytest.fail("took the plain path"))
     result = mrd.pairwise([points.cuda() for points in sets], mrd.MMD())
     torch.testing.assert_close(result, mrd.pairwise(sets, mrd.MMD()).cuda())
 

@@ -14,7 +14,7 @@ from interruptions import killed_at
 from stored_runs import as_format_1
 
 import mrd
-from mrd.store import migrations, packing, progress, records
+from mrd.store import checkpoints, migrations, progress, records
 
 RELEASE = Path(__file__).with_name("b3f0779-uneven")
 UNEVEN = "task=text dataset=points dataset.path=uneven.csv task.weights=none task.n_clusters=2"
@@ -46,7 +46,7 @@ def test_a_config_that_left_the_defaults_out_had_the_papers(folder):
     stored["config"]["distance"] = {"_target_": "mrd.MRD"}
     path.write_text(json.dumps(stored))
     record = records.read(folder)
-    distance = packing.unpack_distance(record.config["distance"])
+    distance = checkpoints.unpack_distance(record.config["distance"])
     assert distance == mrd.MRD(mrd.Linear(), reduction="sum")
     assert record.provenance["revisions"]["MRD"] == 0
 

@@ -156,7 +156,7 @@ def test_a_new_seed_joins_a_sweep_of_the_users_own_code_and_data(
     (tmp_path / "ring.txt").write_text("5 5\n0 0\n")
     mrd_command(*command, "seed=3")
     report_command("figure2")
-    assert "over seeds 3." in capsys.readouterr().out
+    assert "All runs have seed 3." in capsys.readouterr().out
 
 
 def test_a_row_that_has_been_renamed_is_read_under_its_new_name(outputs):

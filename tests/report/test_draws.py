@@ -8,8 +8,7 @@ import pytest
 from scipy import stats
 
 from mrd.datasets import reuters
-from mrd.report import sections, verdicts
-from mrd.report.experiments import draws
+from mrd.report import draws, sections, verdicts
 from mrd.store import records
 
 ROOT = Path(__file__).parents[2]

@@ -7,8 +7,8 @@ import pytest
 from pytest import approx
 from scipy import stats
 
-from mrd.report import evidence, intervals
-from mrd.report.evidence import Effect, Outcome
+from mrd.report import claims, intervals
+from mrd.report.claims import Effect, Outcome
 from mrd.report.intervals import Estimate, Scores
 
 
@@ -27,7 +27,7 @@ def test_intervals_equal_scipys():
 
 def test_equal_methods_are_seldom_told_apart():
     draws = np.random.default_rng(0).normal(size=(1000, 2, 3))
-    found = [evidence.leads("x", "a", {"a": by_seed(a), "b": by_seed(b)})[0] for a, b in draws]
+    found = [claims.leads("x", "a", {"a": by_seed(a), "b": by_seed(b)})[0] for a, b in draws]
     assert 10 < sum(one.outcome() is Outcome.HOLDS for one in found) < 45  # 25 are expected
 
 
@@ -42,7 +42,7 @@ def test_a_true_claim_with_many_comparisons_is_seldom_called_smaller():
 
 
 def test_an_exact_tie_is_no_win():
-    (tie,) = evidence.leads("x", "a", {"a": by_seed([1.0, 1.0]), "b": by_seed([1.0, 1.0])})
+    (tie,) = claims.leads("x", "a", {"a": by_seed([1.0, 1.0]), "b": by_seed([1.0, 1.0])})
     assert tie.outcome() is Outcome.OPEN
 
 
@@ -82,7 +82,7 @@ def test_an_effect_is_judged_by_its_size(mean, error, expected):
 
 def test_relative_leads_do_not_depend_on_the_unit():
     ours = {"a": by_seed([8.0, 4.0]), "b": by_seed([10.0, 5.0])}
-    (lead,) = evidence.leads("x", "a", ours, {"a": 50, "b": 100}, scale=evidence.LOWER_BY)
+    (lead,) = claims.leads("x", "a", ours, {"a": 50, "b": 100}, scale=claims.LOWER_BY)
     assert (lead.ours_text()[:5], lead.paper_text()) == ("20.0%", "50.0%")
 
 

@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 from markdown_it import MarkdownIt
 
-from mrd.report import papers, sections
+from mrd.report import sections
+from mrd.report.papers import layouts
 from mrd.report.render import latex, table
 from mrd.store import records
 
@@ -82,7 +83,7 @@ def test_table3_has_methods_as_columns_and_a_users_method_beside_them():
     ours, paper = main.rows[:2]
     assert paper[1:] == [
         "paper",
-        *(x.split()[0].replace("±", " ± ") for x in papers.LAYOUTS["table3"].printed.values()),
+        *(x.split()[0].replace("±", " ± ") for x in layouts.LAYOUTS["table3"].printed.values()),
         "–",
     ]
     assert [methods[k - 2] for k in range(2, 8) if main.is_best(ours, k)] == ["MMD", "Mine (yours)"]

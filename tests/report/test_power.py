@@ -7,9 +7,9 @@ import pytest
 from scipy import stats
 from stored_runs import made_up
 
+from mrd.benchmarks.two_sample import cases
 from mrd.report import cells
-from mrd.report.experiments import power
-from mrd.tasks.two_sample import cases
+from mrd.report.benchmarks import power
 
 TRIALS = 400
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from stored_runs import made_up
 
-from mrd.report import forest, verdicts
-from mrd.report.experiments import cost, figure1, figure2
+from mrd.report import verdicts, whole
+from mrd.report.papers import cost, figure1, figure2
 
 HARDWARE = {"processor": "a processor", "threads": 1}
 
@@ -74,7 +74,7 @@ def test_figure1_names_the_clouds_on_which_it_holds_and_shows_one_on_which_it_fa
     assert found.best.judgement.remark.startswith(
         "14 of 31, namely dimension 1, shift 0.2, 1, 2, 5, 10, 20; dimension 2, shift 10, 20; "
     )
-    assert [row.verdict for row in forest.rows([found])] == [
+    assert [row.verdict for row in whole.forest_rows([found])] == [
         "holds under some readings",
         "not reproduced",
     ]

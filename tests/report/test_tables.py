@@ -12,8 +12,8 @@ from matplotlib.image import imread
 from stored_runs import made_up, restated
 
 from mrd.report import sections
-from mrd.report.experiments import table2
-from mrd.report.experiments.catalogue import EXPERIMENTS
+from mrd.report.catalogue import EXPERIMENTS
+from mrd.report.papers import table2
 from mrd.store import records
 
 RESULTS = Path(__file__).parents[2] / "results"

@@ -13,7 +13,7 @@ from stored_runs import restated
 
 from mrd.datasets.sources import SOURCES
 from mrd.report import sections, verdicts
-from mrd.report.experiments import table1_claims
+from mrd.report.papers import table1
 from mrd.store import identity, records
 
 RESULTS = Path(__file__).parents[2] / "results"
@@ -182,7 +182,8 @@ WITHOUT_LABELS = (
 def test_the_papers_budget_departs_only_in_choosing_without_labels(at_the_papers_protocol):
     line = judged("table3", at_the_papers_protocol)
     assert line["Changes from the paper"] == f"Recipe: {WITHOUT_LABELS}"
-    assert not line["Chosen on the scored labels"]
+    chosen = "the rule for the weight, on all six transfers at another seed"
+    assert line["Chosen on the scored labels"] == chosen
 
 
 def test_only_a_claim_with_no_change_is_plainly_reproduced():
@@ -397,7 +398,7 @@ def test_fine_tuning_is_judged_at_its_own_budget_and_needs_the_papers_baseline(b
 
 def test_another_archive_is_a_change_of_data():
     for place, download in (SOURCES["bbc"].places | SOURCES["bbcsport"].places).items():
-        assert download["checksum"].startswith(table1_claims.ARCHIVES[Path(place).name])
+        assert download["checksum"].startswith(table1.ARCHIVES[Path(place).name])
     runs = published("table1")
     for run in runs:
         run.provenance["data"] = dict.fromkeys(run.provenance["data"], "0")

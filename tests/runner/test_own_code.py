@@ -119,7 +119,7 @@ def test_seeds_from_before_an_edit_stay_out_of_a_papers_cell(
     edit("late.py", "0.5", "2.5")
     mrd_command(*TOY, "experiment_name=figure2", "seed=1")
     report_command("figure2")
-    assert "over seeds 1." in capsys.readouterr().out
+    assert "All runs have seed 1." in capsys.readouterr().out
 
 
 def test_a_run_of_format_1_stands_until_a_file_is_saved(mrd_command, edit, caplog):

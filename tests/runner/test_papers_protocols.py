@@ -7,8 +7,8 @@ import pytest
 from hydra import compose, initialize_config_module
 from hydra.core.override_parser.overrides_parser import OverridesParser
 
-from mrd.report import papers
-from mrd.report.experiments import catalogue
+from mrd.report import catalogue
+from mrd.report.papers import layouts
 
 pytestmark = pytest.mark.usefixtures("blank_pictures")
 
@@ -32,7 +32,7 @@ def test_an_experiment_has_the_papers_rows_and_its_verdicts_seeds(name):
     options = f"experiment={name}", "budget=paper"
     config = composed(*options)
     rows = {composed(*options, row).row_name for row in swept(config, "+row/")}
-    printed = papers.LAYOUTS[config.experiment_name].printed
+    printed = layouts.LAYOUTS[config.experiment_name].printed
     assert rows == {row for row in printed if not row.endswith("*")}  # Those are only quoted.
     claims = catalogue.EXPERIMENTS[config.experiment_name].claims
     assert len(swept(config, "seed")) == max(claim.seeds for claim in claims)

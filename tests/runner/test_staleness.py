@@ -16,7 +16,7 @@ from mrd.datasets.sources import SOURCES
 from mrd.pairs import distance_cache
 from mrd.readers import document_files
 from mrd.store import files, identity, records
-from mrd.tasks.clustering import TextClustering, cluster_files, documents
+from mrd.tasks.clustering import TextClustering, cluster_files, encoders
 
 pytestmark = pytest.mark.usefixtures("blank_pictures")
 
@@ -106,7 +106,7 @@ def test_a_fix_to_a_task_repeats_its_runs_once(
 
 @pytest.mark.parametrize(
     ("module", "name"),
-    [(document_files, "table"), (documents, "as_sets"), (cluster_files, "draw_embedding")],
+    [(document_files, "table"), (encoders, "as_sets"), (cluster_files, "draw_embedding")],
     ids=["before it is read", "after it is read", "at the end"],
 )
 def test_an_input_that_changes_during_the_run(mrd_command, monkeypatch, tmp_path, module, name):

@@ -12,8 +12,8 @@ import processes
 import pytest
 
 from mrd.commands import status
-from mrd.report.own import table as own_table
 from mrd.report.render import table
+from mrd.report.sweeps import table as own_table
 from mrd.runner import launch
 from mrd.store import progress, records
 

@@ -11,9 +11,8 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import mrd
 from mrd._core import geometry
 from mrd.distances import debiased, mutual
-from mrd.solvers import lapack
-from mrd.solvers.gaussian.by_hand import by_hand
-from mrd.solvers.regression import search_pair
+from mrd.solvers.cpu import lapack, search_pair
+from mrd.solvers.cpu.gaussian import by_hand
 
 FAMILIES = {
     "search": partial(mrd.MRD, solver="search", weights=(0.3, 0.7)),

@@ -10,8 +10,8 @@ from pytest import approx
 
 import mrd
 from mrd.distances import mutual
-from mrd.solvers.regression import interior_point, newton_system, procrustes
-from mrd.tasks.solvers.convex_reference import cvxpy_mrd
+from mrd.solvers import interior_point, newton_system, procrustes
+from mrd.tasks.solvers import cvxpy_mrd
 
 
 def gap(solution):
@@ -71,9 +71,7 @@ def test_the_head_start_alone_reaches_the_interior_point_methods_answer(n, m, di
 
 
 def test_a_long_solve_warns_before_it_starts(monkeypatch):
-    monkeypatch.setattr(
-        "mrd.solvers.regression.mutual.from_gram", lambda *_: pytest.fail("it started")
-    )
+    monkeypatch.setattr("mrd.solvers.mutual.from_gram", lambda *_: pytest.fail("it started"))
     with (
         warnings.catch_warnings(action="error"),
         pytest.raises(mrd.SlowSolveWarning, match="search"),

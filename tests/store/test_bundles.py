@@ -6,9 +6,9 @@ from stored_runs import restated
 
 from mrd._core.errors import UserError
 from mrd.report import origins
-from mrd.report.experiments import figure2
+from mrd.report.papers import figure2
 from mrd.report.sections import at_budget
-from mrd.store import bundles, records
+from mrd.store import records
 
 RESULTS = Path(__file__).parents[2] / "results"
 
@@ -18,7 +18,7 @@ def bundle(tmp_path):
     """Three published seeds of the paper's four distances, on two targets and at one budget."""
     runs = at_budget(records.read_bundle(RESULTS / "figure2.jsonl"), "cpu")
     runs = [run for run in runs if run.config["seed"] < 3 and run.row in figure2.ROWS]
-    bundles.add(path := tmp_path / "figure2.jsonl", runs)
+    records.add_to_bundle(path := tmp_path / "figure2.jsonl", runs)
     assert len([*tmp_path.glob("figure2/*/*")]) == 8
     return path
 
@@ -39,7 +39,7 @@ def test_a_run_is_added_without_the_others_on_disk(bundle):
         new_run(bundle),
     )
     for _ in range(2):
-        bundles.add(bundle, [run])
+        records.add_to_bundle(bundle, [run])
     assert bundle.read_text().startswith(before)
     assert [one.row for one in records.read_bundle(bundle)[24:]] == ["Mine"]
     added = bundle.parent / "figure2/cpu" / records.SAMPLES
@@ -50,20 +50,20 @@ def test_a_run_is_added_without_the_others_on_disk(bundle):
 def test_runs_from_no_clean_commit_are_refused(bundle, commit):
     before = bundle.read_bytes()
     with pytest.raises(UserError, match="dirty tree"):
-        bundles.add(bundle, [new_run(bundle, budget="paper"), new_run(bundle, commit)])
+        records.add_to_bundle(bundle, [new_run(bundle, budget="paper"), new_run(bundle, commit)])
     assert bundle.read_bytes() == before
 
 
 def test_a_run_takes_the_place_of_its_equal_in_a_folder_of_another_name(bundle):
     again = records.read_bundle(bundle)[0]._replace(folder=bundle.parent / "renamed", seconds=1)
-    bundles.add(bundle, [again])
+    records.add_to_bundle(bundle, [again])
     runs = records.read_bundle(bundle)
     assert (len(runs), runs[0].folder.name) == (24, "renamed")
 
 
 def test_replacing_keeps_the_other_budgets(bundle):
-    bundles.add(bundle, [new_run(bundle, budget="extended")])
-    bundles.add(bundle, [new_run(bundle)], replace=True)
+    records.add_to_bundle(bundle, [new_run(bundle, budget="extended")])
+    records.add_to_bundle(bundle, [new_run(bundle)], replace=True)
     assert [run.folder.name for run in records.read_bundle(bundle)] == ["cpu", "extended"]
     assert len([*bundle.parent.glob("figure2/*")]) == 2
 

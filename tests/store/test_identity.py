@@ -45,7 +45,7 @@ def test_a_number_is_not_taken_for_a_default_truth_value():
 
 def test_a_part_under_another_modules_path_is_the_same_run(mrd_command):
     mrd_command(*TOY)
-    assert len(mrd_command(*TOY, "task._target_=mrd.tasks.toy.task.Transformation")) == 1
+    assert len(mrd_command(*TOY, "task._target_=mrd.tasks.toy.Transformation")) == 1
 
 
 def test_a_new_option_renames_nothing_and_splits_no_cell(
@@ -79,4 +79,4 @@ def test_one_run_in_two_folders_counts_once(mrd_command, report_command, capsys)
     (record,) = mrd_command(*TOY)
     shutil.copytree(record["folder"], record["folder"].with_name("spiral-mmd-seed0-earlier"))
     report_command("--metric", "recall")
-    assert "over seeds 0." in capsys.readouterr().out
+    assert "All runs have seed 0." in capsys.readouterr().out

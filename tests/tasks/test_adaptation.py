@@ -21,10 +21,10 @@ from torchvision.transforms import v2
 import mrd
 from mrd._core.errors import UserError
 from mrd.commands import predict as predict_cli
-from mrd.datasets.patches import patches as generated_patches
+from mrd.datasets.generated_images import patches as generated_patches
 from mrd.readers import domains, pictures
 from mrd.store import checkpoints
-from mrd.tasks.adaptation import predict, weight_search, without_labels
+from mrd.tasks.adaptation import outcomes, predict, without_labels
 from mrd.training import features, sgd
 
 SMOKE = "task=adaptation", "budget=smoke"
@@ -181,10 +181,10 @@ def test_a_collapsing_weight_is_reported_and_passed_over(mrd_command, caplog):
 )
 def test_what_counts_as_collapse(counts, rank, collapsed):
     predicted = torch.arange(4).repeat_interleave(torch.tensor(counts))
-    trial = weight_search.Trial(1, {}, 1, rank, torch.eye(4)[predicted], (predicted,), 0)
+    trial = outcomes.Trial(1, {}, 1, rank, torch.eye(4)[predicted], (predicted,), 0)
     # A high weight can also raise the rank, which is no reason to doubt the lower ones.
     others = trial._replace(weight=0.1, rank=3), trial._replace(weight=9, rank=30)
-    assert weight_search.has_collapsed(trial, [trial, *others]) == collapsed
+    assert outcomes.has_collapsed(trial, [trial, *others]) == collapsed
 
 
 def test_effective_rank_counts_equal_directions():

@@ -11,11 +11,11 @@ from pytest import approx
 
 import mrd
 from mrd.commands import sample
-from mrd.datasets.discs import discs
-from mrd.networks.gan import NOISE, Critic, Generator
+from mrd.datasets.generated_images import discs
 from mrd.store import checkpoints
-from mrd.tasks.gan import collapse, sampling
 from mrd.tasks.gan import losses as gan_losses
+from mrd.tasks.gan import networks, scores
+from mrd.tasks.gan.networks import NOISE, Critic, Generator
 from mrd.training import compute
 from mrd.training.compute import Compute
 
@@ -25,7 +25,7 @@ CPU = Compute(torch.device("cpu"))
 
 
 def error_of_the_mean_image(record):
-    images = sampling.draw(sampling.load_generator(record["folder"]), 64, 0, CPU)
+    images = networks.draw(networks.load_generator(record["folder"]), 64, 0, CPU)
     return float((images.float().mean(0) - discs().train.float().mean(0)).abs().mean())
 
 
@@ -44,7 +44,7 @@ def test_it_learns_the_variety_of_the_images(learn):
         "task.width=4 task.steps=80 task.critic_steps=2 task.generator_share=1",
         "task.normalisation=none task.grid_every=100",
     )
-    images = sampling.draw(sampling.load_generator(trained["folder"]), 256, 0, CPU)
+    images = networks.draw(networks.load_generator(trained["folder"]), 256, 0, CPU)
     assert images.float().mean((1, 2, 3)).std() > 20
 
 
@@ -171,7 +171,7 @@ def test_a_generator_of_one_picture_is_reported_and_marked(
     mrd_command, report_command, monkeypatch, caplog, capsys, blank_pictures
 ):
     picture = discs().train[:1]
-    monkeypatch.setattr(sampling, "draw", lambda _, count, *__: picture.repeat(count, 1, 1, 1))
+    monkeypatch.setattr(networks, "draw", lambda _, count, *__: picture.repeat(count, 1, 1, 1))
     (record,) = mrd_command(*SMOKE, "task.steps=2", "task.grid_every=1", "experiment_name=table2")
     assert (record["metrics"]["variety"], record["metrics"]["collapsed"]) == (0, 1)
     assert "Collapse at step 1" in caplog.text
@@ -181,9 +181,12 @@ def test_a_generator_of_one_picture_is_reported_and_marked(
 
 def test_what_counts_as_collapse():
     real, fake = torch.randint(256, (2, 60, 1, 8, 8), generator=torch.Generator().manual_seed(0))
-    assert collapse.check(fake, real, 1, 0.5) == {"variety": approx(1, abs=0.05), "collapsed": 0}
-    assert collapse.check(fake[:6].repeat(10, 1, 1, 1), real, 1, None)["collapsed"]
-    assert collapse.check(fake, real, 1, 0.01)["collapsed"]
+    assert scores.check_for_collapse(fake, real, 1, 0.5) == {
+        "variety": approx(1, abs=0.05),
+        "collapsed": 0,
+    }
+    assert scores.check_for_collapse(fake[:6].repeat(10, 1, 1, 1), real, 1, None)["collapsed"]
+    assert scores.check_for_collapse(fake, real, 1, 0.01)["collapsed"]
 
 
 def test_the_monitor_notes_a_curve_and_changes_no_weight(mrd_command):
@@ -204,7 +207,7 @@ def test_held_out_images_replace_the_test_set_and_are_not_trained_on(mrd_command
     (usual,) = mrd_command(*quick)
     usual["folder"] = usual["folder"].rename("usual")
     data.train[-51:] //= 2
-    monkeypatch.setattr("mrd.datasets.discs.discs", lambda *_: data._replace(test=None))
+    monkeypatch.setattr("mrd.datasets.generated_images.discs", lambda *_: data._replace(test=None))
     (changed,) = mrd_command(*quick)
     assert same_weights(usual, changed)
     assert changed["metrics"]["fd_test_resnet"] != usual["metrics"]["fd_test_resnet"]

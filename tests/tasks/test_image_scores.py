@@ -10,7 +10,7 @@ from torchmetrics.image import FrechetInceptionDistance
 from torchvision.transforms.v2.functional import gaussian_blur
 
 from mrd._core.errors import UserError
-from mrd.datasets.discs import discs
+from mrd.datasets.generated_images import discs
 from mrd.datasets.sources import SOURCES
 from mrd.readers import image_sets
 from mrd.tasks.gan import scores as image_scores

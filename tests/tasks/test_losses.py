@@ -8,10 +8,10 @@ import torch
 from pytest import approx
 from scipy.linalg import sqrtm
 
+from mrd.benchmarks.losses import models, problems, task
 from mrd.report import sections
-from mrd.report.experiments import losses
+from mrd.report.benchmarks import losses
 from mrd.store import records
-from mrd.tasks.losses import models, problems, scores, task
 
 ROOT = Path(__file__).parents[2]
 
@@ -61,10 +61,10 @@ def test_the_scores_have_their_known_values():
     twice = models.AffineMap(torch.zeros(3), 2 * torch.eye(3))
     assert twice.requires_grad_(False).score() == approx(3 * (4 + 1 / 4 - 2) / 4)
     x, y = torch.randn(2, 1500, 2, generator=torch.Generator().manual_seed(0))
-    assert scores.nearest_neighbour_accuracy(x, y) == approx(0.5, abs=0.04)
-    assert scores.nearest_neighbour_accuracy(x, y + 20) == 1
+    assert models.nearest_neighbour_accuracy(x, y) == approx(0.5, abs=0.04)
+    assert models.nearest_neighbour_accuracy(x, y + 20) == 1
     line = torch.arange(4.0)[:, None]
-    assert scores.relative_w1(line + 6, line, line.flip(0) + 2) == approx(3)
+    assert models.relative_w1(line + 6, line, line.flip(0) + 2) == approx(3)
     digits = problems.problems(Path(), "drawing", held_out=False).make().digits
     real, made = (digits._features(one).double() for one in (digits.unseen, digits.images / 2))
     first, second = real.T.cov().numpy(), made.T.cov().numpy()

@@ -6,7 +6,7 @@ from interruptions import killed_at, same_weights
 from pytest import approx
 
 from mrd.datasets import dsprites
-from mrd.networks.transfer import DomainCritic
+from mrd.training.heads import DomainCritic
 
 SMOKE = "task=regression", "budget=smoke"
 SMALL = *SMOKE, "task.image_size=8"

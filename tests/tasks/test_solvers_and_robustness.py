@@ -1,7 +1,7 @@
 import pytest
 
 import mrd
-from mrd.tasks.cost import task as cost
+from mrd.tasks import cost
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from stored_runs import as_format_1
 import mrd
 from mrd.datasets import planted
 from mrd.pairs import blocks, distance_cache, tiles
-from mrd.tasks.clustering import documents
+from mrd.tasks.clustering import encoders
 
 OWN = "task=text", "dataset=table", "dataset.path=my.csv", "dataset.text=body"
 TABLE = *OWN, "vectors=spacy"
@@ -135,12 +135,12 @@ def test_copies_of_a_set_are_merged_in_any_order(mrd_command, tmp_path):
 def test_frequent_words():
     text = "The Dog's owner saw a cat, a CAT and 2 unknown x-rays; the owner left. Cafe\u0301"
     known = {"the", "dog", "owner", "saw", "cat", "rays", "left", "x", "café"}
-    assert [*documents.frequent_words(text, known, 5)] == ["owner", "cat", "dog", "saw", "rays"]
-    assert "café" in documents.frequent_words(text, known, 9)
+    assert [*encoders.frequent_words(text, known, 5)] == ["owner", "cat", "dog", "saw", "rays"]
+    assert "café" in encoders.frequent_words(text, known, 9)
 
 
 def test_chinese_is_split_into_the_known_words():
-    found = documents.frequent_words("足球比赛的足球NBA", {"足球", "足", "比赛", "nba"}, 9)
+    found = encoders.frequent_words("足球比赛的足球NBA", {"足球", "足", "比赛", "nba"}, 9)
     assert found == {"足球": 2, "比赛": 1, "nba": 1}
 
 
@@ -159,7 +159,7 @@ def test_word_weights():
     rare = 3 * (1 + np.log(3 / 2))
     expected = {"none": 1, "equal": 0.5, "counts": 0.75, "tfidf": rare / (rare + 1)}
     for weights, first in expected.items():
-        assert documents.as_sets(bags, table, weights)[0].weights[0] == pytest.approx(first)
+        assert encoders.as_sets(bags, table, weights)[0].weights[0] == pytest.approx(first)
 
 
 @pytest.mark.parametrize(("distance", "method"), [([], "blend"), (["distance=mmd"], "ddsc")])

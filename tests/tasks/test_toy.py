@@ -5,7 +5,7 @@ from pytest import approx
 from scipy.stats import energy_distance
 
 from mrd.datasets import toy
-from mrd.tasks.toy import scores as sample_scores
+from mrd.tasks import toy as toy_task
 
 LOSSES = ["mrd", "tightened", "simplified", "mmd", "sinkhorn", "wasserstein"]
 
@@ -41,7 +41,7 @@ def test_the_targets_follow_appendix_a1(tmp_path):
     points = toy.spiral(tmp_path).draw(40_000, random)
     # The angle is 4π√U, whose mean is 8π/3.
     assert np.linalg.norm(points, axis=1).mean() == approx(2 * 8 * np.pi / 3 + np.pi, rel=0.01)
-    assert sample_scores.precision(-points, points, 0.5) > 0.99  # the arms mirror each other
+    assert toy_task.precision(-points, points, 0.5) > 0.99  # the arms mirror each other
     parts = toy.shapes(tmp_path, 0.75).draw(40_000, random).reshape(-1, 4, 2)
     assert parts.mean(0) == approx(
         np.array([[0, 0], [2, 2], [2.25, -0.25], [-0.25, 2.25]]), abs=0.02
@@ -51,13 +51,13 @@ def test_the_targets_follow_appendix_a1(tmp_path):
 
 
 def test_scores():
-    scores = sample_scores.score(
+    scores = toy_task.score_points(
         np.array([[0.0], [0.5], [9.0], [9.0]]), np.array([[0.0], [3.0], [5.0]]), 1.0
     )
     assert (scores["precision"], scores["recall"]) == approx((1 / 2, 1 / 3))
     a, b = np.random.default_rng(0).normal(size=(2, 2000, 1))
     expected = energy_distance(a[:, 0], b[:, 0] + 2) ** 2
-    assert sample_scores.energy_distance(a, b + 2) == approx(expected, rel=1e-3)
+    assert toy_task.energy_distance(a, b + 2) == approx(expected, rel=1e-3)
 
 
 def test_a_resumed_run_ends_with_the_same_points(mrd_command, caplog, blank_pictures):

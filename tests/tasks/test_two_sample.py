@@ -9,8 +9,8 @@ from scipy.spatial.distance import cdist, pdist
 from scipy.stats import ks_2samp, permutation_test
 
 import mrd
-from mrd.tasks.two_sample import cases, contestants, generated
-from mrd.tasks.two_sample.contestants import Trial
+from mrd.benchmarks.two_sample import cases, generated, task
+from mrd.benchmarks.two_sample.task import Trial
 
 
 def trial(name, seed=0, permutations=199):
@@ -29,7 +29,7 @@ def test_kolmogorov_smirnov_is_scipys_on_every_column(name):
     for one in (trial(name, seed) for seed in range(5)):
         varies = np.ptp(np.concatenate([one.x, one.y]), axis=0) > 0
         least = ks_2samp(one.x[:, varies], one.y[:, varies]).pvalue.min()
-        assert contestants.kolmogorov_smirnov(one) == pytest.approx(min(1, least * varies.sum()))
+        assert task.kolmogorov_smirnov(one) == pytest.approx(min(1, least * varies.sum()))
 
 
 @pytest.mark.parametrize("name", ["median_mmd", "energy"])
@@ -45,7 +45,7 @@ def test_a_peer_has_the_p_value_of_all_permutations(name):
         lambda a, b: float(distance(points[a.astype(int)], points[b.astype(int)])),
         alternative="greater",
     )
-    assert contestants.TESTS[name](one) == pytest.approx(exact.pvalue, abs=0.01)
+    assert task.TESTS[name](one) == pytest.approx(exact.pvalue, abs=0.01)
 
 
 def test_the_perturbed_cube_has_the_papers_density():
@@ -59,11 +59,11 @@ def test_the_perturbed_cube_has_the_papers_density():
     assert abs(heights - 1) == pytest.approx(expected, abs=0.08)
 
 
-@pytest.mark.parametrize("name", contestants.TESTS)
+@pytest.mark.parametrize("name", task.TESTS)
 def test_each_test_tells_a_large_shift_from_none(name):
     alike = trial("null_groups")
-    assert contestants.TESTS[name](alike._replace(y=alike.y + 3)) < 0.05
-    assert contestants.TESTS[name](alike) > 0.05
+    assert task.TESTS[name](alike._replace(y=alike.y + 3)) < 0.05
+    assert task.TESTS[name](alike) > 0.05
 
 
 def test_dropped_digits_are_in_the_first_sample_only(tmp_path):

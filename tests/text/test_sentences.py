@@ -8,7 +8,7 @@ from pytest import approx
 from sklearn.preprocessing import normalize
 
 from mrd.datasets import planted
-from mrd.text import passages, sentence_models, sentences, words
+from mrd.text import sentence_models, sentences, words
 from mrd.text.sentences import SentenceEncoder
 
 
@@ -42,7 +42,7 @@ def test_a_words_vector_is_the_mean_of_its_pieces_and_occurrences(encoder, promp
 @pytest.mark.parametrize("unit", ["zqaa ", "zqqqzz zqab ", "足球", "."])
 def test_a_long_document_is_read_whole(encoder, length, unit):
     text = unit * length + " zqba"
-    parts = passages.split(encoder.model, text)
+    parts = sentences.split_into_passages(encoder.model, text)
     read = [encoder.model.tokenizer.tokenize(part.text) for part in parts]
     assert max(map(len, read)) <= tiny_encoders.WINDOW - 2
     assert [token for one in read for token in one] == encoder.model.tokenizer.tokenize(text)

@@ -18,7 +18,7 @@ from sklearn.preprocessing import normalize
 import mrd
 from mrd.clustering import voting
 from mrd.datasets import planted
-from mrd.store import checkpoints, packing
+from mrd.store import checkpoints
 from mrd.text import blend, boilerplate, partition
 from mrd.text.sentences import SentenceEncoder
 
@@ -164,7 +164,7 @@ def test_what_cannot_be_loaded_or_overwritten(model, tiny_encoder, tmp_path):
     ids=lambda distance: type(distance).__name__,
 )
 def test_a_stored_distance_is_the_same(distance):
-    assert packing.unpack_distance(packing.pack_distance(distance)) == distance
+    assert checkpoints.unpack_distance(checkpoints.pack_distance(distance)) == distance
 
 
 def test_a_file_builds_nothing_but_distances(tmp_path):
@@ -173,9 +173,9 @@ def test_a_file_builds_nothing_but_distances(tmp_path):
         pass
 
     for settings in {"_target_": "os.mkdir", "path": str(tmp_path / "x")}, Local():
-        settings = settings if isinstance(settings, dict) else packing.pack_distance(settings)
+        settings = settings if isinstance(settings, dict) else checkpoints.pack_distance(settings)
         with pytest.raises(ValueError, match="cannot be built again"):
-            packing.unpack_distance(settings)
+            checkpoints.unpack_distance(settings)
     assert not (tmp_path / "x").exists()
 
 

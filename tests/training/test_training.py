@@ -5,12 +5,9 @@ from safetensors.torch import save_file
 
 import mrd
 from mrd._core.errors import UserError
-from mrd.networks.backbones import Backbone
-from mrd.networks.small_maps import Pointwise, WholeMap, fit_to_size
-from mrd.training.batches import shuffled_rows
+from mrd.training.backbones import Backbone, Pointwise, WholeMap, fit_to_size
 from mrd.training.compute import Compute, choose_device
-from mrd.training.loop import LOG_EVERY, Diverged, watch
-from mrd.training.losses import measured
+from mrd.training.loop import LOG_EVERY, Diverged, measured, shuffled_rows, watch
 from mrd.training.sgd import AnnealedSGD
 
 

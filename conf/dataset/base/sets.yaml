@@ -2,7 +2,7 @@
 # What all collections of point sets share.
 own_vectors: null # the points are vectors already, so no word vectors are read
 
-# The defaults of mrd.DDSC. docs/sets.md says how they were chosen.
+# The defaults of mrd.DDSC. docs/benchmarks.md says how they were chosen.
 recipe:
   DebiasedMRD:
     calibrate: true

@@ -8,15 +8,20 @@ import torch
 from torch import Tensor
 
 from mrd._core import memory
-from mrd._core.derivatives import root
-from mrd._core.geometry import block_rows, by_products, distinct_pairs, euclidean, shares
+from mrd._core.autograd import can_read, is_eager, root
+from mrd._core.geometry import (
+    block_rows,
+    by_products,
+    distinct_pairs,
+    euclidean,
+    shares,
+    sum_over_pairs,
+)
 from mrd._core.inputs import Masses
-from mrd._core.sums import total
-from mrd._core.transforms import can_read, is_eager
 
-# The trimmed mean leaves out the distances above this many times the typical one, and does so again
-# from what is left, since the wildest value hides the next. The typical one is the squared mean of
-# the roots of those that are not 0, which a wild point cannot drag along even in a set of three.
+# The trimmed mean leaves out distances above `WILD` times the typical one. It does so `ROUNDS`
+# times, since the largest outlier masks the next. The typical distance is the power mean of order ½
+# of those that are not 0, which one outlier cannot dominate even in a set of three.
 WILD, ROUNDS = 6, 3
 NEGLIGIBLE, MOST_SWAY = 0.01, 1.5
 
@@ -26,8 +31,9 @@ def typical_distances(
 ) -> tuple[Tensor, Tensor]:
     """The geometric and plain mean of a set's own distances, as (batch, 1, 1), if any is not 0.
 
-    Both leave out near copies, which are `NEGLIGIBLE` beside the first, and then wild values.
-    Beside those it is negligible, or one such point of `count` would raise it by over `MOST_SWAY`.
+    Both leave out near copies, whose distance is below `NEGLIGIBLE` times the geometric mean, and
+    outliers. An outlier lies over 1 / `NEGLIGIBLE` times that mean away, or so far that as one of
+    `count` points it would raise the mean by a factor above `MOST_SWAY`.
     """
     weights = shares[..., None] * shares[:, None] * (table > 0)
     is_spread = weights.sum((1, 2), keepdim=True) > 0
@@ -85,7 +91,7 @@ def mean_distance(x: Tensor, y: Tensor, masses: Masses | None, *, trim: bool = F
         def entries(a: Tensor, b: Tensor) -> Tensor:
             return function(by_products(a, b) if table is None else table)
 
-        return total(entries, x, y, masses and shares(masses))
+        return sum_over_pairs(entries, x, y, masses and shares(masses))
 
     def mean(function: Callable[[Tensor], Tensor], counts: Callable[[Tensor], Tensor]) -> Tensor:
         # The count is a function of the distances too, so that weights get their gradients.
@@ -114,5 +120,5 @@ def _diameter(x: Tensor, y: Tensor, table: Tensor | None) -> Tensor:
     """The longest distance between the sets."""
     parts = (by_products(rows, y) for rows in x.split(block_rows(y), 1))
     return reduce(
-        torch.maximum, (one.amax((1, 2)) for one in (parts if table is None else [table]))
+        torch.maximum, (block.amax((1, 2)) for block in (parts if table is None else [table]))
     )

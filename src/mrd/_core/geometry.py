@@ -1,11 +1,14 @@
 """Euclidean quantities of batched point sets, of shape (batch, points, dim)."""
 
+from collections.abc import Callable
+from functools import partial
+
 import torch
 from torch import Tensor
+from torch.utils.checkpoint import checkpoint
 
-from mrd._core.derivatives import root, wants_gradient
+from mrd._core.autograd import can_read, is_eager, refused, root, wants_gradient, with_gradients
 from mrd._core.inputs import Masses
-from mrd._core.transforms import can_read, is_eager, refused
 
 BLOCK_ENTRIES = 2**19
 # Away from a CPU's caches, each block is a cost: more launches, or a longer graph to compile.
@@ -14,6 +17,7 @@ LARGER_BLOCKS = 32
 # a Gaussian kernel can bear that.
 FARTHEST_SQUARE = 1e3
 MOST_DIMENSIONS_FOR_DIFFERENCES = 4
+Entries = Callable[[Tensor, Tensor], Tensor]  # from two batches of points to (batch, n, m)
 
 
 def shared_point(dtype: torch.dtype) -> float:
@@ -46,7 +50,7 @@ def in_unit_range(*sets: Tensor) -> tuple[list[Tensor], Tensor]:
     """The sets over their largest coordinate, and that, as a constant of shape (batch, 1, 1)."""
     largest = torch.cat(sets, 1).detach().abs().amax((1, 2), keepdim=True)
     largest = largest.masked_fill(largest == 0, 1.0)
-    return [one / largest for one in sets], largest
+    return [points / largest for points in sets], largest
 
 
 def _from_differences(a: Tensor, b: Tensor) -> Tensor:
@@ -158,3 +162,49 @@ def with_pairs(name: str, weights: Tensor, result: Tensor) -> Tensor:
 def with_root_weights(x: Tensor, y: Tensor, masses: Masses) -> tuple[Tensor, Tensor]:
     """Rows scaled so as to have the second moments of the weighted sets."""
     return x * root(masses[0])[..., None], y * root(masses[1])[..., None]
+
+
+def sum_over_pairs(entries: Entries, a: Tensor, b: Tensor, masses: Masses | None = None) -> Tensor:
+    """Σ vᵢ wⱼ entries(a, b)ᵢⱼ, for the weights v and w."""
+    inputs, whole = (a, b, *(masses or ())), partial(_at_once, entries)
+    if a.shape[1] <= block_rows(b):
+        return whole(*inputs)
+    if not is_eager(*inputs):
+        return _in_blocks(whole, *inputs)
+    if wants_gradient(entries(a.detach()[:, :1], b.detach()[:, :1])):  # it holds parameters
+        return _in_blocks(partial(checkpoint, whole, use_reentrant=False), *inputs)
+    # Each block is differentiated and dropped. Even small nodes of a graph, kept between large
+    # temporaries, would fragment the heap.
+    differentiate, step = wants_gradient(*inputs), block_rows(b)
+    value, gradients = a.new_zeros(len(a)), tuple(map(torch.zeros_like, inputs))
+    for start in range(0, a.shape[1], step):
+        leaves = [
+            rows.detach().requires_grad_(differentiate) for rows in _rows(inputs, start, step)
+        ]
+        part = whole(*leaves)
+        value += part.detach()
+        if differentiate:
+            slopes = torch.autograd.grad(part.sum(), leaves)
+            for gradient, more in zip(_rows(gradients, start, step), slopes, strict=True):
+                gradient += more
+    if not differentiate:
+        return value
+    return with_gradients(value, inputs, gradients, formula=partial(_in_blocks, whole))
+
+
+def _at_once(entries: Entries, a: Tensor, b: Tensor, *weights: Tensor) -> Tensor:
+    matrix = entries(a, b)
+    if not weights:
+        return matrix.sum((1, 2))
+    return (weights[0][:, None] @ matrix @ weights[1][..., None]).flatten()
+
+
+def _in_blocks(summed: Callable[..., Tensor], *inputs: Tensor) -> Tensor:
+    step = block_rows(inputs[1], large=True)
+    starts = range(0, inputs[0].shape[1], step)
+    return torch.stack([summed(*_rows(inputs, start, step)) for start in starts]).sum(0)
+
+
+def _rows(inputs: tuple[Tensor, ...], start: int, step: int) -> list[Tensor]:
+    """The inputs alternate between a's and b's, and only a's are cut."""
+    return [tensor if k % 2 else tensor[:, start : start + step] for k, tensor in enumerate(inputs)]

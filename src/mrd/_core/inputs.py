@@ -1,7 +1,7 @@
 """Checks on what callers pass in, with errors that name the argument."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,8 +10,8 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
+from mrd._core.autograd import can_read, is_eager, refused
 from mrd._core.errors import UserError
-from mrd._core.transforms import can_read, is_eager, refused
 
 Points = Tensor | ArrayLike
 # The weights of x's points and of y's: (batch, n) and (batch, m).
@@ -130,11 +130,11 @@ def heaviest(points: Tensor, weights: Tensor) -> Tensor:
 
 def check_scale(name: str, widest: float, *sets: Tensor) -> None:
     """Refuses float64 sets unless their largest coordinate is 0, or from 1 / widest to widest."""
-    if widest == math.inf or all(one.dtype != torch.float64 for one in sets):
+    if widest == math.inf or all(points.dtype != torch.float64 for points in sets):
         return
     if not all(map(can_read, sets)):
         return
-    largest = max(float(one.detach().abs().max()) if one.numel() else 0.0 for one in sets)
+    largest = max(float(points.detach().abs().max()) if points.numel() else 0.0 for points in sets)
     if largest and not 1 / widest <= largest <= widest:
         raise ValueError(
             f"the largest coordinate of {name} is {largest:.0e}, and this distance is computed "
@@ -216,3 +216,59 @@ def off_torch(given: Any) -> Any:
         given = given.detach().cpu()
         return (given.double() if given.is_floating_point() else given).numpy()
     return [*map(off_torch, given)] if isinstance(given, list | tuple | Iterator) else given
+
+
+Sets = PointSet | Sequence[PointSet]
+
+
+def ragged_pairs(x: Any, y: Any) -> list[tuple[PointSet, PointSet]] | None:
+    """The pairs of sets, or None if neither side is ragged. A single set faces all the others."""
+    if not (_is_ragged(x) or _is_ragged(y)):
+        return None
+    xs, ys = _members(x, "x"), _members(y, "y")
+    if len(xs) != len(ys) and 1 not in (len(xs), len(ys)):
+        raise ValueError(f"x has {len(xs)} sets and y has {len(ys)}, so they do not pair up")
+    return [(xs[k % len(xs)], ys[k % len(ys)]) for k in range(max(len(xs), len(ys)))]
+
+
+def is_nested(given: Any) -> bool:
+    points = given.points if isinstance(given, WeightedSet) else given
+    return isinstance(points, Tensor) and points.is_nested
+
+
+def _is_ragged(given: Any) -> bool:
+    if isinstance(given, WeightedSet):
+        return _is_ragged(given.points)
+    if isinstance(given, Tensor):
+        return given.is_nested
+    if not isinstance(given, (list, tuple)) or count_axes(given) != 3:
+        return False
+    return any(isinstance(member, WeightedSet) or len(member) != len(given[0]) for member in given)
+
+
+def count_axes(given: Any) -> int:
+    """2 for one set, and more for a batch of them."""
+    if isinstance(given, WeightedSet):
+        return count_axes(given.points)
+    if isinstance(given, (list, tuple)):
+        return 1 + (count_axes(given[0]) if given else 0)
+    return given.ndim if isinstance(given, Tensor) else np.ndim(given)
+
+
+def _members(given: Any, name: str) -> list[PointSet]:
+    if count_axes(given) < 3:
+        return [given]
+    if count_axes(given) > 3:
+        raise ValueError(f"beside sets of unequal size, {name} can have one batch axis at most")
+    if not isinstance(given, WeightedSet):
+        return _unbound(given)
+    points, weights = _unbound(given.points), _unbound(given.weights)
+    if len(points) != len(weights):
+        raise ValueError(f"{name} has {len(points)} sets, and weights for {len(weights)}")
+    return [WeightedSet(*parts) for parts in zip(points, weights, strict=True)]
+
+
+def _unbound(given: Any) -> list[Any]:
+    if not isinstance(given, Tensor):
+        return list(given)
+    return list(given.unbind())

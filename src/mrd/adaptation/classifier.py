@@ -1,6 +1,7 @@
 """`AdaptedClassifier`."""
 
 import warnings
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,7 +13,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from mrd._core.inputs import off_torch
-from mrd._core.options import check_flag
+from mrd._core.options import RandomState, check_fields
 from mrd.adaptation import shifts
 from mrd.adaptation.linear import Standardised
 
@@ -23,6 +24,7 @@ TARGET_ODDS = 100
 _NO_TARGET = "Not adapted: no row is a target's."
 
 
+@dataclass(eq=False, repr=False)
 class AdaptedClassifier(ClassifierMixin, BaseEstimator):
     """Logistic regression, adapted to each target domain whose unlabelled rows show how.
 
@@ -54,11 +56,9 @@ class AdaptedClassifier(ClassifierMixin, BaseEstimator):
     __metadata_request__predict_proba = __metadata_request__predict
     __metadata_request__score = __metadata_request__predict | {"sample_weight": True}
 
-    def __init__(
-        self, *, bold: bool = False, random_state: int | np.random.RandomState | None = None
-    ) -> None:
-        self.bold = bold
-        self.random_state = random_state
+    _: KW_ONLY
+    bold: bool = False
+    random_state: RandomState = None
 
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         """Fits to the rows of all domains, in the convention of skada.
@@ -70,7 +70,7 @@ class AdaptedClassifier(ClassifierMixin, BaseEstimator):
                 each target is adapted to. None takes the rows labelled −1, None or NaN as one
                 target, so a class that is called −1 needs this argument.
         """
-        check_flag(self.bold, "bold")
+        check_fields(self)
         X = validate_data(self, off_torch(X), dtype=(np.float64, np.float32))
         domains, known = _split(len(X), y, sample_domain)
         self.classes_, labels = np.unique(known, return_inverse=True)
@@ -90,10 +90,15 @@ class AdaptedClassifier(ClassifierMixin, BaseEstimator):
                 plain, source, labels, target, seed, self.bold
             )
             is_kept.extend(verdict.model.logits(target).argmax(1) == plain.logits(target).argmax(1))
-        self.models_ = {domain: one.model for domain, one in verdicts.items()} | {SOURCE: plain}
+        self.models_ = {domain: outcome.model for domain, outcome in verdicts.items()} | {
+            SOURCE: plain
+        }
         self.adapted_ = any(verdict.is_adapted for verdict in verdicts.values())
         self.agreement_ = float(np.mean(is_kept)) if is_kept else np.nan
-        lines = [f"Target {k}. " * (len(verdicts) > 1) + one.reason for k, one in verdicts.items()]
+        lines = [
+            f"Target {k}. " * (len(verdicts) > 1) + outcome.reason
+            for k, outcome in verdicts.items()
+        ]
         self.reason_ = "\n".join(lines) or _NO_TARGET
         self._router = _router(X, domains) if self.adapted_ else None
         if sample_domain is None:
@@ -136,12 +141,12 @@ class AdaptedClassifier(ClassifierMixin, BaseEstimator):
         allow_source: bool = True,
     ) -> float:
         """The accuracy on those of the rows that have a label."""
-        found, (labels, is_gap, is_mark) = self.predict(X, sample_domain), _labels(y)
-        check_consistent_length(found, labels, sample_weight)
+        predicted, (labels, is_gap, is_mark) = self.predict(X, sample_domain), _labels(y)
+        check_consistent_length(predicted, labels, sample_weight)
         if not (kept := ~(is_gap | (is_mark & ~_labels(self.classes_)[2].any()))).any():
             raise ValueError("y has no label to score: all are -1 or missing")
         weights = None if sample_weight is None else np.asarray(sample_weight)[kept]
-        return float(accuracy_score(labels[kept].tolist(), found[kept], sample_weight=weights))
+        return float(accuracy_score(labels[kept].tolist(), predicted[kept], sample_weight=weights))
 
 
 def _router(rows: np.ndarray, domains: np.ndarray) -> Standardised:

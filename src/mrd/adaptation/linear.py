@@ -7,10 +7,10 @@ from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler, normalize
 
-# docs/own-domains.md says how these were chosen.
+# docs/benchmarks.md says how these were chosen.
 MOST_DIMENSIONS = 768
 INVERSE_PENALTY = 10
-# A feature's unit is at least its range over this, or one that hardly ever fires would be blown up.
+# A feature is divided by at least its range over this, so that a sparse one is not blown up.
 UNITS_IN_RANGE = 8
 
 

@@ -13,11 +13,11 @@ from sklearn.preprocessing import normalize
 
 from mrd.adaptation.linear import class_means, directions, one_hot, regression
 
-# docs/own-domains.md says how these were chosen.
+# docs/benchmarks.md says how these were chosen.
 SHRINKAGE = 0.7  # of the covariance within classes, as a share of its mean variance
 K_MEANS_STEPS = 3
 TEMPERATURE = 0.1  # of cosines
-# The source's classifier has a say in every round, which falls as the guesses improve.
+# The weight of the source's classifier in each round. It falls as the guesses improve.
 UNADAPTED_WEIGHTS = 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2
 NEIGHBOURS = 6
 

@@ -21,10 +21,11 @@ FEWEST_ROWS = 20
 # level errs towards leaving the classifier alone.
 SHARES_LEVEL, CLASSES_LEVEL = 0.001, 0.05
 EM_STEPS, CELLS = 200, 30
-# docs/own-domains.md says how these were chosen.
+# docs/benchmarks.md says how these were chosen.
 MOST_IN_ONE_CLASS = 0.9
 LEAST_SAVING, SPARE_EVENNESS = 0.5, 0.15  # in nats for each row
-# Labels that cut a Gaussian in half win back 0.73 of their cost, and those of true clusters more.
+# Knowing a row's label shortens its description (see `Code`). Cutting one Gaussian in half saves
+# 0.73 of the labels' entropy, so classes count as clusters only if they save more.
 LEAST_RETURN = 0.85
 
 
@@ -71,7 +72,8 @@ def adapt(
     before, guessed = logits.argmax(1), self_training.guess(known, labels, points)
     if (saving := abroad.saving(guessed)) < abroad.saving(before) + LEAST_SAVING and not is_bold:
         return left_alone("new labels would fit its clusters hardly better")
-    # Only a move hides classes from the classifier. Without one, a class has several clusters.
+    # New labels may spread the rows over more classes only as far as the domain has moved.
+    # Otherwise they have split one class with several clusters.
     spacing = class_means(known, labels)[labels].var(0).sum()
     hidden = np.square(self_training.move(known, labels, points, before)).sum() / spacing
     if _evenness(guessed) > _evenness(before) + hidden + SPARE_EVENNESS and not is_bold:
@@ -141,7 +143,7 @@ def _classes_have_changed(
     source, target = rows[: len(source)], rows[len(source) :]
     mean = weights @ source
     variance = np.maximum(weights @ np.square(source - mean), target.var(0))
-    # Shares that rest on a few of the source's rows get no allowance for that noise.
+    # This ignores the noise in the weights, which errs towards finding that classes have changed.
     errors = np.sqrt(variance * (1 / len(source) + 1 / len(target))) + 1e-9
     return bool((abs(target.mean(0) - mean) > norm.isf(CLASSES_LEVEL / len(mean)) * errors).any())
 

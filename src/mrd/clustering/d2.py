@@ -1,6 +1,7 @@
 """D2 clustering (Ye et al. 2017), and its projection-robust form PD2 (Huang et al. 2021)."""
 
 from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -11,7 +12,12 @@ from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.utils import check_random_state
 
 from mrd._core.inputs import PointSet, WeightedSet
-from mrd._core.options import check_count, check_positive
+from mrd._core.options import (
+    Count,
+    Positive,
+    RandomState,
+    check_fields,
+)
 from mrd.distances.wasserstein import Wasserstein
 from mrd.pairs.collection import checked
 from mrd.pairs.matrix import pairwise
@@ -36,6 +42,7 @@ class Members(NamedTuple):
         return cls(np.concatenate(sets, dtype=float), shares, owners)
 
 
+@dataclass(eq=False, repr=False)
 class D2(ClusterMixin, BaseEstimator):
     """K-means over point sets, with Wasserstein barycentres as the centres.
 
@@ -57,34 +64,22 @@ class D2(ClusterMixin, BaseEstimator):
         cluster_centers_: a `WeightedSet` for each cluster.
     """
 
-    def __init__(
-        self,
-        n_clusters: int = 8,
-        *,
-        projection: int | None = None,
-        epsilon: float = 0.014,
-        max_iter: int = 10,
-        random_state: int | np.random.RandomState | None = None,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.projection = projection
-        self.epsilon = epsilon
-        self.max_iter = max_iter
-        self.random_state = random_state
+    n_clusters: Count = 8
+    _: KW_ONLY
+    projection: Count | None = None
+    epsilon: Positive = 0.014
+    max_iter: Count = 10
+    random_state: RandomState = None
 
     def fit(self, X: Iterable[PointSet], y: object = None) -> Self:
         """X is a list of (points, dim) arrays or `WeightedSet`s. y is ignored."""
-        for name in ("n_clusters", "max_iter"):
-            check_count(getattr(self, name), name)
-        if self.projection is not None:
-            check_count(self.projection, "projection")
-        check_positive(self.epsilon, "epsilon")
+        check_fields(self)
         points, weights = checked(X, "X", COST).arrays()
         if len(points) < self.n_clusters:
             raise ValueError(f"X has {len(points)} sets, fewer than n_clusters={self.n_clusters}")
         sets = [*map(WeightedSet, points, weights)]
         random = check_random_state(self.random_state)
-        means = [np.average(one, 0, masses) for one, masses in zip(points, weights, strict=True)]
+        means = [np.average(rows, 0, masses) for rows, masses in zip(points, weights, strict=True)]
         labels = KMeans(self.n_clusters, n_init=10, random_state=random).fit_predict(means)
         sizes = np.array([*map(len, points)]) + random.rand(len(points))
         centres = [sets[np.argmax(sizes * (labels == k))] for k in range(self.n_clusters)]

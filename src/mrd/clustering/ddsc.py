@@ -3,7 +3,8 @@
 import os
 import warnings
 from collections.abc import Iterable
-from typing import Self
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
@@ -12,33 +13,34 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
 from mrd._core.inputs import PointSet, off_torch
-from mrd._core.options import check_choice, check_count, check_positive
-from mrd._core.paths import expanded
+from mrd._core.options import (
+    Count,
+    RandomState,
+    TwoOrMore,
+    check_choice,
+    check_fields,
+    check_positive,
+    expanded,
+)
 from mrd.clustering import spectral, voting
-from mrd.clustering.set_distances import SetDistances
+from mrd.clustering.set_distances import SetDistances, shared_columns
 from mrd.distances.base import Distance
 from mrd.pairs import for_graphs
 from mrd.pairs.neighbours import Neighbours
 
-PAIRS = ("all", "nearest")
+Pairs = Literal["all", "nearest"]
 
 
-def check_graph(
-    tau: int | None, gamma: float | str | None, edges: str, pairs: str, embedding: str
-) -> None:
-    if tau is not None:
-        check_count(tau, "tau")
+def check_graph(tau: int | None, gamma: float | str | None, pairs: Pairs) -> None:
     if isinstance(gamma, str):
         check_choice(gamma, "gamma, unless it is a number,", ["local"])
     elif gamma is not None:
         check_positive(gamma, "gamma")
-    check_choice(edges, "edges", spectral.EDGES)
-    check_choice(embedding, "embedding", spectral.EMBEDDINGS)
-    check_choice(pairs, "pairs", PAIRS)
     if pairs == "nearest" and tau is None:
         raise ValueError("pairs=nearest needs tau, the number of neighbours")
 
 
+@dataclass(eq=False, repr=False)
 class DDSC(ClusterMixin, BaseEstimator):
     """Spectral clustering of point sets under any distance.
 
@@ -76,43 +78,25 @@ class DDSC(ClusterMixin, BaseEstimator):
         distance_seconds_: the processor's time for the distances, when they were first measured.
     """
 
-    def __init__(
-        self,
-        n_clusters: int | None = 8,
-        distance: Distance | str | None = None,
-        *,
-        calibrate: bool | None = None,
-        tau: int | None = 10,
-        gamma: float | str | None = None,
-        edges: str = "average",
-        pairs: str = "all",
-        embedding: str = "eigenvectors",
-        summary: int | None = None,
-        n_init: int = 10,
-        cache: str | os.PathLike[str] | None = None,
-        checkpoint_seconds: float = 60,
-        random_state: int | np.random.RandomState | None = None,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.distance = distance
-        self.calibrate = calibrate
-        self.tau = tau
-        self.gamma = gamma
-        self.edges = edges
-        self.pairs = pairs
-        self.embedding = embedding
-        self.summary = summary
-        self.n_init = n_init
-        self.cache = cache
-        self.checkpoint_seconds = checkpoint_seconds
-        self.random_state = random_state
+    n_clusters: Count | None = 8
+    distance: Distance | str | None = None
+    _: KW_ONLY
+    calibrate: bool | None = None
+    tau: Count | None = 10
+    gamma: float | str | None = None
+    edges: spectral.Edges = "average"
+    pairs: Pairs = "all"
+    embedding: spectral.Embedding = "eigenvectors"
+    summary: TwoOrMore | None = None
+    n_init: Count = 10
+    cache: str | os.PathLike[str] | None = None
+    checkpoint_seconds: float = 60
+    random_state: RandomState = None
 
     def fit(self, X: Iterable[PointSet] | Neighbours, y: object = None) -> Self:
         """X is a list of (points, dim) arrays or `WeightedSet`s, or precomputed. y is ignored."""
-        if self.n_clusters is not None:
-            check_count(self.n_clusters, "n_clusters")
-        check_count(self.n_init, "n_init")
-        check_graph(self.tau, self.gamma, self.edges, self.pairs, self.embedding)
+        check_fields(self)
+        check_graph(self.tau, self.gamma, self.pairs)
         if isinstance(distances := self._distances(X), np.ndarray):
             distances = spectral.symmetrised(distances)
         self.distances_ = distances
@@ -159,8 +143,9 @@ class DDSC(ClusterMixin, BaseEstimator):
                 'this model was fitted on neighbours, not on sets. Set distance="precomputed", '
                 "and pass the distances from the new sets to the fitted ones"
             )
-        if not (new := self._alike(X)):
+        if not (new := list(X)):
             raise ValueError("X is empty")
+        shared_columns(new, self._columns)
         return voting.winners(voting.shares_of_sets(new, self.distance_, self.sets_), self.labels_)
 
     def __sklearn_tags__(self) -> Tags:
@@ -199,7 +184,7 @@ class DDSC(ClusterMixin, BaseEstimator):
         fitted = SetDistances(self.distance, calibrate=self.calibrate, summary=self.summary)
         fitted.fit(sets)
         self.sets_, self.distance_ = fitted.sets_, fitted.distance_
-        self.calibration_, self._alike = fitted.calibration_, fitted._alike
+        self.calibration_, self._columns = fitted.calibration_, shared_columns(sets)
         folder = None if self.cache is None else expanded(self.cache)
         distances, self.distance_seconds_ = for_graphs.measure(
             self.sets_, self.distance_, self.pairs, self.tau, folder, self.checkpoint_seconds

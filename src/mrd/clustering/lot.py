@@ -37,8 +37,8 @@ def lot_embedding(
     reference = KMeans(size, n_init=1, random_state=random_state).fit(sample)
     masses = np.bincount(reference.labels_, minlength=size) / len(sample)
     origin, rows = sample.mean(0), []
-    for one, share in zip(points, shares, strict=True):
-        costs = ot.dist(reference.cluster_centers_ - origin, one - origin)
+    for member, share in zip(points, shares, strict=True):
+        costs = ot.dist(reference.cluster_centers_ - origin, member - origin)
         plan = ot.emd(masses, share, costs / (costs.max() or 1), numItermax=10**8)
-        rows.append((plan @ (one - origin) / np.sqrt(masses)[:, None]).ravel())
+        rows.append((plan @ (member - origin) / np.sqrt(masses)[:, None]).ravel())
     return np.array(rows)

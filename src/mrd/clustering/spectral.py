@@ -1,7 +1,7 @@
 """From distances to a spectral embedding: lines 8 to 13 of Algorithm 3, on a sparse graph."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.linalg import eigh
@@ -13,10 +13,11 @@ from sklearn.preprocessing import normalize
 
 from mrd.pairs.neighbours import Neighbours
 
-EDGES = ("either", "average")
+Edges = Literal["either", "average"]
+Embedding = Literal["eigenvectors", "diffusion"]
+
 LOCAL_NEIGHBOUR = 7  # as in Zelnik-Manor and Perona 2004
 MOST_FOR_DENSE_SOLVER = 300
-EMBEDDINGS = ("eigenvectors", "diffusion")
 FADE = 0.6
 MOST_GUESSED_CLUSTERS = 20
 DELEGATES = 5  # This many sets stand for a piece of the graph, when pieces are compared.
@@ -57,11 +58,11 @@ def edges_in_matrix(distances: np.ndarray, tau: int | None) -> DirectedEdges:
     return DirectedEdges(tails, heads, distances[near], scales, float(distances.mean()))
 
 
-def edges_to_neighbours(found: Neighbours, tau: int | None) -> DirectedEdges:
-    heads, lengths = found.indices[:, :tau], found.distances[:, :tau].clip(min=0)
+def edges_to_neighbours(neighbours: Neighbours, tau: int | None) -> DirectedEdges:
+    heads, lengths = neighbours.indices[:, :tau], neighbours.distances[:, :tau].clip(min=0)
     tails = np.repeat(np.arange(len(heads)), heads.shape[1])
     scales = lengths[:, :LOCAL_NEIGHBOUR][:, -1]
-    return DirectedEdges(tails, heads.ravel(), lengths.ravel(), scales, found.mean_distance)
+    return DirectedEdges(tails, heads.ravel(), lengths.ravel(), scales, neighbours.mean_distance)
 
 
 def affinity(near: DirectedEdges, gamma: float | str | None, edges: str) -> csr_array:
@@ -75,7 +76,7 @@ def affinity(near: DirectedEdges, gamma: float | str | None, edges: str) -> csr_
         exponent = lengths**2 / (scales[tails] * scales[heads])
     else:
         exponent = gamma * lengths**2
-    # An outlier's edges stay above 0, so that it still has a degree to normalise by.
+    # The cap keeps an outlier's edges above 0, since the Laplacian divides by its degree.
     weights = np.exp(-np.minimum(exponent, 300))
     directed = csr_array((weights, (tails, heads)), shape=(len(scales), len(scales)))
     return directed.maximum(directed.T) if edges == "either" else (directed + directed.T) / 2
@@ -95,7 +96,7 @@ def join_pieces(
     """
     count, pieces = connected_components(weights, directed=False)
     members = (np.flatnonzero(pieces == piece) for piece in range(count))
-    delegates = np.concatenate([one[:: -(-len(one) // DELEGATES)] for one in members])
+    delegates = np.concatenate([piece[:: -(-len(piece) // DELEGATES)] for piece in members])
     shares = normalize(np.eye(count)[pieces[delegates]], "l1", axis=0)
     linkage = AgglomerativeClustering(clusters, metric="precomputed", linkage="average")
     return linkage.fit_predict(shares.T @ symmetrised(among(delegates)) @ shares)[pieces]
@@ -149,6 +150,6 @@ def spectrum(weights: csr_array, dimensions: int) -> tuple[np.ndarray, np.ndarra
     if wanted := dimensions - len(values):
         rest = LinearOperator(walk.shape, lambda v: walk @ v - 3 * (known @ (known.T @ v)))
         start = np.random.default_rng(0).normal(size=count)
-        found, more = eigsh(rest, wanted, which="LA", v0=start, ncv=min(count, 4 * wanted + 30))
-        values, vectors = np.r_[values, 1 - found[::-1]], np.c_[vectors, more[:, ::-1]]
+        further, more = eigsh(rest, wanted, which="LA", v0=start, ncv=min(count, 4 * wanted + 30))
+        values, vectors = np.r_[values, 1 - further[::-1]], np.c_[vectors, more[:, ::-1]]
     return values, vectors

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mrd._core import terminal
 from mrd._core.errors import as_flag, as_setting, options_spelt
-from mrd._core.paths import expanded
+from mrd._core.options import expanded
 from mrd.store import files, records
 from mrd.store.destinations import Destination, inputs_of
 from mrd.store.records import Record
@@ -69,15 +69,15 @@ def _label(record: Record, arguments: argparse.Namespace) -> list[dict[str, obje
 
 
 def _assign(record: Record, arguments: argparse.Namespace) -> list[dict[str, object]]:
-    from mrd.tasks.clustering import cluster_files, model, new_items
+    from mrd.tasks.clustering import cluster_files, model
     from mrd.training.compute import choose_device
 
-    options = new_items.Options(*(getattr(arguments, name) for name in new_items.Options._fields))
+    options = model.Options(*(getattr(arguments, name) for name in model.Options._fields))
     data = expanded(arguments.data or os.environ.get("MRD_DATA", "data"))
     cache = record.folder.resolve().parent.parent.parent / "cache"  # beside runs/<task>/<run>
     is_usable = (cache / "encodings").is_dir() and os.access(cache / "encodings", os.W_OK)
     device = str(choose_device(arguments.device))
-    places = new_items.Places(data, cache if is_usable else None, arguments.vectors, device)
+    places = model.Places(data, cache if is_usable else None, arguments.vectors, device)
     items, clusters = model.assign(record, expanded(arguments.input), options, places)
     if skipped := len(items.labels) - len(clusters):
         print(f"{skipped} of {len(items.labels)} items have nothing to read, and get no cluster.")

@@ -8,13 +8,13 @@ from typing import Any
 
 from mrd._core import terminal
 from mrd._core.errors import UserError
-from mrd._core.paths import expanded
+from mrd._core.options import expanded
 from mrd.report import sections, tuning, verdicts, whole
-from mrd.report.experiments.catalogue import EXPERIMENTS
-from mrd.report.own import table as own_table
-from mrd.report.render import saving, table
+from mrd.report.catalogue import EXPERIMENTS
+from mrd.report.render import document, table
 from mrd.report.render.document import Section
 from mrd.report.sections import Series, explain_gaps
+from mrd.report.sweeps import table as own_table
 from mrd.store import records
 from mrd.store.records import Record
 
@@ -157,7 +157,7 @@ def _whole_report(arguments: argparse.Namespace) -> None:
     if not all(built for _, built in gathered.values()):
         explained = explain_gaps(report.claims.table, arguments.outputs, None)
         report = report._replace(claims=report.claims._replace(table=explained))
-    paths = saving.write_report(report, arguments.outputs)
+    paths = document.write_report(report, arguments.outputs)
     for verdict in judged:
         terminal.show(f"{verdict.best.judgement.verdict:26} {verdict.claim.text}")
     terminal.show(f"\n{report.summary[0]}")
@@ -176,9 +176,9 @@ def _own_table(arguments: argparse.Namespace) -> Section:
     )
     filters = arguments.where + ([f"budget={arguments.budget}"] if arguments.budget else [])
     # A further budget among the published runs must not spoil a table that did not ask for it.
-    asked = "budget" in (*rows, *columns, *(one.partition("=")[0] for one in filters))
-    found = _published(arguments.experiment, arguments.published, every_budget=asked)
-    published = {run.folder.name: run for run in found}  # experiments share runs
+    asked = "budget" in (*rows, *columns, *(text.partition("=")[0] for text in filters))
+    bundled = _published(arguments.experiment, arguments.published, every_budget=asked)
+    published = {run.folder.name: run for run in bundled}  # experiments share runs
     if not (every := [*runs, *published.values()]):
         raise UserError(f"{arguments.outputs} has no such finished runs. See mrd-status.")
     metrics = metrics or [*every[0].metrics][:1]
@@ -192,7 +192,7 @@ def _own_table(arguments: argparse.Namespace) -> Section:
 
 def _show(built: list[Section], outputs: Path) -> None:
     """Ends on the main tables and their pictures. Details, such as settings, are only named."""
-    written = [*zip(built, saving.write_sections(built, outputs), strict=True)]
+    written = [*zip(built, document.write_sections(built, outputs), strict=True)]
     has_main = not all(section.is_detail for section in built)
     for section, paths in sorted(written, key=lambda pair: not pair[0].is_detail):
         if section.is_detail and has_main:

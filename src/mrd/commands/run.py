@@ -12,7 +12,7 @@ import hydra
 from hydra.errors import ConfigCompositionException
 
 from mrd._core import terminal
-from mrd.runner import advice, launch, parsing, quoting, rows, searches, sweeper
+from mrd.runner import advice, configs, launch, origin, quoting, searches, sweeper
 
 MODE_FLAGS = {"-m", "--multirun", "-r", "--run", "-c", "--cfg", "-i", "--info", "-h", "--help"}
 
@@ -31,7 +31,7 @@ def main() -> None:
     rerun = f"rerun={datetime.now().astimezone().isoformat(timespec='milliseconds')}"
     is_rerun = any(argument.lower() == "rerun=true" for argument in typed)
     typed = [rerun if argument.lower() == "rerun=true" else argument for argument in typed]
-    parsing.parse_each_file_once()
+    configs.parse_each_file_once()
     sweeper.register()
     searches.let_the_objective_direct_optuna()
     try:
@@ -54,10 +54,10 @@ def main() -> None:
 
 def _run(arguments: list[str]) -> None:
     # An experiment is a sweep. From Hydra 1.4, its own file is not allowed to say so.
-    is_experiment = any(re.match(r"\+?experiment=(?!null$)", one) for one in arguments)
-    has_mode = any(one.partition("=")[0] in MODE_FLAGS for one in arguments)
+    is_experiment = any(re.match(r"\+?experiment=(?!null$)", word) for word in arguments)
+    has_mode = any(word.partition("=")[0] in MODE_FLAGS for word in arguments)
     sys.argv[1:] = ["-m", *arguments] if is_experiment and not has_mode else arguments
-    os.environ[rows.SWEPT] = " ".join(quoting.swept(arguments))
+    os.environ[origin.SWEPT] = " ".join(quoting.swept(arguments))
     errors: Any = _WithoutHydrasLine(sys.stderr)
     with redirect_stderr(errors):
         hydra.main("pkg://mrd.conf", "config", version_base="1.3")(launch.job)()

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mrd._core import terminal
 from mrd._core.errors import UserError
-from mrd._core.paths import expanded
+from mrd._core.options import expanded
 
 MOST_IN_A_GRID = 4096
 
@@ -26,15 +26,15 @@ def main() -> None:
         parser.error("--out must end in .png")
 
     from mrd.store.destinations import Destination, inputs_of
-    from mrd.tasks.gan import sampling
+    from mrd.tasks.gan import networks
     from mrd.training.compute import Compute, choose_device
 
     run, out = expanded(arguments.run), expanded(arguments.out)
     try:
-        generator = sampling.load_generator(run)
+        generator = networks.load_generator(run)
         compute = Compute(choose_device("auto"))
         compute.place(generator)
-        grid = sampling.grid_png(sampling.draw(generator, arguments.count, arguments.seed, compute))
+        grid = networks.grid_png(networks.draw(generator, arguments.count, arguments.seed, compute))
         Destination(out, inputs_of(run)).write(grid)
     except (UserError, OSError) as error:
         terminal.fail(f"mrd-sample: {error}")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mrd._core import terminal
 from mrd._core.errors import UserError
-from mrd._core.paths import expanded
+from mrd._core.options import expanded
 from mrd.store import progress, records
 
 REMEDY = f"Its {records.RESULT} cannot be read. Delete that file, and repeat the run."

@@ -42,7 +42,7 @@ def estimate(
                 distances = apart * euclidean_distances(points[a], points[b])
                 sums[kind] += np.einsum("sr,sr->s", left @ distances, right)
                 pairs[kind] += (weighed := np.einsum("sr,sr->s", left @ apart, right))
-                # A resample's wider unit shortens each distance by that column's part in it.
+                # Each resample has its own standard deviations. This corrects to first order.
                 shortening = wobbles @ _columns_parts(numbers[a], numbers[b], distances)
                 sums[kind] -= shortening * weighed / max(apart.sum(), 1)
     within_x, within_y, across = sums / np.maximum(pairs, 1e-300)
@@ -50,7 +50,7 @@ def estimate(
         return 0.0, (0.0, 0.0)
     effect, *resampled = 1 - (within_x + within_y) / 2 / across
     tail = (1 - CONFIDENCE) / 2
-    # A bootstrap over few groups is too sure of itself, as a normal interval is beside Student's.
+    # A bootstrap interval over few groups is too narrow, so it is widened as Student's t would be.
     widening = stats.t.ppf(tail, fewest - 1) / stats.norm.ppf(tail) * np.sqrt(1 + 2 / (fewest - 1))
     ends = effect + widening * (np.quantile(resampled, [tail, 1 - tail]) - effect)
     effect, low, high = np.clip([effect, *ends], 0, 1).tolist()

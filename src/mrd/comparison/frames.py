@@ -24,7 +24,9 @@ COMPARED = ("number", "category")
 
 def as_tables(x: Any, y: Any, options: TableOptions) -> list[Table]:
     """A series, or an array beside a data frame, is matched by place."""
-    x, y = (one.collect() if hasattr(type(one), "collect") else one for one in (x, y))  # Polars
+    x, y = (
+        sample.collect() if hasattr(type(sample), "collect") else sample for sample in (x, y)
+    )  # Polars
     frames = [_as_frame(x, "x"), _as_frame(y, "y")]
     if not (hasattr(x, "columns") and hasattr(y, "columns")):
         widths = [frame.shape[1] for frame in frames]
@@ -82,7 +84,7 @@ def matched(tables: Sequence[Table]) -> tuple[Samples, Groups | None]:
         typed = [kinds.typed(names[0], [table.part(names[0]) for table in tables], is_named=True)]
 
     compared, left_out = [], []
-    others = [one for one in typed if one.kind in COMPARED]
+    others = [column for column in typed if column.kind in COMPARED]
     for column in typed:
         if key(column.name) not in named | {*map(key, options.categorical)}:
             column = subjects.recognised(column, others, sizes)
@@ -91,14 +93,14 @@ def matched(tables: Sequence[Table]) -> tuple[Samples, Groups | None]:
         elif column.name not in ROW_LABELS:
             left_out.append(column)
             cells = (table.part(column.name).cells for table in tables)
-            a, b = (spelling.trimmed(one, spelling.GAPS).notna() for one in cells)
+            a, b = (spelling.trimmed(side, spelling.GAPS).notna() for side in cells)
             side = "B" if a.mean() > b.mean() else "A"
             if a.any() != b.any():
                 lost[column.name] = f"is empty in {side}"
             elif abs(a.mean() - b.mean()) > 0.5 and min(sizes) >= 20:
                 lost[column.name] = f"is mostly empty in {side}"
     if not compared:
-        reasons = [*((one.name, one.reason) for one in left_out), *lost.items()][:12]
+        reasons = [*((column.name, column.reason) for column in left_out), *lost.items()][:12]
         listed = "; ".join(f"{name!r} {why}" for name, why in reasons)
         remedy = "For documents use {text}. For a table, check {separator} and {no_header}."
         is_a_file = isinstance(tables[0].source, Path)
@@ -126,12 +128,13 @@ def _shared(tables: Sequence[Table]) -> tuple[list[str], dict[str, str]]:
     chosen = {*map(key, options.columns)}
     unwanted = {*map(key, [*options.ignore, *filter(None, [options.group])])}
     wanted = (chosen or {key(name) for table in tables for name in table.names}) - unwanted
-    a, b = (dict.fromkeys(name for name in one.names if key(name) in wanted) for one in tables)
+    a, b = (dict.fromkeys(name for name in table.names if key(name) in wanted) for table in tables)
     # Letter case counts only where it tells a table's columns apart.
     partners = {
-        name: [one for one in tables[1].alike(name) if one == name or one not in a] for name in a
+        name: [other for other in tables[1].alike(name) if other == name or other not in a]
+        for name in a
     }
-    found = {*ROW_LABELS, *(one for some in partners.values() for one in some)}
+    matched = {*ROW_LABELS, *(other for some in partners.values() for other in some)}
     lost = {name: "is only in A" for name in a if not partners[name] and name not in ROW_LABELS}
-    lost |= {name: "is only in B" for name in b if name not in found}
+    lost |= {name: "is only in B" for name in b if name not in matched}
     return [name for name in a if partners[name]], lost

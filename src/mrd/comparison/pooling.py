@@ -11,7 +11,7 @@ from mrd.comparison.samples import Samples
 
 # This quantile of |z| is 1.28 for a standard normal z.
 QUANTILE, OF_NORMAL = 0.8, 1.2816
-# In units of spread. No kernel tells farther points apart, and their squares would lose digits.
+# Values are clipped at this many deviations, beyond which their squares would lose digits.
 FARTHEST = 1e4
 ROWS_FOR_BANDWIDTH = 1000
 MOST_FLAGS, SIGNS = 20, 16

@@ -1,17 +1,23 @@
-"""The steps of a comparison, in order."""
+"""`compare`, and the steps of a comparison in order."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from mrd._core.errors import OptionError, Spelling, spelt
-from mrd._core.options import check_choice, check_count, check_flag, check_share
-from mrd.comparison import columns, effect, notes, p_values, pooling, rows, splits, statistics
+from mrd._core.errors import OptionError, Spelling, optional_parts, options_spelt, spelt
+from mrd._core.options import (
+    Count,
+    CountOrZero,
+    Share,
+    check_choice,
+    check_fields,
+)
+from mrd.comparison import changes, effect, pooling, result, splits, statistics
 from mrd.comparison.dependence.plan import Plan, detected, of_free_columns
 from mrd.comparison.result import Comparison
-from mrd.comparison.samples import Samples
+from mrd.comparison.samples import Samples, is_frame, of_arrays
 from mrd.comparison.splits import Groups, Splits
 from mrd.comparison.statistics import OwnDistance
 
@@ -34,19 +40,15 @@ class Tested(NamedTuple):
 class Procedure:
     """`mrd.compare` describes the settings."""
 
-    seed: int | None = 0
-    permutations: int = 999
+    seed: CountOrZero | None = 0
+    permutations: Count = 999
     distances: Distances = ("mmd", "mrd")
     standardise: bool = True
     independent: bool = False
-    level: float = 0.05
+    level: Share = 0.05
 
     def __post_init__(self) -> None:
-        check_count(0 if self.seed is None else self.seed, "seed", least=0)
-        check_count(self.permutations, "permutations")
-        check_flag(self.standardise, "standardise")
-        check_flag(self.independent, "independent")
-        check_share(self.level, "level")
+        check_fields(self)
         _sorted_out(self.distances)
 
     def test(self, samples: Samples, groups: Groups | None) -> Tested:
@@ -72,11 +74,19 @@ class Procedure:
         drawn = splits.settled(drawn, plan.pool.points)
         points, (families, own) = plan.pool.points, _sorted_out(self.distances)
         bandwidth = pooling.bandwidth(points, drawn.rows)
-        found = [*statistics.of_families(families, points, bandwidth, drawn)]
+        measured = [*statistics.of_families(families, points, bandwidth, drawn)]
         if "mmd" in families and (is_category := plan.samples.is_category).any():
-            found.append(statistics.of_categories(plan.samples.values[:, is_category], drawn))
-        found += [statistics.of_distance(one, name, points, drawn) for name, one in own.items()]
-        adjusted = dict(zip((one.name for one in found), p_values.adjusted(found), strict=True))
+            measured.append(statistics.of_categories(plan.samples.values[:, is_category], drawn))
+        measured += [
+            statistics.of_distance(distance, name, points, drawn) for name, distance in own.items()
+        ]
+        adjusted = dict(
+            zip(
+                (statistic.name for statistic in measured),
+                statistics.adjusted_p_values(measured),
+                strict=True,
+            )
+        )
         return Tested(adjusted, plan, drawn, bandwidth)
 
     def compare(self, samples: Samples, groups: Groups | None, spell: Spelling) -> Comparison:
@@ -86,7 +96,7 @@ class Procedure:
         pool = plan.pool if plan.samples is samples else pooling.pooled(samples, self.standardise)
         x, y = samples.split(pool.points)
         names = [column.name for column in samples.columns] or range(samples.values.shape[1])
-        scores, partners = columns.of_samples(plan.samples, plan.pool, for_scores)
+        scores, partners = changes.of_columns(plan.samples, plan.pool, for_scores)
         if min(adjusted.values()) <= self.level and not samples.lost:
             self._ask_if_in_doubt(samples, groups, scores)
         elif not samples.lost:
@@ -96,31 +106,36 @@ class Procedure:
             *effect.estimate(plan.pool, self.standardise, drawn, for_effect),
             min(adjusted.values()),
             adjusted,
-            rows.residuals(x, y, bandwidth, for_scores),
-            rows.residuals(y, x, bandwidth, for_scores),
+            changes.of_rows(x, y, bandwidth, for_scores),
+            changes.of_rows(y, x, bandwidth, for_scores),
             scores,
             partners,
             tuple(map(str, names)),
-            {one.name: (one.kind, one.reason) for one in (*samples.columns, *samples.left_out)},
+            {
+                column.name: (column.kind, column.reason)
+                for column in (*samples.columns, *samples.left_out)
+            },
             tuple(samples.lost),
             float(self.level),
             int(self.permutations),
             (
                 *([" ".join([*plan.notes, remedy])] if plan.notes else []),
-                *notes.of_columns(samples, spell),
-                *notes.of_subsample(drawn, int(np.sum(plan.groups >= 0))),
+                *result.notes_on_columns(samples, spell),
+                *result.notes_on_subsample(drawn, int(np.sum(plan.groups >= 0))),
             ),
             spelt(self._obstacle(tested), spell),
         )
 
     def _ask_if_in_doubt(self, samples: Samples, groups: Groups | None, scores: np.ndarray) -> None:
         """Raises if the samples differ only in columns that may be ids or times."""
-        is_doubtful = (scores > 1) & ([bool(one.may_be) for one in samples.columns] or False)
+        is_doubtful = (scores > 1) & ([bool(column.may_be) for column in samples.columns] or False)
         if not is_doubtful.any() or is_doubtful.all():
             return
         if min(self.test(samples.select(~is_doubtful), groups).p_values.values()) > self.level:
             doubtful = samples.select(is_doubtful).columns
-            listed = " and in ".join(f"{one.name!r}, which may be {one.may_be}" for one in doubtful)
+            listed = " and in ".join(
+                f"{column.name!r}, which may be {column.may_be}" for column in doubtful
+            )
             raise OptionError(
                 f"The samples differ only in {listed}.",
                 "If it is, name it in {ignore}, or in {group} if it says whose rows they are. "
@@ -155,12 +170,94 @@ def _sorted_out(distances: Any) -> tuple[list[str], dict[str, OwnDistance]]:
     if not given:
         raise ValueError("distances is empty")
     own: dict[str, OwnDistance] = {}
-    for one in given:
-        if isinstance(one, str):
-            check_choice(one, "a name among distances", statistics.FAMILIES)
-        elif isinstance(one, type) or not callable(one):
-            raise TypeError(f"distances must hold names or objects such as mrd.MRD(), not {one!r}")
+    for distance in given:
+        if isinstance(distance, str):
+            check_choice(distance, "a name among distances", statistics.FAMILIES)
+        elif isinstance(distance, type) or not callable(distance):
+            raise TypeError(
+                f"distances must hold names or objects such as mrd.MRD(), not {distance!r}"
+            )
         else:
-            name = getattr(one, "__name__", type(one).__name__)
-            own[f"{name} ({len(own) + 1})" if name in own else name] = one
+            name = getattr(distance, "__name__", type(distance).__name__)
+            own[f"{name} ({len(own) + 1})" if name in own else name] = distance
     return [name for name in statistics.FAMILIES if name in given], own
+
+
+def _as_argument(option: str) -> str:
+    return "`groups`" if option == "group" else f"`{option}`"
+
+
+def compare(
+    x: Any,
+    y: Any,
+    *,
+    seed: int | None = 0,
+    permutations: int = 999,
+    distances: Distances = ("mmd", "mrd"),
+    groups: Groups | str | None = None,
+    independent: bool = False,
+    standardise: bool = True,
+    level: float = 0.05,
+    columns: Sequence[Hashable] = (),
+    ignore: Sequence[Hashable] = (),
+    categorical: Sequence[Hashable] = (),
+    missing: Sequence[str] = (),
+    decimal: str | None = None,
+    dates: str | None = None,
+) -> Comparison:
+    """Tests whether two samples come from one distribution, and how much and where they differ.
+
+    It is a permutation test that combines MMD and the simplified MRD at several bandwidths. If the
+    rows, or their groups, are independent draws from one distribution, the p-value is at most α
+    with a chance of at most α, whatever the sizes. Unless you name the groups, it first looks for
+    copies, several rows of one subject and rows in a series, allows for them, and says so in the
+    result. The work is done in float64 on the CPU.
+
+    Args:
+        x: a tensor or an array of finite numbers, (n, columns) or (n,); or a data frame or a
+            series, which may have categories, dates, ids and gaps.
+        y: the same, with m rows. Two data frames are matched by their columns' names.
+        seed: of the permutations, and of the subsamples for the effect and the scores.
+            None draws one.
+        permutations: the p-value cannot fall below 1 / (permutations + 1).
+        distances: what is combined. "mmd" and "mrd" name our statistics. Any `Distance`, or
+            function of two float64 tensors that grows with their difference, may stand beside
+            them or alone. It is called once for each permutation, on rows that are centred and
+            divided by a spread.
+        groups: a label for each row of x and one for each row of y, or the name of the frames'
+            column that has them. Rows with one label, such as a patient's, move together. A label
+            that is in both samples makes a pair, whose two sides are exchanged or not.
+        independent: take every row for an independent draw, whatever the rows look like.
+        standardise: divide each column by its own pooled spread, so that units do not matter.
+            Turn it off where the columns share a unit, as pixels and embeddings do.
+        level: for the verdict. The p-value does not depend on it.
+        columns: of data frames, compare only these, even if they look like ids or dates.
+        ignore: leave these columns out.
+        categorical: columns whose numbers are codes.
+        missing: more words for no value.
+        decimal: "point" or "comma", for text such as 1,200 that reads in two ways.
+        dates: "day-first" or "month-first", for text such as 01/02/2026.
+
+    >>> import numpy as np
+    >>> x, y = np.random.default_rng(0).normal(size=(2, 200, 5))
+    >>> y[:, 3] = 0.8 * y[:, 1] + 0.6 * y[:, 3]  # a correlation, and no other change
+    >>> result = compare(x, y)
+    >>> result.p_value, sorted(result.column_scores.argsort()[-2:].tolist())
+    (0.001, [1, 3])
+    """
+    procedure = Procedure(seed, permutations, distances, standardise, independent, level)
+    hints: dict[str, Any] = {"columns": columns, "ignore": ignore, "categorical": categorical}
+    hints |= {"missing": missing, "decimal": decimal, "dates": dates}
+    hints = {name: value for name, value in hints.items() if value is not None and len(value)}
+    if isinstance(groups, str):
+        hints["group"], groups = groups, None
+    if not (is_frame(x) or is_frame(y)):
+        if hints:
+            raise TypeError(f"{min(hints)} goes with data frames, and x and y are arrays")
+        return procedure.compare(of_arrays(x, y), groups, _as_argument)
+    with optional_parts("mrd.compare on data frames"):
+        from mrd.comparison import frames
+        from mrd.tables.table import TableOptions
+    with options_spelt(_as_argument):
+        samples, told = frames.matched(frames.as_tables(x, y, TableOptions(**hints)))
+        return procedure.compare(samples, told if groups is None else groups, _as_argument)

@@ -50,7 +50,7 @@ def is_frame(sample: object) -> bool:
 def of_columns(sizes: Sequence[int], columns: Sequence[Column]) -> Samples:
     values = np.array([column.values for column in columns]).T
     # Each column is then a view of the array, so that a large table is held only once.
-    views = [column._replace(values=one) for column, one in zip(columns, values.T, strict=True)]
+    views = [column._replace(values=view) for column, view in zip(columns, values.T, strict=True)]
     return Samples((sizes[0], sizes[1]), values, views)
 
 

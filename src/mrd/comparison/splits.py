@@ -14,8 +14,8 @@ Groups = tuple[Iterable[Hashable], Iterable[Hashable]]
 
 BLOCK_ROWS = 2000  # that share a kernel matrix
 MOST_GROUPS = 200_000  # of one sample
-# Over several blocks, more than this many of the larger sample for each of the smaller would only
-# spread the smaller thin.
+# The larger sample is cut to this many times the smaller one. More of its rows would only leave
+# each block with too few of the smaller sample's.
 MOST_IMBALANCE = 3
 
 

@@ -1,6 +1,8 @@
-"""The statistics of every split. Large values speak for a difference.
+"""The statistics of every split, and one p-value from them. Large values speak for a difference.
 
 Ours are sums over pairs of rows, or over rows, so all splits together take one matrix product.
+Every step treats the observed split like the permuted ones. If the samples are alike, it is then
+as likely as any to come first, which makes the p-value valid at every size.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -12,6 +14,7 @@ import torch
 from scipy.linalg import cholesky
 from scipy.linalg.lapack import dpotri
 from scipy.sparse import csr_array
+from scipy.special import expit
 from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.neighbors import kneighbors_graph
 from sklearn.utils import gen_batches, gen_even_slices
@@ -24,6 +27,7 @@ MOST_BLOCKS = 20
 FREQUENCIES, NEIGHBOURS = 256, 5
 PROBES = 300  # rows whose neighbours are looked up
 COLUMN_LIMIT = 4  # spreads from the median
+ROUNDING = 1e-9
 
 
 class Statistic(NamedTuple):
@@ -126,13 +130,13 @@ def _of_block(
 ) -> list[np.ndarray]:
     squares = euclidean_distances(points[splits.rows[part]], squared=True)
     in_x, groups = splits.in_x(part).astype(float), splits.groups[part]
-    # A narrow kernel would see nothing but a few stray copies, so a row is not paired with those.
+    # A few duplicated rows would dominate a narrow kernel's sum, so such pairs are left out.
     is_twin = squares < 1e-10 * bandwidth**2
     is_stray = np.isin(is_twin.sum(1), (2, 3))
     is_twin &= is_stray & is_stray[:, None] & (is_stray.mean() < 0.5)
     apart = ((groups[:, None] != groups) & ~is_twin).astype(float)
     pairs = np.maximum(_sums_by_side(apart, in_x), 1)
-    found = []
+    by_kind = []
     for kind in kinds:
         matrix = gaussian(squares, kind.width * bandwidth)
         if kind.penalty is not None:
@@ -143,12 +147,12 @@ def _of_block(
             matrix = matrix / matrix.mean() - wider / wider.mean() / 2
         matrix *= apart
         size = abs(matrix).max()
-        # Centred, so that a kind of pair that a split lacks counts as typical.
+        # After centring, a split with no pairs within one sample gets the average for that term.
         matrix -= apart * (matrix.sum() / max(apart.sum(), 1))
         within_x, within_y, across = _sums_by_side(matrix, in_x) / pairs
         values = within_x + within_y - 2 * across
-        found.append(values * (abs(values) > 1e-10 * size))  # anything less is rounding
-    return found
+        by_kind.append(values * (abs(values) > 1e-10 * size))  # anything less is rounding
+    return by_kind
 
 
 def _of_neighbours(points: np.ndarray, splits: Splits) -> np.ndarray:
@@ -173,7 +177,7 @@ def _sums_by_side(matrix: np.ndarray, in_x: np.ndarray) -> np.ndarray:
 
 
 def _largest_column(points: np.ndarray, splits: Splits) -> np.ndarray:
-    """The linear kernel's. Among many columns, a shift in one hardly moves a distance."""
+    """The largest shift in any column's mean, which a distance over many columns would miss."""
     gaps, variances = _mean_gaps(
         lambda rows: rows.clip(-COLUMN_LIMIT, COLUMN_LIMIT), points, splits
     )
@@ -206,8 +210,8 @@ def _mean_gaps(
 def of_categories(codes: np.ndarray, splits: Splits) -> Statistic:
     """The largest of the columns' χ², each in its own deviations. Every value has a part in it."""
     rows = len(splits.rows)
-    places = [np.unique(one[splits.rows], return_inverse=True)[1] for one in codes.T]
-    flags = [csr_array((np.ones(rows), (one, np.arange(rows)))) for one in places]
+    places = [np.unique(column[splits.rows], return_inverse=True)[1] for column in codes.T]
+    flags = [csr_array((np.ones(rows), (column, np.arange(rows)))) for column in places]
     values = np.empty((len(flags), len(splits.moved)))
     for some in gen_batches(len(splits.moved), max(1, 10**7 // rows)):
         in_x = splits._replace(moved=splits.moved[some]).in_x(slice(None)).T.astype(float, "C")
@@ -235,3 +239,30 @@ def of_distance(distance: OwnDistance, name: str, points: np.ndarray, splits: Sp
         if not np.isfinite(values).all():
             raise ValueError(f"the distance {name} gave NaN or infinity")
     return Statistic(name, 1, values)
+
+
+def adjusted_p_values(statistics: Sequence[Statistic]) -> list[float]:
+    """For each, the share of splits in which any statistic is as rare as it is in the observed one.
+
+    The least of them is the test's p-value (Westfall and Young's min-p).
+    """
+    rarities = np.array([_places(statistic.values) / statistic.share for statistic in statistics])
+    rarest = rarities.min(0)
+    return [float(np.mean(rarest <= observed * (1 + ROUNDING))) for observed in rarities[:, 0]]
+
+
+def _places(values: np.ndarray) -> np.ndarray:
+    """How many other splits reach each one's value, plus a fraction that falls with its z-score.
+
+    The fraction orders splits that come first in different statistics.
+    """
+    order = np.argsort(values)
+    rising = values[order] / (abs(values).max() or 1)
+    starts = np.diff(rising, prepend=-np.inf) > ROUNDING  # equal splits may differ by rounding
+    first_equal = np.maximum.accumulate(np.where(starts, np.arange(len(values)), 0))
+    level = rising[first_equal]
+    places = np.empty(len(values))
+    places[order] = (
+        len(values) - 1 - first_equal + expit((level.mean() - level) / (level.std() or 1))
+    )
+    return places

@@ -32,13 +32,13 @@ def _read(path: Path) -> Corpus:
     expected = "a zip of articles named <topic>/<number>.txt"
     try:
         with zipfile.ZipFile(path) as archive:
-            found = [
+            articles = [
                 match for name in sorted(archive.namelist()) if (match := _ARTICLE.fullmatch(name))
             ]
             # The archives mix UTF-8 with Latin-1, but only in characters that are part of no token.
-            texts = tuple(abstract(archive.read(match[0]).decode("latin-1")) for match in found)
+            texts = tuple(abstract(archive.read(match[0]).decode("latin-1")) for match in articles)
     except (zipfile.BadZipFile, zlib.error) as error:
         raise unreadable(path, expected, error) from error
-    if not found:
+    if not articles:
         raise unreadable(path, expected, "it has none")
-    return Corpus(texts, tuple(match[1] for match in found), path)
+    return Corpus(texts, tuple(match[1] for match in articles), path)

@@ -24,7 +24,7 @@ LAYOUT = SOURCES["celeba_faces"].layout
 @revised(1)
 def faces(data: Path, cache: Path) -> ImageSet:
     source, partition = (SOURCES[f"celeba_{name}"].fetch(data) for name in ("faces", "partition"))
-    found = {picture.name.name: picture for picture in _pictures(source)}
+    by_name = {picture.name.name: picture for picture in _pictures(source)}
     lines = partition.read_text(encoding="utf-8-sig", errors="replace").splitlines()
     key = files.checksum(source) + files.checksum(partition)
     splits = []
@@ -32,9 +32,9 @@ def faces(data: Path, cache: Path) -> ImageSet:
         names = [fields[0] for fields in map(str.split, lines) if fields[1:] == [split]]
         if len(names) < 2:
             raise UserError(f"{partition} has under two images in part {split}.\n{LAYOUT}")
-        if missing := [name for name in names if name not in found]:
+        if missing := [name for name in names if name not in by_name]:
             raise UserError(f"{source} lacks {len(missing)} images, such as {missing[0]}.")
-        splits.append(decoded([found[name] for name in names], SIZE + MARGIN, cache, key + split))
+        splits.append(decoded([by_name[name] for name in names], SIZE + MARGIN, cache, key + split))
     listed = sum(bool(line.strip()) for line in lines)
     sample = f"CelebA from a sample of {listed:,} of its {ALL_IMAGES:,} images"
     materials = (sample,) if listed < ALL_IMAGES else ()

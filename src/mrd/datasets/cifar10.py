@@ -57,17 +57,19 @@ def _batch(name: Path, content: bytes) -> Tensor:
 def _longest_string(pickled: bytes) -> bytes | bytearray:
     """A Python batch's pixels. The pickle is only scanned, so nothing in it can run."""
     arguments = (argument for _, argument, _ in pickletools.genops(pickled))
-    longest = max((one for one in arguments if isinstance(one, str | bytes | bytearray)), key=len)
+    longest = max(
+        (value for value in arguments if isinstance(value, str | bytes | bytearray)), key=len
+    )
     return longest.encode("latin-1") if isinstance(longest, str) else longest
 
 
 def _jpeg_copy(path: Path, cache: Path) -> ImageSet:
     layout = "a tar archive of {train,test}/<class>/<image>."
-    found = [Picture(*member) for member in archive_members(path, pictures.is_picture, layout)]
-    found.sort(key=Picture.checksum)  # the archive goes by class, and scores take the first images
+    images = [Picture(*member) for member in archive_members(path, pictures.is_picture, layout)]
+    images.sort(key=Picture.checksum)  # the archive goes by class, and scores take the first images
     splits = []
     for split in ("train", "test"):
-        if not (chosen := [picture for picture in found if split in picture.name.parts]):
+        if not (chosen := [picture for picture in images if split in picture.name.parts]):
             raise UserError(f"{path} has no {split} images. Replace it with {layout}")
         splits.append(decoded(chosen, 32, cache, f"{files.checksum(path)} {split} mixed"))
     return ImageSet(splits[0], splits[1], (path,), ("CIFAR-10 from a lossy JPEG copy",))

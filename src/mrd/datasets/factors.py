@@ -77,9 +77,9 @@ def stream_rows(
         try:
             with zipfile.ZipFile(path) as archive, archive.open(f"{key}.npy") as stored:
                 npy.read_magic(stored)
-                found, by_column, dtype = npy.read_array_header_1_0(stored)
-                if (found, by_column, dtype) != (shape, False, np.uint8):
-                    raise ValueError(f"{key} is {dtype} of shape {found}")
+                stored_shape, by_column, dtype = npy.read_array_header_1_0(stored)
+                if (stored_shape, by_column, dtype) != (shape, False, np.uint8):
+                    raise ValueError(f"{key} is {dtype} of shape {stored_shape}")
                 for start in trange(0, rows[-1] + 1, BLOCK_ROWS, disable=None, leave=False):
                     block = np.frombuffer(stored.read(BLOCK_ROWS * row_bytes), np.uint8)
                     first, last = rows.searchsorted([start, start + BLOCK_ROWS])

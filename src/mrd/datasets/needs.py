@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from mrd._core.paths import expanded
+from mrd._core.options import expanded
 from mrd.datasets.sources import SOURCES
 from mrd.store import identity
 from mrd.store.identity import Settings
@@ -35,6 +35,16 @@ _OF_COLLECTION = {
     "objects": ["office31"],
     "styles": ["pacs"],
 } | {name: [name] for name in ("adult", "taxis", "musk1", "elephant")}
+# For each kind: the generated data set's name, and its readers by the setting that they replace.
+STAND_INS = {
+    "documents or point sets": (
+        "planted",
+        {"dataset": "mrd.datasets.planted.corpus", "vectors": "mrd.datasets.planted.vectors"},
+    ),
+    "images to imitate": ("discs", {"dataset": "mrd.datasets.generated_images.discs"}),
+    "images with known factors": ("squares", {"dataset": "mrd.datasets.dsprites.squares"}),
+    "two domains of images": ("patches", {"dataset": "mrd.datasets.generated_images.patches"}),
+}
 
 
 class Need(NamedTuple):
@@ -95,7 +105,7 @@ def _of_part(part: Settings, data: Path) -> Iterator[Need]:
 
 def _backbone(name: str) -> Need:
     def fetch() -> object:
-        from mrd.networks.backbones import Backbone
+        from mrd.training.backbones import Backbone
 
         return Backbone(name).sources()
 

@@ -36,8 +36,8 @@ SIZES = (20, 30, 45, 65, 90, 120)
 
 
 def collection(data: Path, name: Name, draw: CountOrZero) -> PointSets:
-    found, source = _DRAWS[name](data, np.random.default_rng([draw, *name.encode()]))
-    sets, labels = zip(*found, strict=True)
+    labelled, source = _DRAWS[name](data, np.random.default_rng([draw, *name.encode()]))
+    sets, labels = zip(*labelled, strict=True)
     rows = [{"set": index, "label": label} for index, label in enumerate(labels)]
     return PointSets(sets, [*map(str, labels)], source, rows, range(len(sets)))
 

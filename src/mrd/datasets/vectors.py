@@ -63,7 +63,7 @@ def glove(data: Path, model: str) -> Vectors:
 def sentence(
     data: Path, model: str, prompt: str | None = None, revision: str | None = None
 ) -> SentenceModel:
-    prompt, revision = (None if one is None else str(one) for one in (prompt, revision))
+    prompt, revision = (None if text is None else str(text) for text in (prompt, revision))
     return SentenceModel(str(model), as_folder(str(model)), prompt, revision)
 
 

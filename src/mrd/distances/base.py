@@ -3,17 +3,25 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 import torch
 from torch import Tensor
 
-from mrd._core import ragged
+from mrd._core.autograd import can_read, despite_autocast, lifted, uncompiled
 from mrd._core.errors import UserError
-from mrd._core.inputs import Masses, PointSet, as_weighted_pair
-from mrd._core.transforms import can_read, despite_autocast, lifted, uncompiled
-from mrd.kernels import Linear, has_rule, is_self_contained, warn_if_saturated
+from mrd._core.inputs import (
+    Masses,
+    PointSet,
+    Sets,
+    as_weighted_pair,
+    is_nested,
+    ragged_pairs,
+)
+from mrd._core.options import check_fields
+from mrd.kernels import Linear, check_kernel, has_rule, is_self_contained, warn_if_saturated
 
+Precision = Literal["float64", "float32"]
 PRECISIONS = {"float64": torch.float64, "float32": torch.float32}
 WIDEST_SCALE = 1e140
 # One way to compute a distance, which gives None for sets that it does not take.
@@ -34,7 +42,13 @@ class Distance(ABC):
     # Whether its solver squares the kernel's entries, which narrows the scales that it can take.
     _squares_its_kernel = False
 
-    def __call__(self, x: ragged.Sets, y: ragged.Sets) -> Tensor:
+    def __post_init__(self) -> None:
+        if not torch.compiler.is_compiling():
+            check_fields(self)
+        if self._is_ours:
+            check_kernel(getattr(self, "kernel", Linear()))
+
+    def __call__(self, x: Sets, y: Sets) -> Tensor:
         """The distance from x, (..., n, dim), to y, (..., m, dim), as a tensor of shape (...).
 
         Rows are points and batch dimensions broadcast. Either side may be a `WeightedSet`, and a
@@ -43,7 +57,7 @@ class Distance(ABC):
         """
         # torch.compile cannot follow a branch on values, and a nested tensor's sizes are values.
         has_solver = isinstance(self, Solved) and not self.closed_form
-        if has_solver or ragged.is_nested(x) or ragged.is_nested(y):
+        if has_solver or is_nested(x) or is_nested(y):
             return _uncompiled_call(self, x, y)
         return self._call(x, y)
 
@@ -112,7 +126,7 @@ class Distance(ABC):
         return self
 
     def _call(self, x: Any, y: Any) -> Tensor:
-        if (pairs := ragged.pairs(x, y)) is None:
+        if (pairs := ragged_pairs(x, y)) is None:
             return self._between(x, y)
         values = []
         for index, pair in enumerate(pairs):

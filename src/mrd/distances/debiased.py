@@ -6,15 +6,16 @@ from functools import partial
 import torch
 from torch import Tensor
 
-from mrd._core.derivatives import root
+from mrd._core.autograd import root
 from mrd._core.inputs import Masses
-from mrd._core.options import check_choice, check_flag, check_positive
+from mrd._core.options import Positive
 from mrd.distances import in_blocks
-from mrd.distances.base import PRECISIONS, Route, Routed
-from mrd.kernels import Gaussian, Kernel, check_kernel, is_gaussian
-from mrd.solvers.gaussian.by_hand import by_hand
-from mrd.solvers.regression import debiased, ridge_pair
-from mrd.solvers.regression.ridge import bears_float32
+from mrd.distances.base import PRECISIONS, Precision, Route, Routed
+from mrd.kernels import Gaussian, Kernel, is_gaussian
+from mrd.solvers import debiased
+from mrd.solvers.cpu import ridge_pair
+from mrd.solvers.cpu.gaussian import by_hand
+from mrd.solvers.ridge import bears_float32
 
 # D is a difference of terms as large as k(a, a). Below this many roundings of that, it is 0.
 RESOLUTION = {torch.float64: 256, torch.float32: 4}
@@ -48,20 +49,13 @@ class DebiasedMRD(Routed):
     """
 
     kernel: Kernel = Gaussian()
-    penalty: float = 0.01
+    penalty: Positive = 0.01
     _: KW_ONLY
     unbiased: bool = True
     squared: bool = True
-    precision: str = "float64"
+    precision: Precision = "float64"
 
     closed_form = True
-
-    def __post_init__(self) -> None:
-        check_kernel(self.kernel)
-        check_positive(self.penalty, "penalty")
-        check_flag(self.unbiased, "unbiased")
-        check_flag(self.squared, "squared")
-        check_choice(self.precision, "precision", PRECISIONS)
 
     @property
     def _working_type(self) -> torch.dtype:

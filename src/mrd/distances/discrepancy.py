@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor
 
-from mrd._core import geometry, sums
-from mrd._core.derivatives import root
+from mrd._core import geometry
+from mrd._core.autograd import root
 from mrd._core.inputs import Masses
 
 # The square is a difference of larger terms. Below this many roundings of those, it is 0.
@@ -12,7 +12,7 @@ RESOLUTION = {torch.float64: 128, torch.float32: 2}
 
 
 def between(
-    entries: sums.Entries,
+    entries: geometry.Entries,
     x: Tensor,
     y: Tensor,
     masses: Masses | None,
@@ -26,7 +26,7 @@ def between(
     a, b = geometry.or_even(masses, x, y)
 
     def within(side: int, points: Tensor, weights: Tensor) -> Tensor:
-        total = sums.total(entries, points, points, masses and (weights, weights))
+        total = geometry.sum_over_pairs(entries, points, points, masses and (weights, weights))
         if diagonals is None:
             return total / weights.sum(1).square()
         pairs = geometry.with_pairs("xy"[side], weights, geometry.distinct_pairs(weights)[:, None])
@@ -34,7 +34,7 @@ def between(
         return (total - geometry.self_pairs(weights).sum(1) * diagonal) / pairs[:, 0]
 
     both = within(0, x, a) + within(1, y, b)
-    square = both - 2 * sums.total(entries, x, y, masses) / (a.sum(1) * b.sum(1))
+    square = both - 2 * geometry.sum_over_pairs(entries, x, y, masses) / (a.sum(1) * b.sum(1))
     if squared:
         # Not clamped: at equal sets, the second derivative would then be lost to rounding.
         return square if diagonals else square - square.detach().clamp_max(0)

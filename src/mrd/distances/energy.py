@@ -6,7 +6,6 @@ from torch import Tensor
 
 from mrd._core.geometry import euclidean
 from mrd._core.inputs import Masses
-from mrd._core.options import check_flag
 from mrd.distances import discrepancy
 from mrd.distances.base import Route, Routed
 
@@ -31,10 +30,6 @@ class Energy(Routed):
     squared: bool = False
 
     closed_form = True
-
-    def __post_init__(self) -> None:
-        check_flag(self.unbiased, "unbiased")
-        check_flag(self.squared, "squared")
 
     def _routes(self) -> tuple[Route, ...]:
         return (self._by_formula,)

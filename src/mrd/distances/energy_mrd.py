@@ -8,22 +8,21 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from mrd._core.autograd import can_read, wants_gradient, with_gradients
 from mrd._core.bandwidths import MOST_SWAY, NEGLIGIBLE
-from mrd._core.derivatives import wants_gradient, with_gradients
 from mrd._core.inputs import Masses, PointSet, floating_type
-from mrd._core.options import check_count, check_flag, check_positive
-from mrd._core.transforms import can_read
+from mrd._core.options import Positive, PositiveOrZero, check_count
 from mrd.distances import in_blocks
 from mrd.distances.base import Route, Routed
-from mrd.solvers import lapack
-from mrd.solvers.energy import compiled, formula
-from mrd.solvers.regression.debiased import matched_penalty
+from mrd.solvers import energy_formula
+from mrd.solvers.cpu import energy_compiled, lapack
+from mrd.solvers.debiased import matched_penalty
 
 MOST_ENTRIES = 2**24  # in the blocks that the formula takes at once
 # The compiled code gets these as arguments, since its cache would not see them change.
 CONSTANTS = (
-    *(formula.ENERGY_WEIGHT, formula.COMPACT, formula.MOST_STRETCH),
-    *(formula.ENOUGH, formula.ISOLATED, NEGLIGIBLE, MOST_SWAY),
+    *(energy_formula.ENERGY_WEIGHT, energy_formula.COMPACT, energy_formula.MOST_STRETCH),
+    *(energy_formula.ENOUGH, energy_formula.ISOLATED, NEGLIGIBLE, MOST_SWAY),
 )
 
 
@@ -52,19 +51,17 @@ class EnergyMRD(Routed):
     [0.0, 0.1, 4.5]
     """
 
-    penalty: float = 0.01
+    penalty: Positive = 0.01
     _: KW_ONLY
-    pull: float = 0.1
+    pull: PositiveOrZero = 0.1
     block: int = 128
     logarithmic: bool = False
 
     closed_form, symmetric, _widest_scale = True, False, math.inf
 
     def __post_init__(self) -> None:
-        check_positive(self.penalty, "penalty")
-        check_positive(self.pull, "pull", or_zero=True)
+        super().__post_init__()
         check_count(self.block, "block", least=8)
-        check_flag(self.logarithmic, "logarithmic")
 
     def _type_for(self, x: PointSet, y: PointSet) -> torch.dtype:
         is_double = torch.float64 in (floating_type(x, "x"), floating_type(y, "y"))
@@ -93,10 +90,12 @@ class EnergyMRD(Routed):
         differentiate, threads = wants_gradient(x, y), torch.get_num_threads()
         try:
             with lapack.threads(1):
-                found = compiled.over_blocks(points, blocks, threads, size, settings, differentiate)
-        except np.linalg.LinAlgError:  # Rows that are both wild and repeated need more digits.
+                outputs = energy_compiled.over_blocks(
+                    points, blocks, threads, size, settings, differentiate
+                )
+        except np.linalg.LinAlgError:  # Repeated outliers make the system singular in float32.
             return self._by_formula(x.double(), y.double())
-        values, gradients = map(torch.from_numpy, found)
+        values, gradients = map(torch.from_numpy, outputs)
         if not differentiate:
             return values
         in_both = gradients[:, :n], gradients[:, n:]
@@ -112,13 +111,13 @@ class EnergyMRD(Routed):
         return torch.cat(values).view(len(x), -1).mean(1)
 
     def _whole(self, x: Tensor, y: Tensor, masses: Masses | None = None) -> Tensor:
-        return formula.between(x, y, masses, self.penalty, self.pull, self.logarithmic)
+        return energy_formula.between(x, y, masses, self.penalty, self.pull, self.logarithmic)
 
 
 def _dealt(block: int, n: int, m: int, device: torch.device) -> list[Tensor]:
     """Each set's rows, as (blocks, points). A set that runs out of rows starts again."""
     count, dealt = math.ceil(max(n, m) / block), []
-    # An output's points are told from strays by their company, so its blocks are never thinned.
+    # In a sparse block every point would look like an outlier, so the output's blocks are filled.
     for total, least in (n, math.ceil(m / count)), (m, block // 4):
         size = max(math.ceil(total / count), min(total, least))
         # Steps of the golden ratio spread sorted or periodic rows evenly over the blocks.
@@ -133,6 +132,7 @@ def _layout(penalty: float, block: int, n: int, m: int) -> tuple[np.ndarray, int
     x_rows, y_rows = _dealt(block, n, m, torch.device("cpu"))
     sizes = x_rows.shape[1], y_rows.shape[1]
     penalties = [
-        size * matched_penalty(penalty, size, min(sizes), formula.TYPICAL_COST) for size in sizes
+        size * matched_penalty(penalty, size, min(sizes), energy_formula.TYPICAL_COST)
+        for size in sizes
     ]
     return torch.cat([x_rows, y_rows + n], 1).numpy(), sizes[0], penalties

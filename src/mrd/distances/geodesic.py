@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
-from mrd._core.derivatives import root
+from mrd._core.autograd import root
 from mrd._core.inputs import Masses
-from mrd._core.options import check_share
+from mrd._core.options import Share
 from mrd.distances.subspace import RANK_TOLERANCE, OfSubspaces, over_angles
 
 
@@ -17,10 +17,7 @@ class Geodesic(OfSubspaces):
     It is 0 if one subspace contains the other. `principal_angles` describes `rank_tolerance`.
     """
 
-    rank_tolerance: float = RANK_TOLERANCE
-
-    def __post_init__(self) -> None:
-        check_share(self.rank_tolerance, "rank_tolerance")
+    rank_tolerance: Share = RANK_TOLERANCE
 
     def _solve(self, x: Tensor, y: Tensor, masses: Masses | None) -> Tensor:
         squares = over_angles(

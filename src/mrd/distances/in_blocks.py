@@ -12,9 +12,8 @@ import torch
 from torch import Tensor
 from torch.utils.checkpoint import checkpoint
 
-from mrd._core.derivatives import Formula, by_shortcut
+from mrd._core.autograd import Formula, by_shortcut, is_eager, lifted, uncompiled
 from mrd._core.inputs import Masses
-from mrd._core.transforms import is_eager, lifted, uncompiled
 from mrd.distances.base import Distance
 from mrd.kernels import Linear, is_learnt
 
@@ -65,7 +64,10 @@ def _blocks(points: Tensor, weights: Tensor | None) -> list[tuple[Tensor, ...]]:
     count = math.ceil(len(light) / (MOST_POINTS - len(heavy)))
     weights = weights.where(~is_heavy, weights / count)
     dealt = light[_shuffled(points[light])].tensor_split(count)
-    return [(points[rows], weights[rows]) for rows in (torch.cat([heavy, one]) for one in dealt)]
+    return [
+        (points[rows], weights[rows])
+        for rows in (torch.cat([heavy, light_rows]) for light_rows in dealt)
+    ]
 
 
 def _shuffled(points: Tensor) -> Tensor:

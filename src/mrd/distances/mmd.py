@@ -5,13 +5,12 @@ from dataclasses import KW_ONLY, dataclass
 import torch
 from torch import Tensor
 
-from mrd._core.derivatives import root
+from mrd._core.autograd import root
 from mrd._core.geometry import centred
 from mrd._core.inputs import Masses
-from mrd._core.options import check_choice, check_flag
 from mrd.distances import discrepancy
-from mrd.distances.base import PRECISIONS, Route, Routed
-from mrd.kernels import Gaussian, Kernel, Linear, check_kernel
+from mrd.distances.base import PRECISIONS, Precision, Route, Routed
+from mrd.kernels import Gaussian, Kernel, Linear
 
 
 @dataclass(frozen=True)
@@ -34,15 +33,9 @@ class MMD(Routed):
     _: KW_ONLY
     unbiased: bool = False
     squared: bool = False
-    precision: str = "float64"
+    precision: Precision = "float64"
 
     closed_form = True
-
-    def __post_init__(self) -> None:
-        check_kernel(self.kernel)
-        check_flag(self.unbiased, "unbiased")
-        check_flag(self.squared, "squared")
-        check_choice(self.precision, "precision", PRECISIONS)
 
     @property
     def _working_type(self) -> torch.dtype:

@@ -4,16 +4,18 @@ import math
 import warnings
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
+from typing import Literal
 
 from torch import Tensor
 
 from mrd._core.inputs import Masses
-from mrd._core.options import check_choice, check_count, check_share
+from mrd._core.options import Count, Share
 from mrd.distances.base import Route, SlowSolveWarning
 from mrd.distances.mutual import MutualRegression
-from mrd.solvers.regression import interior_point, search, search_pair
-from mrd.solvers.regression.mutual import MutualFit
-from mrd.solvers.regression.problem import Fit, Regression
+from mrd.solvers import interior_point, search
+from mrd.solvers.cpu import search_pair
+from mrd.solvers.mutual import MutualFit
+from mrd.solvers.problem import Fit, Regression
 
 # Pairs times the cube of their rank. This much takes the exact solver half a minute or more.
 SLOW_WORK = 5e8
@@ -40,16 +42,10 @@ class MRD(MutualRegression):
     2.0
     """
 
-    solver: str = "exact"
+    solver: Literal["exact", "search"] = "exact"
     _: KW_ONLY
-    tolerance: float = 1e-6
-    max_iterations: int = 60
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_choice(self.solver, "solver", ("exact", "search"))
-        check_share(self.tolerance, "tolerance")
-        check_count(self.max_iterations, "max_iterations")
+    tolerance: Share = 1e-6
+    max_iterations: Count = 60
 
     def _routes(self) -> tuple[Route, ...]:
         return (self._by_hand, self._by_solver) if self.solver == "search" else (self._by_solver,)
@@ -71,13 +67,13 @@ class MRD(MutualRegression):
 
     def _fit(self, problem: Regression) -> Fit:
         if self.solver == "search":
-            return search.solve(problem)
+            return search.in_spectral_ball(problem)
         return interior_point.solve(problem, self.tolerance, self.max_iterations)
 
     def _converged(self, result: MutualFit) -> Tensor:
         converged = super()._converged(result)
         if self.solver == "search":
             return converged
-        # A direction that stalls near 0 does no harm if the other one carries the value.
+        # One regression may stall near 0 while the sum of both still meets the tolerance.
         closed = (1 - self.tolerance) ** 2 * result.square - result.resolution
         return converged | (result.lower_square() >= closed)

@@ -3,35 +3,70 @@
 import math
 import warnings
 from abc import abstractmethod
-from dataclasses import KW_ONLY, dataclass
-from typing import NamedTuple
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Literal, NamedTuple
 
 import torch
 from torch import Tensor
 
-from mrd._core.derivatives import root, wants_gradient
+from mrd._core.autograd import can_read, is_eager, lifted, root, wants_gradient
 from mrd._core.geometry import or_even, with_root_weights
 from mrd._core.inputs import Masses, PointSet
-from mrd._core.options import check_choice, check_positive, check_share
-from mrd._core.transforms import can_read, is_eager, lifted
+from mrd._core.options import Share, check_positive
 from mrd.distances.base import ConvergenceWarning, Solved, as_masses, fields
-from mrd.distances.solution import Solution
 from mrd.kernels import (
     Gaussian,
     Kernel,
     Linear,
     WithWeights,
-    check_kernel,
     is_gaussian,
     is_self_contained,
 )
-from mrd.solvers.gaussian.by_hand import KernelFormula, Solver, by_hand
-from mrd.solvers.regression import low_rank, mutual
-from mrd.solvers.regression.problem import Fit, Regression
+from mrd.solvers import low_rank, mutual
+from mrd.solvers.cpu.gaussian import KernelFormula, Solver, by_hand
+from mrd.solvers.problem import Fit, Regression
 
 # Limits on the points of both sets together.
 FEWEST_POINTS_FOR_LOW_RANK, MOST_POINTS_FOR_FULL_RANK = 512, 12_000
 MOST_FACTOR_ENTRIES = 80_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """The outcome of a mutual regression. Each tensor has the inputs' batch shape.
+
+    Attributes:
+        value: the distance, differentiable.
+        lower_bound: proven, up to rounding, to be at most the optimum. For both of MRD's solvers
+            that optimum is the exact MRD. The simplified MRD has a closed form, so there it is
+            the value.
+        converged: whether the solver met its tolerance.
+        kernel_error: 0 unless a low-rank factor stood in for the kernel matrix. For MRD and the
+            tightened MRD, the returned coefficients attain, under the true kernel, a squared
+            value between value² and value² + kernel_error.
+    """
+
+    value: Tensor
+    lower_bound: Tensor
+    converged: Tensor
+    kernel_error: Tensor
+    # Built on request, because n × m entries may not fit where the solve itself did.
+    _x_from_y: Callable[[], Tensor] = field(repr=False)
+    _y_from_x: Callable[[], Tensor] = field(repr=False)
+
+    @property
+    def x_from_y(self) -> Tensor:
+        """(..., n, m), with x ≈ x_from_y @ y in feature space: the paper's S₁₂, transposed.
+
+        Under weights, it relates the rows that are multiplied by the weights' roots.
+        """
+        return self._x_from_y()
+
+    @property
+    def y_from_x(self) -> Tensor:
+        """(..., m, n), with y ≈ y_from_x @ x in feature space: the paper's S₂₁, transposed."""
+        return self._y_from_x()
 
 
 class PlainPair(NamedTuple):
@@ -80,16 +115,14 @@ class MutualRegression(Solved):
     kernel: Kernel = Gaussian()
     _: KW_ONLY
     weights: tuple[float, float] = (0.5, 0.5)
-    reduction: str = "mean"
-    rank_tolerance: float = 1e-12
+    reduction: Literal["mean", "sum", "per_point"] = "mean"
+    rank_tolerance: Share = 1e-12
 
     revision = 1
     _squares_its_kernel = True
 
     def __post_init__(self) -> None:
-        check_kernel(self.kernel)
-        check_choice(self.reduction, "reduction", ("mean", "sum", "per_point"))
-        check_share(self.rank_tolerance, "rank_tolerance")
+        super().__post_init__()
         try:
             first, second = self.weights
         except (TypeError, ValueError):
@@ -134,10 +167,10 @@ class MutualRegression(Solved):
         """What the reduction multiplies each point's features by, as (batch, n + m, 1)."""
         if self.reduction != "mean":
             return None
-        totals = (one.sum(1, keepdim=True).expand_as(one) for one in or_even(masses, x, y))
+        totals = (side.sum(1, keepdim=True).expand_as(side) for side in or_even(masses, x, y))
         return torch.cat([*totals], 1).rsqrt()[..., None]
 
-    def _plain(self, x: Tensor, y: Tensor, masses: Masses | None) -> PlainPair:
+    def _without_weights(self, x: Tensor, y: Tensor, masses: Masses | None) -> PlainPair:
         scales = self._scales(x, y, masses)
         if masses is not None and type(self.kernel) is not Linear:
             return PlainPair(WithWeights(self.kernel), *WithWeights.attach(x, y, masses), scales)
@@ -150,14 +183,14 @@ class MutualRegression(Solved):
         # A transform must see what the kernel does with any tensors of its own.
         return lifted(
             lambda gram, *weights: fields(self._on_gram(gram, x.shape[1], *weights))[wanted],
-            self._plain(x, y, masses).gram(),
+            self._without_weights(x, y, masses).gram(),
             *(masses or ()),
         )
 
     def _solve(self, x: Tensor, y: Tensor, masses: Masses | None) -> Solution:
         """On the features, where the kernel is linear or has a factor of low rank."""
         sizes = x.shape[1], y.shape[1]
-        weights, pair = self._direction_weights(*sizes, masses), self._plain(x, y, masses)
+        weights, pair = self._direction_weights(*sizes, masses), self._without_weights(x, y, masses)
         features, error = (pair.x, pair.y), x.new_zeros(len(x))
         if type(pair.kernel) is not Linear:
             if not (factor := self._low_rank_features(*pair[:3])):
@@ -185,7 +218,7 @@ class MutualRegression(Solved):
         kernel, count = self.kernel, x.shape[1] + y.shape[1]
         if not is_gaussian(kernel) or not can_read(x, y) or count > MOST_POINTS_FOR_FULL_RANK:
             return None
-        # The solver for one pair is quick, so a factor pays only later, and at half the usual rank.
+        # This solver is quick, so a low-rank factor beats it only on larger sets and at lower rank.
         useful = min(count // 8, low_rank.MOST_SAMPLED_POINTS)
         if count >= 1.5 * FEWEST_POINTS_FOR_LOW_RANK and not low_rank.is_hopeless(
             kernel, x.double(), y.double(), self.rank_tolerance, useful

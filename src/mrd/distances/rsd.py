@@ -5,11 +5,10 @@ from dataclasses import KW_ONLY, dataclass
 import torch
 from torch import Tensor
 
-from mrd._core.derivatives import root
+from mrd._core.autograd import root
 from mrd._core.inputs import Masses
-from mrd._core.options import check_positive, check_share
-from mrd.distances.subspace import RANK_TOLERANCE, Angles, OfSubspaces, over_angles
-from mrd.solvers.svd import TIE
+from mrd._core.options import PositiveOrZero, Share
+from mrd.distances.subspace import RANK_TOLERANCE, TIE, Angles, OfSubspaces, over_angles
 
 
 @dataclass(frozen=True)
@@ -29,13 +28,9 @@ class RSD(OfSubspaces):
         rank_tolerance: see `principal_angles`.
     """
 
-    mismatch_penalty: float = 0.0
+    mismatch_penalty: PositiveOrZero = 0.0
     _: KW_ONLY
-    rank_tolerance: float = RANK_TOLERANCE
-
-    def __post_init__(self) -> None:
-        check_positive(self.mismatch_penalty, "mismatch_penalty", or_zero=True)
-        check_share(self.rank_tolerance, "rank_tolerance")
+    rank_tolerance: Share = RANK_TOLERANCE
 
     def _solve(self, x: Tensor, y: Tensor, masses: Masses | None) -> Tensor:
         return over_angles(self._from_angles, x, y, self.rank_tolerance, masses)
@@ -49,8 +44,14 @@ def _mismatch(angles: Angles) -> Tensor:
     rows = max(angles.x_weights.shape[1], angles.y_weights.shape[1])
     x_weights, y_weights = (
         # PyTorch 2.5 cannot pad the empty weights of a set of rank 0.
-        torch.cat([one.abs(), one.new_zeros(len(one), rows - one.shape[1], one.shape[2])], 1)
-        for one in (angles.x_weights, angles.y_weights)
+        torch.cat(
+            [
+                weights.abs(),
+                weights.new_zeros(len(weights), rows - weights.shape[1], weights.shape[2]),
+            ],
+            1,
+        )
+        for weights in (angles.x_weights, angles.y_weights)
     )
     cosines = angles.cosines.detach()
     alone = ((cosines[:, None] - cosines[..., None]).abs() <= TIE).sum(1) == 1

@@ -6,15 +6,15 @@ from functools import partial
 import torch
 from torch import Tensor
 
-from mrd._core.derivatives import by_shortcut, root
+from mrd._core.autograd import by_shortcut, can_read, root
 from mrd._core.inputs import Masses
-from mrd._core.options import check_choice, check_positive
-from mrd._core.transforms import can_read
+from mrd._core.options import PositiveOrZero
 from mrd.distances import mutual
-from mrd.distances.base import PRECISIONS, Route, as_masses
+from mrd.distances.base import PRECISIONS, Precision, Route, as_masses
 from mrd.kernels import Linear, is_learnt
-from mrd.solvers.regression import ridge, ridge_pair
-from mrd.solvers.regression.problem import Fit, Regression
+from mrd.solvers import ridge
+from mrd.solvers.cpu import ridge_pair
+from mrd.solvers.problem import Fit, Regression
 
 
 @dataclass(frozen=True)
@@ -33,16 +33,14 @@ class SimplifiedMRD(mutual.MutualRegression):
             under a Gaussian kernel, if the penalty for each point is above 1e-5 · k(a, a).
     """
 
-    penalty: float = None  # type: ignore[assignment]  # It is a number once this is built.
+    penalty: PositiveOrZero = None  # type: ignore[assignment]  # It is a number once this is built.
     _: KW_ONLY
-    precision: str = "float64"
+    precision: Precision = "float64"
 
     def __post_init__(self) -> None:
-        super().__post_init__()
         if self.penalty is None:
             object.__setattr__(self, "penalty", 0.01 if self.reduction == "mean" else 0.1)
-        check_positive(self.penalty, "penalty", or_zero=True)
-        check_choice(self.precision, "precision", PRECISIONS)
+        super().__post_init__()
 
     @property
     def closed_form(self) -> bool:
@@ -73,7 +71,7 @@ class SimplifiedMRD(mutual.MutualRegression):
     def _by_solver_where_it_can(self, x: Tensor, y: Tensor, masses: Masses | None) -> Tensor | None:
         """The solver bears any penalty and size, but has neither second derivatives nor speed on a
         GPU. So the formula gives those, up to the size that only a factor of low rank can take."""
-        inputs = [one.double() for one in (x, y, *(masses or ()))]
+        inputs = [tensor.double() for tensor in (x, y, *(masses or ()))]
         if can_read(*inputs) and not is_learnt(self.kernel, x, y):
             return by_shortcut(
                 lambda x, y, *weights: self._solve(x, y, as_masses(weights)).value,
@@ -86,7 +84,7 @@ class SimplifiedMRD(mutual.MutualRegression):
 
     def _by_formula(self, x: Tensor, y: Tensor, masses: Masses | None) -> Tensor:
         dtype = x.dtype if self._is_steady(max(x.shape[1], y.shape[1]), masses) else torch.float64
-        return root(self._square(*(one.to(dtype) for one in (x, y, *(masses or ())))))
+        return root(self._square(*(tensor.to(dtype) for tensor in (x, y, *(masses or ())))))
 
     def _is_steady(self, points: int, masses: Masses | None) -> bool:
         """Whether the penalty is known to keep a Gaussian kernel's matrix well conditioned."""
@@ -98,7 +96,7 @@ class SimplifiedMRD(mutual.MutualRegression):
         """With no branch on values, so that PyTorch can differentiate, map and compile it."""
         n, masses = x.shape[1], as_masses(weights)
         first, second = self._direction_weights(n, y.shape[1], masses)
-        pair = self._plain(x, y, masses)
+        pair = self._without_weights(x, y, masses)
         if type(pair.kernel) is Linear:
             x, y = pair.rows(pair.x, pair.y)
             x_residual = ridge.residual_of_features(x, y, self.penalty)

@@ -7,13 +7,13 @@ import torch
 from torch import Tensor
 
 from mrd._core import memory
-from mrd._core.derivatives import root, wants_gradient, with_gradients
+from mrd._core.autograd import root, wants_gradient, with_gradients
 from mrd._core.geometry import euclidean, or_even, shares
 from mrd._core.inputs import Masses
-from mrd._core.options import check_count, check_flag, check_positive
+from mrd._core.options import Count, OneOrMore, Positive
 from mrd.distances.base import ConvergenceWarning
-from mrd.distances.transport import REMEDY, Transport, TransportSolution, check_order, unit
-from mrd.solvers.transport import entropic
+from mrd.distances.transport import REMEDY, Transport, TransportSolution, unit
+from mrd.solvers import entropic
 
 # The range of the largest cost, in units of ε, that the solver can take.
 FLATTEST, SHARPEST = 1e-8, 1e100
@@ -37,21 +37,13 @@ class Sinkhorn(Transport):
         max_iterations: the limit on Newton steps, past which it warns.
     """
 
-    p: float = 1
-    epsilon: float = 0.05
+    p: OneOrMore = 1
+    epsilon: Positive = 0.05
     _: KW_ONLY
     relative: bool = True
     debiased: bool = False
-    tolerance: float = 1e-7
-    max_iterations: int = 200
-
-    def __post_init__(self) -> None:
-        check_order(self.p)
-        check_positive(self.epsilon, "epsilon")
-        check_flag(self.relative, "relative")
-        check_flag(self.debiased, "debiased")
-        check_positive(self.tolerance, "tolerance")
-        check_count(self.max_iterations, "max_iterations")
+    tolerance: Positive = 1e-7
+    max_iterations: Count = 200
 
     def from_ground(self, ground: Tensor, masses: Masses) -> Tensor:
         """The distance without debiasing, given ‖xᵢ − yⱼ‖, of shape (batch, n, m)."""
@@ -66,7 +58,9 @@ class Sinkhorn(Transport):
 
     def _on_ground(self, ground: Tensor, margins: Masses, *within: Tensor) -> TransportSolution:
         length = unit(ground)
-        costs, *own_costs = ((one / length.view(-1, 1, 1)) ** self.p for one in (ground, *within))
+        costs, *own_costs = (
+            (table / length.view(-1, 1, 1)) ** self.p for table in (ground, *within)
+        )
         if self.relative:
             mean = _mean(costs, margins)
             epsilon = self.epsilon * mean.masked_fill(mean == 0, 1.0)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from mrd._core import geometry
-from mrd._core.derivatives import root
+from mrd._core.autograd import root
 from mrd._core.inputs import Masses
 from mrd.distances.base import Distance
 from mrd.distances.energy import Energy

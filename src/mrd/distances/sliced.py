@@ -9,12 +9,12 @@ import ot
 import torch
 from torch import Tensor
 
-from mrd._core.derivatives import by_shortcut, root
+from mrd._core.autograd import by_shortcut, root
 from mrd._core.geometry import centred, shares
 from mrd._core.inputs import Masses
-from mrd._core.options import check_count
+from mrd._core.options import Count, CountOrZero, OneOrMore
 from mrd.distances.base import Solved, as_masses
-from mrd.distances.transport import check_order, unit
+from mrd.distances.transport import unit
 
 
 @dataclass(frozen=True)
@@ -32,18 +32,12 @@ class SlicedWasserstein(Solved):
     3.0
     """
 
-    p: float = 2
-    projections: int = 128
+    p: OneOrMore = 2
+    projections: Count = 128
     _: KW_ONLY
-    seed: int | None = 0
+    seed: CountOrZero | None = 0
 
     _widest_scale = math.inf
-
-    def __post_init__(self) -> None:
-        check_order(self.p)
-        check_count(self.projections, "projections")
-        if self.seed is not None:
-            check_count(self.seed, "seed", least=0)
 
     def _solve(self, x: Tensor, y: Tensor, masses: Masses | None) -> Tensor:
         return by_shortcut(self._sliced, None, x, y, *(masses or ()))
@@ -59,9 +53,9 @@ class SlicedWasserstein(Solved):
         lines = [points @ directions for points in centred(x, y, masses)]
         length = unit(torch.cat(lines, 1).abs())
         # POT takes one problem a column.
-        columns = [(one / length.view(-1, 1, 1)).transpose(0, 1).flatten(1) for one in lines]
+        columns = [(line / length.view(-1, 1, 1)).transpose(0, 1).flatten(1) for line in lines]
         if masses is not None:
-            columns += [one.T.repeat_interleave(self.projections, 1) for one in shares(masses)]
+            columns += [side.T.repeat_interleave(self.projections, 1) for side in shares(masses)]
         powers = ot.wasserstein_1d(*columns, p=self.p).view(len(x), -1)
         # Some processors round one point's projection differently in different rows.
         rounding = torch.finfo(x.dtype).eps * x.shape[2] ** 0.5

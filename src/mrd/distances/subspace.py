@@ -3,20 +3,22 @@
 import copy
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
+from mrd._core.autograd import first_order
 from mrd._core.geometry import with_root_weights
 from mrd._core.inputs import Masses, Points, PointSet, as_pair, floating_type
 from mrd._core.options import check_share
 from mrd.distances.base import Distance, Solved
-from mrd.solvers.regression.problem import EPS
-from mrd.solvers.svd import svd
+from mrd.solvers.problem import EPS
 
 # Above float32's rounding, so that a set has the same rank in either precision.
 RANK_TOLERANCE = 1e-6
+# Singular values closer than this share of the largest count as equal.
+TIE = 1e-10
 
 
 class Angles(NamedTuple):
@@ -119,3 +121,37 @@ def _angles(x_basis: Tensor, y_basis: Tensor, noise: Tensor) -> Angles:
         outside = y_basis - overlap.mT @ x_basis
     sines = svd(outside)[1].flip(1)
     return Angles(sines.where(sines > noise[:, None], 0.0), cosines, x_weights, y_weights.mT)
+
+
+def svd(matrix: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """The thin factors U, s and Vᵀ of a batch of matrices.
+
+    torch's gradient divides by differences of singular values. Where they are tied, the vectors may
+    rotate freely, and a quantity that is well defined does not depend on that rotation. We set its
+    share of the gradient to 0 where torch computes 0/0.
+    """
+    return _SVD.apply(matrix)
+
+
+class _SVD(torch.autograd.Function):
+    @staticmethod
+    def forward(matrix: Tensor) -> tuple[Tensor, ...]:
+        return tuple(torch.linalg.svd(matrix, full_matrices=False))
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: tuple[Tensor], output: tuple[Tensor, ...]) -> None:
+        ctx.save_for_backward(*inputs, *output)
+
+    @staticmethod
+    def backward(ctx: Any, in_left: Tensor, in_values: Tensor, in_right: Tensor) -> Tensor:
+        matrix, left, values, right = ctx.saved_tensors
+        row, column = values[:, None], values[..., None]
+        tie = TIE * values[:, :1, None]
+        coupling = (row**2 - column**2).reciprocal().where((row - column).abs() > tie, 0.0)
+        inverse = column.reciprocal().where(column > tie, 0.0)
+        left_turn, right_turn = left.mT @ in_left, right @ in_right.mT
+        core = coupling * ((left_turn - left_turn.mT) * row + column * (right_turn - right_turn.mT))
+        beyond_left = (in_left - left @ left_turn) * inverse.mT
+        beyond_right = inverse * (in_right - right_turn.mT @ right)
+        within = left @ ((core + in_values.diag_embed()) @ right + beyond_right)
+        return first_order(within + beyond_left @ right, matrix)

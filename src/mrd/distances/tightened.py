@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from mrd.distances.mutual import MutualRegression
-from mrd.solvers.regression import frobenius
-from mrd.solvers.regression.problem import Fit, Regression
+from mrd.solvers import search
+from mrd.solvers.problem import Fit, Regression
 
 
 @dataclass(frozen=True)
@@ -17,4 +17,4 @@ class TightenedMRD(MutualRegression):
     """
 
     def _fit(self, problem: Regression) -> Fit:
-        return frobenius.solve(problem)
+        return search.in_frobenius_ball(problem)

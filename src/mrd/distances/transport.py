@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from torch import Tensor
 
 from mrd._core.inputs import PointSet
-from mrd._core.options import check_positive
 from mrd.distances.base import Solved
 
 REMEDY = "SlicedWasserstein, Energy and MMD need no such matrices."
@@ -32,12 +31,6 @@ class Transport(Solved):
     def solve(self, x: PointSet, y: PointSet) -> TransportSolution:
         """The distance with its transport plan."""
         return TransportSolution(*self._solution(x, y))
-
-
-def check_order(p: float) -> None:
-    check_positive(p, "p")
-    if p < 1:
-        raise ValueError(f"p must be at least 1, not {p!r}")
 
 
 def unit(lengths: Tensor) -> Tensor:

@@ -9,13 +9,13 @@ import torch
 from torch import Tensor
 
 from mrd._core import memory
-from mrd._core.derivatives import wants_gradient, with_gradients
+from mrd._core.autograd import wants_gradient, with_gradients
 from mrd._core.geometry import distance_table, shares
 from mrd._core.inputs import Masses
-from mrd._core.options import check_count
+from mrd._core.options import Count, OneOrMore
 from mrd.distances.base import ConvergenceWarning
-from mrd.distances.transport import REMEDY, Transport, TransportSolution, check_order
-from mrd.solvers.transport import simplex
+from mrd.distances.transport import REMEDY, Transport, TransportSolution
+from mrd.solvers.cpu import simplex
 
 MATRICES_HELD = 6
 
@@ -31,12 +31,8 @@ class Wasserstein(Transport):
     3.0
     """
 
-    p: float = 1
-    max_iterations: int = 100_000_000
-
-    def __post_init__(self) -> None:
-        check_order(self.p)
-        check_count(self.max_iterations, "max_iterations")
+    p: OneOrMore = 1
+    max_iterations: Count = 100_000_000
 
     def from_ground(self, ground: Tensor, masses: Masses | None = None) -> Tensor:
         """The distance given ‖xᵢ − yⱼ‖, of shape (batch, n, m)."""
@@ -59,30 +55,30 @@ class Wasserstein(Transport):
         def on_device(array: np.ndarray) -> Tensor:
             return torch.from_numpy(array).to(x.device)
 
-        value, found = on_device(moved.values), moved.found
+        value, solved = on_device(moved.values), moved.found
         if wants_gradient(x, y, *(margins or ())):
             gradients = _point_gradients(x, y, *map(on_device, moved.pulls(self.p)))
             gradients += tuple(map(on_device, moved.margin_gradients(self.p))) if margins else ()
             value = with_gradients(value, (x, y, *(margins or ())), gradients)
-        return TransportSolution(value, on_device(found.plans), on_device(found.converged))
+        return TransportSolution(value, on_device(solved.plans), on_device(solved.converged))
 
     def _flows(self, ground: Tensor, margins: Masses | None) -> "_Flows":
         lengths = ground.contiguous().numpy(force=True)
         if margins is None:
             rows, columns = (np.full((len(ground), size), 1 / size) for size in ground.shape[1:])
         else:
-            rows, columns = (one.contiguous().numpy(force=True) for one in margins)
-        found = simplex.solve(lengths, rows, columns, self.p, self.max_iterations)
-        if not found.converged.all():
+            rows, columns = (margin.contiguous().numpy(force=True) for margin in margins)
+        solved = simplex.solve(lengths, rows, columns, self.p, self.max_iterations)
+        if not solved.converged.all():
             message = (
                 "Wasserstein did not reach the optimum: raise max_iterations, or lower p if the "
                 "costs and the weights span too many digits."
             )
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
-        used = np.flatnonzero(found.plans > 0)
-        items, flows, lengths = used // lengths[0].size, found.plans.take(used), lengths.take(used)
-        totals = np.bincount(items, flows * (lengths / found.units[items]) ** self.p, len(ground))
-        return _Flows(found, used, flows, lengths, found.units * totals ** (1 / self.p))
+        used = np.flatnonzero(solved.plans > 0)
+        items, flows, lengths = used // lengths[0].size, solved.plans.take(used), lengths.take(used)
+        totals = np.bincount(items, flows * (lengths / solved.units[items]) ** self.p, len(ground))
+        return _Flows(solved, used, flows, lengths, solved.units * totals ** (1 / self.p))
 
 
 class _Flows(NamedTuple):
@@ -109,9 +105,9 @@ class _Flows(NamedTuple):
 
     def margin_gradients(self, p: float) -> tuple[np.ndarray, np.ndarray]:
         """The potentials are the total cost's gradients. At a distance of 0 we take 0."""
-        found, values = self.found, np.where(self.values > 0, self.values, np.inf)
-        slopes = (self.values > 0) * found.units / p * (found.units / values) ** (p - 1)
-        return found.row_potentials * slopes[:, None], found.column_potentials * slopes[:, None]
+        solved, values = self.found, np.where(self.values > 0, self.values, np.inf)
+        slopes = (self.values > 0) * solved.units / p * (solved.units / values) ** (p - 1)
+        return solved.row_potentials * slopes[:, None], solved.column_potentials * slopes[:, None]
 
 
 @torch.no_grad()

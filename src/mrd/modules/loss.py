@@ -1,14 +1,13 @@
 """A distance as a `torch.nn.Module`."""
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from mrd._core import ragged
-from mrd._core.inputs import NotFinite, WeightedSet
+from mrd._core.inputs import NotFinite, Sets, WeightedSet, count_axes
 from mrd._core.options import check_flag
 from mrd.distances.base import Distance
 from mrd.distances.energy_mrd import EnergyMRD
@@ -44,6 +43,8 @@ class Loss(nn.Module):
     torch.Size([])
     """
 
+    __call__: Callable[[Sets, Sets], Tensor]  # PyTorch leaves it untyped.
+
     def __init__(
         self, distance: Distance = EnergyMRD(), *, gather: bool = True, group: Any = None
     ) -> None:
@@ -70,8 +71,8 @@ class Loss(nn.Module):
             distance = _with_part(distance, path, getattr(self, _name(path)))
         return distance
 
-    def forward(self, x: ragged.Sets, y: ragged.Sets) -> Tensor:
-        if (axes := max(ragged.axes(x), ragged.axes(y))) > 3:
+    def forward(self, x: Sets, y: Sets) -> Tensor:
+        if (axes := max(count_axes(x), count_axes(y))) > 3:
             raise ValueError(
                 f"x and y must be (points, dim) or (sets, points, dim), and one has {axes} axes. "
                 "If each image or feature map is a point, pass x.flatten(1) and y.flatten(1)."
@@ -85,9 +86,9 @@ class Loss(nn.Module):
             if not any(map(_may_overflow, given)):
                 raise
             # The gradients must be NaN too, since it is by them that the step is skipped.
-            value = torch.nan * sum(one.float().sum() for one in [*given, *self.parameters()])
+            value = torch.nan * sum(tensor.float().sum() for tensor in [*given, *self.parameters()])
             sets: list[Any] = [
-                getattr(one, "points", one) for one in (x, y) if ragged.axes(one) > 2
+                getattr(side, "points", side) for side in (x, y) if count_axes(side) > 2
             ]
             return torch.as_tensor(value).expand([max(map(len, sets))] if sets else [])
 

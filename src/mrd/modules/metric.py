@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
@@ -16,6 +16,10 @@ from mrd._core.options import check_choice, check_count, check_flag
 from mrd.distances.base import Distance
 from mrd.distances.energy_mrd import EnergyMRD
 from mrd.modules import shards
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 SIDES = {True: "real", False: "generated"}
 # A sample may grow by this factor before it is cut, so that few updates have to copy it.
@@ -124,7 +128,7 @@ class Metric(torchmetrics.Metric):
         """Calling the metric only updates it, since one side's batch has no score."""
         self.update(features, real)
 
-    def compute(self) -> Any:
+    def compute(self) -> Tensor | tuple[Tensor, Tensor]:
         """The score, or that and its standard error. It needs features of both sides."""
         samples = [self._sample(side)[:, :-1] for side in SIDES.values()]
         least = 4 if self.standard_error else 2 if isinstance(self.distance, EnergyMRD) else 1
@@ -137,10 +141,10 @@ class Metric(torchmetrics.Metric):
         score = self._score(*samples)
         return (score, self._standard_error(samples)) if self.standard_error else score
 
-    def plot(self, val: Any = None, ax: Any = None) -> Any:
+    def plot(self, val: Any = None, ax: Any = None) -> "tuple[Figure, Axes | np.ndarray]":
         """Draws a score or several, by default the present one."""
         if val is None:
-            val = self.compute()[0] if self.standard_error else self.compute()
+            val = score[0] if isinstance(score := self.compute(), tuple) else score
         return self._plot(val, ax)
 
     @contextmanager

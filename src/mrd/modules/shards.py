@@ -6,9 +6,8 @@ import torch
 import torch.distributed as ranks
 from torch import Tensor
 
-from mrd._core import ragged
-from mrd._core.inputs import WeightedSet, as_tensor
-from mrd._core.transforms import uncompiled
+from mrd._core.autograd import uncompiled
+from mrd._core.inputs import WeightedSet, as_tensor, count_axes
 
 
 def count(group: Any) -> int:
@@ -19,7 +18,7 @@ def count(group: Any) -> int:
 @uncompiled
 def joined(x: Any, y: Any, group: Any) -> tuple[Any, Any]:
     """Both whole sets, or x and y themselves if they are a batch of pairs."""
-    if ragged.axes(x) != 2 or ragged.axes(y) != 2:
+    if count_axes(x) != 2 or count_axes(y) != 2:
         return x, y
     return _whole_set(x, "x", group), _whole_set(y, "y", group)
 
@@ -61,7 +60,9 @@ def originals(shards: list[Tensor]) -> list[int]:
     """
     order = sorted(range(len(shards)), key=lambda rank: -len(shards[rank]))
     shards = [shard.nan_to_num() for shard in shards]
-    return [next(k for k in order if torch.equal(shards[k][: len(one)], one)) for one in shards]
+    return [
+        next(k for k in order if torch.equal(shards[k][: len(shard)], shard)) for shard in shards
+    ]
 
 
 class _ScaledGradient(torch.autograd.Function):

@@ -59,9 +59,13 @@ def checked(sets: Iterable[PointSet], name: str, distance: Distance) -> Sets:
     result = _parsed(given, name, wait=False)
     if not result.points[0].is_cpu:
         # One wait for the device covers all the sets. Weights that are not allowed are NaN by now.
-        if not torch.stack([one.sum() for one in result.points + result.weights]).isfinite().all():
+        if (
+            not torch.stack([tensor.sum() for tensor in result.points + result.weights])
+            .isfinite()
+            .all()
+        ):
             _parsed(given, name, wait=True)
-        return result._replace(weighted=any(isinstance(one, WeightedSet) for one in given))
+        return result._replace(weighted=any(isinstance(member, WeightedSet) for member in given))
     # The compiled code takes squares of the coordinates, whatever the kernel.
     widest = min(distance._widest_scale, WIDEST_SCALE if hasattr(distance, "kernel") else math.inf)
     for index, points in enumerate(result.points):
@@ -75,15 +79,17 @@ def checked(sets: Iterable[PointSet], name: str, distance: Distance) -> Sets:
                     f"{name}[{index}] has one point, and an unbiased estimate needs two"
                 )
     explicit = (
-        w for w, one in zip(result.weights, given, strict=True) if isinstance(one, WeightedSet)
+        w
+        for w, member in zip(result.weights, given, strict=True)
+        if isinstance(member, WeightedSet)
     )
     return result._replace(weighted=any(w.requires_grad or (w != 1).any() for w in explicit))
 
 
 def _parsed(given: list[PointSet], name: str, wait: bool) -> Sets:
     result = Sets([], [], weighted=False)
-    for index, one in enumerate(given):
-        points, weights = as_weighted(one, label := f"{name}[{index}]", wait=wait)
+    for index, member in enumerate(given):
+        points, weights = as_weighted(member, label := f"{name}[{index}]", wait=wait)
         if points.ndim != 2:
             raise ValueError(f"{label} must have shape (points, dim), not {tuple(points.shape)}")
         result.points.append(points)

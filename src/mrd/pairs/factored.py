@@ -24,8 +24,8 @@ def tile(distance: SizeCorrectedMRD, rows: Block, columns: Block, upper: bool) -
     """All distances between two blocks, or at least their upper triangle. NaN means "not sure"."""
     kernel, origin = distance.kernel, np.median(rows.points(), 0)
     xs, ys = (
-        torch.from_numpy(((one.points() - origin) / distance.width)[one.words])
-        for one in (rows, columns)
+        torch.from_numpy(((block.points() - origin) / distance.width)[block.words])
+        for block in (rows, columns)
     )
     explained = xs.new_full((len(xs), len(ys)), torch.nan, dtype=torch.float32)
     if max(xs.abs().max(), ys.abs().max()) > FARTHEST:

@@ -12,7 +12,7 @@ from mrd._core.inputs import PointSet
 from mrd.distances.base import Distance
 from mrd.pairs import matrix
 from mrd.pairs.neighbours import Neighbours, nearest
-from mrd.pairs.prepared import unwrapped
+from mrd.pairs.summaries import unwrapped
 
 
 @torch.no_grad()
@@ -37,12 +37,12 @@ def measure(
     remedy = 'task.pairs=nearest, or pairs="nearest", does without them.'
     matrix.require_memory_for_graph(len(sets), tau, remedy)
     if folder:
-        found, seconds = distance_cache.cached_pairwise(sets, distance, folder, save_every)
+        distances, seconds = distance_cache.cached_pairwise(sets, distance, folder, save_every)
     else:
-        found = matrix.pairwise(sets, distance).double().cpu().numpy()
+        distances = matrix.pairwise(sets, distance).double().cpu().numpy()
         seconds = time.process_time() - start
-    if not np.isfinite(found.max()):
+    if not np.isfinite(distances.max()):
         raise ValueError(f"{type(distance).__name__} is infinite for some of the pairs, or NaN")
-    if found.max() <= 0 and found.min() < 0:
+    if distances.max() <= 0 and distances.min() < 0:
         raise ValueError(f"{type(distance).__name__} is never positive: check its sign")
-    return found.clip(min=0, out=found), seconds  # An unbiased estimate can be negative.
+    return distances.clip(min=0, out=distances), seconds  # An unbiased estimate can be negative.

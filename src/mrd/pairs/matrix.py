@@ -8,15 +8,14 @@ import torch
 from torch import Tensor
 
 from mrd._core import memory
-from mrd._core.derivatives import wants_gradient
+from mrd._core.autograd import can_read, uncompiled, wants_gradient
 from mrd._core.inputs import PointSet, check_comparable
-from mrd._core.transforms import can_read, uncompiled
 from mrd.distances.base import Distance, check_fits
-from mrd.pairs import batched, blocks, tiles
+from mrd.pairs import blocks, tiles
 from mrd.pairs.blocks import Block
 from mrd.pairs.collection import Sets, checked
 from mrd.pairs.forecast import Forecast
-from mrd.pairs.prepared import unwrapped
+from mrd.pairs.summaries import unwrapped
 from mrd.pairs.tiles import Piece
 
 
@@ -58,7 +57,7 @@ def _wants_gradient(distance: Distance, xs: Sets, ys: Sets) -> bool:
         return True
     # Only a value shows whether a user's distance or kernel has parameters.
     is_unknown = torch.is_grad_enabled() and not distance._holds_no_tensor
-    return is_unknown and batched.from_points(distance, xs.take([0]), ys.take([-1])).requires_grad
+    return is_unknown and tiles.from_points(distance, xs.take([0]), ys.take([-1])).requires_grad
 
 
 def fill(
@@ -103,7 +102,7 @@ def _rows_in_turn(
     for row in range(len(xs.points)):
         j = torch.arange(row if mirror else 0, len(ys.points), device="cpu")
         i = torch.full_like(j, row)
-        yield i, j, batched.from_points(distance, xs.take(i.tolist()), ys.take(j.tolist()))
+        yield i, j, tiles.from_points(distance, xs.take(i.tolist()), ys.take(j.tolist()))
 
 
 def _tiles_in_parallel(

@@ -1,11 +1,19 @@
-"""`summarise`: a few weighted points that stand for many."""
+"""What is done to a set before it is measured: other units, and a summary of a large one."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+import torch
 from scipy.sparse import csr_array
 from sklearn.cluster import KMeans
+from torch import Tensor
 
-from mrd._core.inputs import PointSet, WeightedSet, as_weighted
+from mrd._core.inputs import Masses, PointSet, WeightedSet, as_weighted
 from mrd._core.options import check_count
+from mrd.distances.base import Distance
+from mrd.pairs.collection import checked
 
 ROUNDS = 10  # of k-means
 FLAT = 1e-6  # a direction with this share of the widest one's spread has none
@@ -55,3 +63,59 @@ def _stretched(
     half = np.linalg.qr(np.sqrt(shares)[:, None] * (x @ axes.T), mode="r") * spreads
     _, values, vectors = np.linalg.svd(half)
     return centres @ axes.T @ ((vectors.T * values) @ vectors / np.outer(spreads, spreads)) @ axes
+
+
+@dataclass(frozen=True)
+class Prepared(Distance):
+    """`distance` between sets in other units, with large ones summarised. It has no gradient."""
+
+    distance: Distance
+    centre: tuple[float, ...]
+    units: tuple[float, ...]
+    summary: int | None  # A set of more points than this is summarised.
+
+    @property
+    def symmetric(self) -> bool:
+        return self.distance.symmetric
+
+    def measure(self, x: Tensor, y: Tensor) -> Tensor:
+        return torch.stack([*map(self.distance, self.each(x), self.each(y))]).to(x.device)
+
+    def measure_weighted(self, x: Tensor, y: Tensor, masses: Masses) -> Tensor:
+        xs, ys = (map(WeightedSet, *side) for side in zip((x, y), masses, strict=True))
+        return torch.stack([*map(self.distance, self.each(xs), self.each(ys))]).to(x.device)
+
+    def each(self, sets: Iterable[PointSet]) -> list[WeightedSet]:
+        """The sets as `distance` is to see them."""
+        points, weights = checked(sets, "sets", self.distance).arrays()
+        if (width := points[0].shape[1]) != len(self.units):
+            raise ValueError(
+                f"the points have {width} coordinates, and the fitted ones had {len(self.units)}"
+            )
+        scaled = map(
+            WeightedSet,
+            ((rows.astype(float) - self.centre) / self.units for rows in points),
+            weights,
+        )
+        size = self.summary or np.inf
+        return [
+            summarise(member, int(size)) if np.size(member.weights) > size else member
+            for member in scaled
+        ]
+
+    def summarised(self, sets: Iterable[PointSet]) -> list[PointSet]:
+        """The sets in their own units, such that preparing them again is quick."""
+        units, prepared = np.array(self.units), self.each(sets)
+        return [
+            WeightedSet(np.asarray(member.points) * units + self.centre, member.weights)
+            for member in prepared
+        ]
+
+
+def unwrapped(distance: Distance, *collections: Any) -> tuple[Any, ...]:
+    """The distance and the collections, with each set prepared once rather than in every pair."""
+    if not isinstance(distance, Prepared):
+        return distance, *collections
+    return distance.distance, *(
+        None if sets is None else distance.each(sets) for sets in collections
+    )

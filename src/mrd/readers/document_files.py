@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from mrd._core.errors import UserError
-from mrd._core.paths import expanded
+from mrd._core.options import expanded
 from mrd.readers.corpus import Corpus
 from mrd.store import files
 from mrd.store.identity import revised
@@ -35,21 +35,21 @@ def table(
 
 
 def read(path: Path, options: TableOptions) -> Corpus:
-    found, text = with_documents(reading.read(path, options))
-    texts = found.texts(text, "text").tolist()
-    return Corpus(texts, found.labels(options.label), path, found.records())
+    table, text = with_documents(reading.read(path, options))
+    texts = table.texts(text, "text").tolist()
+    return Corpus(texts, table.labels(options.label), path, table.records())
 
 
-def with_documents(found: Table) -> tuple[Table, str]:
+def with_documents(table: Table) -> tuple[Table, str]:
     """The table, and the name of its column of documents. It may do without a header."""
-    options, text = found.options, found.options.text or USUAL_COLUMN
-    if found.may_lack_header and options.named <= {USUAL_COLUMN}:
-        log.warning("%s has no header, so its columns are numbered from 1.", found.source)
-        found = reading.read(Path(found.source), replace(options, header=False))
-    if not found.options.header and text == USUAL_COLUMN and not found.alike(text):
-        text = max(found.names, key=lambda name: found.texts(name).str.len().sum())
+    options, text = table.options, table.options.text or USUAL_COLUMN
+    if table.may_lack_header and options.named <= {USUAL_COLUMN}:
+        log.warning("%s has no header, so its columns are numbered from 1.", table.source)
+        table = reading.read(Path(table.source), replace(options, header=False))
+    if not table.options.header and text == USUAL_COLUMN and not table.alike(text):
+        text = max(table.names, key=lambda name: table.texts(name).str.len().sum())
         log.info("The documents are in column %s, unless dataset.text names another.", text)
-    return found, text
+    return table, text
 
 
 def folder(data: Path, path: str, suffixes: Sequence[str], encoding: str) -> Corpus:
@@ -72,9 +72,9 @@ def folder(data: Path, path: str, suffixes: Sequence[str], encoding: str) -> Cor
     # Unpacking an archive often adds a folder around the classes.
     folders = [name.parts[:-1] for name in names]
     shared = 0
-    while all(len(one) > shared and one[shared] == folders[0][shared] for one in folders):
+    while all(len(parts) > shared and parts[shared] == folders[0][shared] for parts in folders):
         shared += 1
-    labels = ["".join(one[shared : shared + 1]) for one in folders]
+    labels = ["".join(parts[shared : shared + 1]) for parts in folders]
     rows = [{"file": str(name), "label": label} for name, label in zip(names, labels, strict=True)]
     texts = [user_files.read_text(root / name, encoding) for name in names]
     return Corpus(texts, labels, root, rows)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mrd._core.errors import UserError
-from mrd._core.paths import expanded
+from mrd._core.options import expanded
 from mrd.readers import pictures, scales
 from mrd.readers.pictures import Picture
 
@@ -39,11 +39,11 @@ class Transfer(NamedTuple):
 
 def folders(data: Path, source: str, target: str, scale: Sequence[float] | None = None) -> Transfer:
     roots = tuple(expanded(str(name)) for name in (source, target))
-    found = [pictures.in_folder(root) if root.is_dir() else [] for root in roots]
-    for root, images in zip(roots, found, strict=True):
+    domains = [pictures.in_folder(root) if root.is_dir() else [] for root in roots]
+    for root, images in zip(roots, domains, strict=True):
         if len(images) < 2:
             raise UserError(f"{root} is not a folder with at least two images.\n{LAYOUT}")
-    return from_pictures(found[0], found[1], roots, scale)
+    return from_pictures(domains[0], domains[1], roots, scale)
 
 
 def from_pictures(
@@ -95,7 +95,7 @@ def _require_one_reading(images: Sequence[Picture], classes: Sequence[str]) -> N
     for image, name in zip(images, classes, strict=True):
         folders = image.name.parts[:-1]
         inner.setdefault(name, set()).update(folders[folders.index(name) + 1 :][:1])
-    shared = {one for one in set.intersection(*inner.values()) if one.lower() not in SPLITS}
+    shared = {name for name in set.intersection(*inner.values()) if name.lower() not in SPLITS}
     if len(shared) > 1:
         raise UserError(
             f"The source's folders {', '.join(sorted(inner))} each hold {', '.join(sorted(shared))}"

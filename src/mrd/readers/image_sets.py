@@ -12,7 +12,7 @@ from torchvision.transforms.v2.functional import rgb_to_grayscale
 from tqdm.auto import trange
 
 from mrd._core.errors import UserError
-from mrd._core.paths import expanded
+from mrd._core.options import expanded
 from mrd.readers import pictures, scales
 from mrd.readers.pictures import Picture
 from mrd.store.cache import array, as_tensor, place
@@ -103,18 +103,18 @@ def images(
 ) -> ImageSet:
     """The images under test/ are the test set. Without any, a tenth of all is held out."""
     root = expanded(str(path))
-    found = sorted(pictures.in_folder(root), key=Picture.checksum)
-    held_out = [picture.name.parts[0].lower() == "test" for picture in found]
+    listed = sorted(pictures.in_folder(root), key=Picture.checksum)
+    held_out = [picture.name.parts[0].lower() == "test" for picture in listed]
     if not any(held_out):
-        held_out = [index < max(2, len(found) // 10) for index in range(len(found))]
+        held_out = [index < max(2, len(listed) // 10) for index in range(len(listed))]
     splits = [
-        [picture for picture, test in zip(found, held_out, strict=True) if test == side]
+        [picture for picture, test in zip(listed, held_out, strict=True) if test == side]
         for side in (False, True)
     ]
     if min(map(len, splits)) < 2:
         raise UserError(
-            f"{root} has {len(found)} images, and training and testing need two each. The expected "
-            "layout is a folder of image files at any depth, with the test set, if any, in test/."
+            f"{root} has {len(listed)} images, and training and testing need two each. Expected "
+            "a folder of image files at any depth, with the test set, if any, in test/."
         )
     splits = scales.on_one_scale(splits, scale)
     train, test = (

@@ -10,9 +10,8 @@ import torch
 from PIL import Image
 
 from mrd._core.errors import OptionError, UserError
-from mrd.readers import deep_pixels, pictures
-from mrd.readers.deep_pixels import Scale
-from mrd.readers.pictures import Picture
+from mrd.readers import pictures
+from mrd.readers.pictures import Picture, Scale
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +37,7 @@ def on_one_scale(
     scale = None if given is None else _checked(given)
     with ThreadPoolExecutor(torch.get_num_threads()) as pool:
         ranges = [[*pool.map(_range, group)] for group in groups]
-    if deep := [one for group in ranges for one in group if one]:
+    if deep := [values for group in ranges for values in group if values]:
         if scale is None and not may_choose:
             raise UserError(
                 "These images have more than eight bits, and the run saw none such. Name the "
@@ -47,10 +46,12 @@ def on_one_scale(
         scale = scale or _fitting(deep)
         log.info("%d images have more than eight bits, and are read from %s.", len(deep), scale)
     scaled = []
-    for group, found in zip(groups, ranges, strict=True):
-        pairs = zip(group, found, strict=True)
-        scaled.append([picture._replace(scale=scale) if one else picture for picture, one in pairs])
-        _require_content(scaled[-1], found)
+    for group, of_group in zip(groups, ranges, strict=True):
+        pairs = zip(group, of_group, strict=True)
+        scaled.append(
+            [picture._replace(scale=scale) if values else picture for picture, values in pairs]
+        )
+        _require_content(scaled[-1], of_group)
     return scaled
 
 
@@ -74,8 +75,8 @@ def _checked(given: object) -> Scale:
 
 def _range(picture: Picture) -> Range | None:
     with pictures.reading(picture) as file:
-        is_a_stack = deep_pixels.is_a_stack(file)
-        pixels = None if is_a_stack else deep_pixels.read(file)
+        is_a_stack = pictures.is_a_stack(file)
+        pixels = None if is_a_stack else pictures.deep_pixels(file)
     if is_a_stack:
         raise UserError(
             f"{picture.where()} has several pages or frames, and a network sees one. Save each as "
@@ -99,23 +100,25 @@ def _fitting(ranges: Sequence[Range]) -> Scale:
 
 def _require_content(group: Sequence[Picture], ranges: Sequence[Range | None]) -> None:
     """Refuses a scale that leaves nothing to see. Some blank images may be real, and are named."""
-    deep = [(one, one.scale, found) for one, found in zip(group, ranges, strict=True) if found]
+    deep = [
+        (image, image.scale, values) for image, values in zip(group, ranges, strict=True) if values
+    ]
     blank, clipped = [], []
-    for picture, scale, found in deep:
+    for picture, scale, values in deep:
         assert scale is not None
-        darkest, brightest = scale.levels(np.array([found.least, found.most])).tolist()
+        darkest, brightest = scale.levels(np.array([values.least, values.most])).tolist()
         if brightest - darkest < BLANK:
-            blank.append((picture, found))
-        excess = max(scale.low - found.low, found.high - scale.high) / (scale.high - scale.low)
+            blank.append((picture, values))
+        excess = max(scale.low - values.low, values.high - scale.high) / (scale.high - scale.low)
         if excess > 0.5:
-            clipped.append((picture, found))
+            clipped.append((picture, values))
     for what, chosen in (("are blank", blank), ("are clipped", clipped)):
         if chosen:
-            picture, found = chosen[0]
+            picture, values = chosen[0]
             message = (
                 f"{len(chosen)} of {len(group)} images {what} on the scale from {picture.scale}, "
-                f"such as {picture.where()}, with values from {found.least:.7g} to "
-                f"{found.most:.7g}."
+                f"such as {picture.where()}, with values from {values.least:.7g} to "
+                f"{values.most:.7g}."
             )
             if len(blank) == len(group):
                 raise OptionError(message, "Bring the files to one unit, or set {scale}.")

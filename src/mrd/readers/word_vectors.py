@@ -10,7 +10,7 @@ from gensim.models import KeyedVectors
 from gensim.utils import open as open_compressed
 
 from mrd._core.errors import UserError
-from mrd._core.paths import expanded
+from mrd._core.options import expanded
 from mrd.store.cache import while_unchanged
 from mrd.store.identity import revised
 

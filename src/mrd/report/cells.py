@@ -54,13 +54,13 @@ class Grid(NamedTuple):
 
 def grid(records: Iterable[Record], column: Callable[[Record], str]) -> Grid:
     """Sorts runs into cells. If a cell's runs differ in their settings, the latest fill it."""
-    found: dict[tuple[str, str], Cell] = {}
+    by_place: dict[tuple[str, str], Cell] = {}
     for record in records:
-        found.setdefault((record.row, column(record)), []).append(record)
-    for cell in found.values():
+        by_place.setdefault((record.row, column(record)), []).append(record)
+    for cell in by_place.values():
         repeats = (run for run in cell if _differs_only_in_seed(run, cell[-1]))
         cell[:] = one_for_each_seed(repeats)
-    return Grid(found)
+    return Grid(by_place)
 
 
 def one_for_each_seed(runs: Iterable[Record]) -> Cell:
@@ -69,11 +69,11 @@ def one_for_each_seed(runs: Iterable[Record]) -> Cell:
     return [latest[seed] for seed in sorted(latest)]
 
 
-def _differs_only_in_seed(one: Record, other: Record) -> bool:
+def _differs_only_in_seed(run: Record, other: Record) -> bool:
     return (
-        one.identity | {"seed": None} == other.identity | {"seed": None}
-        and origins.checksums(one) == origins.checksums(other)
-        and not origins.differing_code([one, other])
+        run.identity | {"seed": None} == other.identity | {"seed": None}
+        and origins.checksums(run) == origins.checksums(other)
+        and not origins.differing_code([run, other])
     )
 
 
@@ -114,8 +114,8 @@ def by_seed(row: Row, metric: str) -> dict[int, float]:
         {run.config["seed"]: run.metrics[metric] for run in cell if metric in run.metrics}
         for cell in row
     ]
-    shared = (seed for seed in scores[0] if all(seed in one for one in scores))
-    return {seed: fmean(one[seed] for one in scores) for seed in shared}
+    shared = (seed for seed in scores[0] if all(seed in of_cell for of_cell in scores))
+    return {seed: fmean(of_cell[seed] for of_cell in scores) for seed in shared}
 
 
 def line(record: Record, /, **labels: object) -> dict[str, object]:

@@ -62,7 +62,7 @@ class Column(NamedTuple):
             text += f" ({ran} of {len(self.data)})"
         if not (sign := self.direction or records.direction(self.metric)):
             return Score(text)
-        # Like competes with like: one budget, data set, network, scorer and kind of statistics.
+        # Bold marks the best only among runs with one budget, data set, network and scorer.
         first, data = line[0][0], frozenset(cells.data_of(run) for cell in line for run in cell)
         keys = ["backbone", "scorer", *["statistics"] * ("_statistics_" not in self.metric)]
         settings = str([first.config["task"].get(key) for key in keys])

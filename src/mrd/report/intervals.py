@@ -111,7 +111,7 @@ def mean(values: Iterable[float]) -> Estimate:
 def level(scores: Scores) -> Estimate:
     """The mean score. Its interval is over documents if the runs clustered halves of them.
 
-    A mean over a random half strays from the whole sample's by as much as that one strays from the
+    A random half's mean differs from the whole sample's by as much as that differs from the
     population's. So the halves' deviation is itself the standard error (the delete-half jackknife
     of Shao and Wu 1989). Two halves of one split mirror each other, and count as one.
     """

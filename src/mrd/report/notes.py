@@ -1,26 +1,35 @@
-"""The notes that every table has: its seeds, materials and precisions, and what is amiss."""
+"""The notes that every table has: its seeds, materials and settings, and what is amiss."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from importlib import resources
 from itertools import combinations
+from typing import Any
 
 import yaml
 
 from mrd.report import cells, origins
 from mrd.report.cells import Grid
+from mrd.report.render.table import Table
 from mrd.store.records import Record
 
 # The ragged cells of a large sweep would bury a table's notes. Its CSV has every run.
 MOST_NAMED = 8
 _GUESSED = yaml.safe_load((resources.files("mrd.report") / "guesses.yaml").read_bytes())
+USUAL = "Unless stated"
 
 
 def origin(grid: Grid, *, materials: bool = True) -> list[str]:
     # A cell of one random draw has the draw's number as its seed, which is no exception to name.
     drawn = grid.where(lambda run: "draw" in run.config["dataset"]).cells
     repeated = Grid({key: cell for key, cell in grid.cells.items() if cell[1:] or key not in drawn})
-    notes = [f"Means, and any ±, are over seeds {_seeds(repeated)}."] * bool(repeated.cells)
+    seeds = _seeds(repeated)
+    note = (
+        f"All runs have seed {seeds}."
+        if seeds.isdigit()
+        else f"Means, and any ±, are over seeds {seeds}."
+    )
+    notes = [note] * bool(repeated.cells)
     notes += [f"Materials: {text}."] if materials and (text := origins.materials(grid.runs)) else []
     return notes + guesses(grid) + _precisions(grid)
 
@@ -68,16 +77,18 @@ def _seeds(grid: Grid) -> str:
     """The usual seeds and the exceptions, as in "0, 1, 2 (but 0, 1 for MMD; 0 on Reuters)"."""
     seeds = {place: _in_brief(seeds_of(runs)) for place, runs in grid.cells.items()}
     counts = Counter(seeds.values())
-    usual = max(counts, key=lambda found: (counts[found], len(found)), default="")
+    usual = max(counts, key=lambda listed: (counts[listed], len(listed)), default="")
     exceptions = [
-        (found, name) for found in sorted(counts.keys() - {usual}) for name in _places(seeds, found)
+        (listed, name)
+        for listed in sorted(counts.keys() - {usual})
+        for name in _places(seeds, listed)
     ]
     if not exceptions:
         return usual
     named: dict[str, list[str]] = {}
-    for found, name in exceptions[:MOST_NAMED]:
-        named.setdefault(found, []).append(name)
-    parts = [f"{found} {', '.join(names)}" for found, names in named.items()]
+    for listed, name in exceptions[:MOST_NAMED]:
+        named.setdefault(listed, []).append(name)
+    parts = [f"{listed} {', '.join(names)}" for listed, names in named.items()]
     if unnamed := exceptions[MOST_NAMED:]:
         parts.append(f"and {len(unnamed)} more")
     return f"{usual} (but {'; '.join(parts)})"
@@ -90,10 +101,10 @@ def _in_brief(seeds: str) -> str:
 
 def _places(seeds: Mapping[tuple[str, str], str], wanted: str) -> list[str]:
     """Where the cells have these seeds. A whole column or row is named once."""
-    others = [place for place, found in seeds.items() if found != wanted]
+    others = [place for place, listed in seeds.items() if listed != wanted]
     mixed_rows, mixed_columns = {row for row, _ in others}, {column for _, column in others}
     names = []
-    for row, column in (place for place, found in seeds.items() if found == wanted):
+    for row, column in (place for place, listed in seeds.items() if listed == wanted):
         if column and column not in mixed_columns:
             row = ""
         elif row and row not in mixed_rows:
@@ -129,8 +140,42 @@ def _precisions(grid: Grid) -> list[str]:
 
 def _seeds_by_column(seeds: Mapping[str, set[int]]) -> str:
     return origins.distinct(
-        f"seed{'s' * (len(found) > 1)} {', '.join(map(str, sorted(found)))}"
+        f"seed{'s' * (len(numbers) > 1)} {', '.join(map(str, sorted(numbers)))}"
         + (f" on {column}" if column else "")
-        for column, found in seeds.items()
-        if found
+        for column, numbers in seeds.items()
+        if numbers
     )
+
+
+def settings_table(grid: Grid) -> Table:
+    """The first line has the usual options, and each row's line those in which it departs."""
+    runs = {row: [run for run in grid.firsts if run.row == row] for row in grid.rows()}
+    options = {row: _options_of(of_row) for row, of_row in runs.items()}
+    counts = Counter(option for of_row in options.values() for option in of_row.items())
+    usual = {
+        key: value
+        for (key, value), count in counts.items()
+        if 2 * count > len(runs) and all(key in of_row for of_row in options.values())
+    }
+    lines = [[USUAL, "", _listed(option for option in usual.items() if option[1] != "None")]]
+    for row, of_row in options.items():
+        distances = filter(None, (run.config["distance"] for run in runs[row]))
+        own = (option for option in of_row.items() if usual.get(option[0], "None") != option[1])
+        described = dict.fromkeys(map(origins.describe, distances))
+        lines.append([row, " or ".join(described), _listed(own)])
+    header = ["Row", "Distance", "The task's options"]
+    data = [dict[str, object](zip(header, line, strict=True)) for line in lines]
+    return Table("Settings", header, lines, [], data, (0.14, 0.36, 0.42))
+
+
+def _options_of(runs: Sequence[Record]) -> dict[str, str]:
+    """The task's options in a row's runs, each with every value that it has on some data set."""
+    by_key: dict[str, dict[str, None]] = {}
+    for run in runs:
+        for key, value in origins.task_options(run).items():
+            by_key.setdefault(key, {})[str(value)] = None
+    return {key: " or ".join(values) for key, values in by_key.items()}
+
+
+def _listed(options: Iterable[tuple[str, Any]]) -> str:
+    return ", ".join(f"{key}={value}" for key, value in options)

@@ -28,8 +28,8 @@ def chosen_precision(record: Record) -> str | None:
 def differing_options(records: Iterable[Record]) -> list[str]:
     """The options, other than the seed, that make these runs different; the broadest first."""
     settings = [_as_options(run.identity | {"seed": None}) for run in records]
-    keys = {key for one in settings for key in one}
-    differing = (key for key in keys if len({one.get(key, ...) for one in settings}) > 1)
+    keys = {key for of_run in settings for key in of_run}
+    differing = (key for key in keys if len({of_run.get(key, ...) for of_run in settings}) > 1)
     return sorted(differing, key=lambda key: (key.count("."), key))
 
 
@@ -53,12 +53,12 @@ def _flatten(settings: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]
 
 def task_options(record: Record) -> dict[str, Any]:
     """The task's options, without the names of classes and what only paces the logging."""
-    found = dict(_flatten(record.config["task"], ""))
+    flat = dict(_flatten(record.config["task"], ""))
     return {
         key: value
-        for key, value in found.items()
+        for key, value in flat.items()
         if key.rpartition(".")[2] not in _UNSAID | {"evaluate_every", "grid_every", "encoding"}
-        and not any(other.startswith(f"{key}.") for other in found)
+        and not any(other.startswith(f"{key}.") for other in flat)
     }
 
 
@@ -92,7 +92,9 @@ def differing_code(records: Iterable[Record]) -> set[str]:
     differing, seen = set(), dict[str, object]()
     for record in records:
         versions = record.provenance["revisions"] | record.provenance["code"]
-        differing |= {name for name, one in versions.items() if seen.setdefault(name, one) != one}
+        differing |= {
+            name for name, version in versions.items() if seen.setdefault(name, version) != version
+        }
     return differing
 
 
@@ -147,7 +149,7 @@ def materials(records: Iterable[Record]) -> str:
 
 def hardware(records: Iterable[Record]) -> str:
     return distinct(
-        f"{one['processor']}, {one['threads']} thread{'s' * (one['threads'] > 1)}"
-        + (f", {one['gpu']}" if one.get("device") == "cuda" else "")
-        for one in (record.provenance["hardware"] for record in records)
+        f"{machine['processor']}, {machine['threads']} thread{'s' * (machine['threads'] > 1)}"
+        + (f", {machine['gpu']}" if machine.get("device") == "cuda" else "")
+        for machine in (record.provenance["hardware"] for record in records)
     )

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from mrd.report import cells, notes, origins, settings, tuning
+from mrd.report import cells, notes, origins, tuning
+from mrd.report.catalogue import EXPERIMENTS
 from mrd.report.cells import Grid, is_generated
-from mrd.report.experiment import Experiment
-from mrd.report.experiments.catalogue import EXPERIMENTS
+from mrd.report.claims import Experiment
 from mrd.report.origins import YOURS
 from mrd.report.render.document import Section
 from mrd.report.render.table import Table
@@ -20,10 +20,10 @@ LEADING = ("", "-details")  # the suffixes of the tables that carry the notes on
 Series = dict[str, list[Record]]
 
 
-def at_budget(found: list[Record], budget: str | None) -> list[Record]:
+def at_budget(runs: list[Record], budget: str | None) -> list[Record]:
     """The runs at one budget, which by default is that of the last run."""
-    budget = budget or (found[-1].config["budget"]["name"] if found else None)
-    return [record for record in found if record.config["budget"]["name"] == budget]
+    budget = budget or (runs[-1].config["budget"]["name"] if runs else None)
+    return [record for record in runs if record.config["budget"]["name"] == budget]
 
 
 def arrange(published: list[Record], own: list[Record], budget: str | None = None) -> Series:
@@ -44,7 +44,7 @@ def arrange(published: list[Record], own: list[Record], budget: str | None = Non
 
 def grid_of(name: str, runs: list[Record]) -> Grid:
     experiment = EXPERIMENTS[name]
-    return cells.grid((one for one in runs if one.task == experiment.task), experiment.column)
+    return cells.grid((run for run in runs if run.task == experiment.task), experiment.column)
 
 
 def build(name: str, series: Series, tried: Sequence[Record] = ()) -> list[Section]:
@@ -60,7 +60,11 @@ def build(name: str, series: Series, tried: Sequence[Record] = ()) -> list[Secti
         shown = ", ".join(part for part in mark.split(", ") if part != said)
         runs = (run._replace(row=origins.marked(run.row, shown)) for run in series[mark])
         tables.setdefault(ending, []).extend(runs)
-    return [one for ending, runs in tables.items() for one in _sections(name, ending, runs, tried)]
+    return [
+        section
+        for ending, runs in tables.items()
+        for section in _sections(name, ending, runs, tried)
+    ]
 
 
 def _sections(name: str, ending: str, runs: list[Record], tried: Sequence[Record]) -> list[Section]:
@@ -73,7 +77,7 @@ def _sections(name: str, ending: str, runs: list[Record], tried: Sequence[Record
             f"Not shown: {hidden} of the runs, which are of another task or have earlier settings "
             "for the same cell. row_name=NAME gives a run a row of its own."
         )
-    further = {"-settings": settings.table(grid)} if experiment.lists_settings else {}
+    further = {"-settings": notes.settings_table(grid)} if experiment.lists_settings else {}
     tuned, lines = "; ".join(tuning.by_us(grid.firsts)), _lines(grid, experiment)
     origin = notes.origin(grid, materials=experiment.lists_materials)
     origin += [f"Chosen with the scored labels in view: {tuned}."] * bool(tuned)

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from mrd._core.errors import UserError
 from mrd.report import cells
+from mrd.report.catalogue import EXPERIMENTS
 from mrd.report.cells import Grid
-from mrd.report.experiments.catalogue import EXPERIMENTS
 from mrd.store import records
 from mrd.store.records import Record
 
@@ -20,15 +20,15 @@ _CHANGES = re.compile(r", [\w./]+=[^()]*[^() ]")  # as ", tau=7" in a row's name
 
 def every_run(outputs: Path) -> list[Record]:
     """All finished runs. Those in one of our tables have their row there."""
-    found = {}
+    by_folder = {}
     for folder in records.folders(outputs, None):
         with suppress(UserError):  # A damaged record need not stop the tables of other runs.
             if run := records.read(folder):
-                found[folder] = run
+                by_folder[folder] = run
     for name in EXPERIMENTS:
         with suppress(UserError):
-            found |= {run.folder: run for run in records.finished(outputs, name)}
-    return [*found.values()]
+            by_folder |= {run.folder: run for run in records.finished(outputs, name)}
+    return [*by_folder.values()]
 
 
 def scored_on(run: Record) -> Hashable:
@@ -59,7 +59,11 @@ def settings_tried(shown: Iterable[Record], others: Iterable[Record]) -> int:
 
 def by_us(runs: Iterable[Record]) -> list[str]:
     """Which of the defaults that these runs start from we chose on their labels."""
-    protocols = {one.task: one.claims[0].protocol for one in EXPERIMENTS.values() if one.claims}
+    protocols = {
+        experiment.task: experiment.claims[0].protocol
+        for experiment in EXPERIMENTS.values()
+        if experiment.claims
+    }
     real = (run for run in runs if run.task in protocols and not cells.is_generated(run))
     return [*dict.fromkeys(text for run in real for text in protocols[run.task].tuned(run))]
 

@@ -6,10 +6,9 @@ from itertools import groupby
 from typing import NamedTuple
 
 from mrd.report import claims, intervals, sections
+from mrd.report.catalogue import EXPERIMENTS
 from mrd.report.cells import Grid
-from mrd.report.claims import Claim, Judgement
-from mrd.report.evidence import Effect
-from mrd.report.experiments.catalogue import EXPERIMENTS
+from mrd.report.claims import Claim, Effect, Judgement
 from mrd.report.origins import YOURS
 from mrd.report.render.table import Table
 from mrd.report.sections import Series
@@ -18,7 +17,7 @@ BEST_BUDGETS = ("paper", "extended")  # Any other comes after these.
 TITLE = "The papers' claims"
 READINGS = "-readings"  # The experiment with this suffix has further runs for another's claims.
 HOLDING = (claims.REPRODUCED, claims.WITH_CHANGES)
-# The verdicts that do not hold, by how mild they are towards the paper.
+# The verdicts against a claim, from the harshest to the mildest.
 MILDNESS = {claims.NOT_REPRODUCED: 0, claims.NO_LEAD: 1, claims.SMALLER: 1, claims.INCONCLUSIVE: 2}
 MOST_LINES = 5  # of a claim's published runs. The table of its comparisons has them all.
 
@@ -53,10 +52,10 @@ class Verdict(NamedTuple):
         return f"{self.claim.paper} paper: {self.claim.text}"
 
 
-def judge_all(found: Mapping[str, Series]) -> list[Verdict]:
+def judge_all(by_experiment: Mapping[str, Series]) -> list[Verdict]:
     judged = []
     for name, experiment in EXPERIMENTS.items():
-        parts = found.get(name, {}), found.get(name + READINGS, {})
+        parts = by_experiment.get(name, {}), by_experiment.get(name + READINGS, {})
         grids = {
             mark: sections.grid_of(name, [run for part in parts for run in part.get(mark, [])])
             for mark in ("", *parts[0], *parts[1])

@@ -1,9 +1,12 @@
 """From Hydra's config to a run's settings, with a message for each common mistake in a config."""
 
 import inspect
+import io
 import logging
+import pickle
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from importlib import resources
 from typing import Any
 
@@ -21,6 +24,7 @@ log = logging.getLogger(__name__)
 GROUPS = ("task", "dataset", "distance")
 # An option that the command line adds must lie in one of these, or something must refer to it.
 OPEN_TO_ADDITIONS = (*GROUPS, "tuned", "recipe", "needs", "expect")
+_load = OmegaConf.load
 
 
 def of_run(settings: DictConfig, choices: dict[str, str]) -> Settings:
@@ -97,7 +101,11 @@ def require_heeded_additions(
     settings: DictConfig, choices: dict[str, str], overrides: Iterable[str]
 ) -> None:
     """Refuses an option such as +power=3, which Hydra adds in a place where nothing reads it."""
-    added = {one.lstrip("+/").partition("=")[0]: one for one in overrides if one.startswith("+")}
+    added = {
+        override.lstrip("+/").partition("=")[0]: override
+        for override in overrides
+        if override.startswith("+")
+    }
     if not added.keys() - choices.keys():  # Most jobs add no option, or only choose a row.
         return
     text = OmegaConf.to_yaml(settings, resolve=False)
@@ -106,7 +114,9 @@ def require_heeded_additions(
     of_the_runner = {*advice.flattened(OmegaConf.to_container(main))} - {"paths", "wandb"}
     read = [*OPEN_TO_ADDITIONS, *referred_to, *of_the_runner, "budget.name"]
     for key, override in added.items():
-        is_read = any(f"{key}.".startswith(f"{one}.") or one.startswith(f"{key}.") for one in read)
+        is_read = any(
+            f"{key}.".startswith(f"{known}.") or known.startswith(f"{key}.") for known in read
+        )
         if not is_read and key not in choices:
             known = {*advice.flattened(OmegaConf.to_container(settings, resolve=False))} - {key}
             raise UserError(
@@ -131,3 +141,19 @@ def words_for_numbers(config: Settings) -> Iterator[str]:
                         f"{target} takes a number for `{name}`, and was given {part[name]!r}. "
                         f"Check {group}/{config['names'][group]}.yaml."
                     )
+
+
+def parse_each_file_once() -> None:
+    """Files are told apart by their text, so an edit is never missed."""
+    OmegaConf.load = staticmethod(_remembered)  # type: ignore[method-assign,assignment]
+
+
+def _remembered(file: Any, **options: Any) -> Any:
+    if options or not hasattr(file, "read"):
+        return _load(file, **options)
+    return pickle.loads(_parsed(file.read()))  # This is the quickest deep copy.
+
+
+@cache
+def _parsed(text: str) -> bytes:
+    return pickle.dumps(_load(io.StringIO(text)))

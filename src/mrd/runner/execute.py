@@ -1,11 +1,17 @@
 """A job that has work to do: seed it, build its parts, run it, record it."""
 
+import functools
 import logging
+import os
+import platform
 import random
 import shutil
+import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from importlib import metadata
+from pathlib import Path
 from typing import Any
 
 import hydra
@@ -16,17 +22,33 @@ from hydra.utils import instantiate
 from omegaconf import DictConfig
 from threadpoolctl import threadpool_limits
 
+import mrd
 from mrd._core.errors import UserError, as_user_error, reason
-from mrd._core.options import check_count, check_positive
-from mrd.runner import configs, provenance, staleness, tracking, workers
+from mrd._core.options import check_count, check_positive, our_bases
+from mrd.runner import configs, staleness, tracking, workers
 from mrd.runner.origin import Origin
 from mrd.runner.plan import Plan
 from mrd.store import cache, files, identity, progress, records
 from mrd.store.records import Record
-from mrd.training.compute import choose_device
-from mrd.training.job import Job, Task
+from mrd.training.compute import choose_device, processor
+from mrd.training.job import Job, Outcome, Task
 
 log = logging.getLogger(__name__)
+LIBRARIES = (
+    "torch",
+    "numpy",
+    "scipy",
+    "numba",
+    "scikit-learn",
+    "POT",
+    "gensim",
+    "nltk",
+    "hydra-core",
+    "sentence-transformers",
+    "transformers",
+    "timm",
+    "torchmetrics",
+)
 
 
 def execute(settings: DictConfig, plan: Plan, origin: Origin) -> tuple[Record, bool]:
@@ -88,7 +110,7 @@ def _threads(count: int | None) -> Iterator[None]:
 
 def _run(settings: DictConfig, plan: Plan, origin: Origin) -> Record:
     config, folder = plan.config, plan.folder
-    provenance.commit()  # It is noted now, as the checkout may change while the run goes on.
+    commit()  # It is noted now, as the checkout may change while the run goes on.
     task: Task = _build(plan.built, "task")
     distance, dataset = _build(plan.built, "distance"), _build(plan.built, "dataset")
     with as_user_error("Bad setting"):
@@ -105,7 +127,7 @@ def _run(settings: DictConfig, plan: Plan, origin: Origin) -> Record:
         with plan.snapshot.watching(), cache.only_since(plan.not_before):
             outcome = task.run(job)
         seconds = time.perf_counter() - start
-        made_by = provenance.describe(job, outcome, plan)
+        made_by = provenance(job, outcome, plan)
         kind = _kind_of(task) or config["task"]["_target_"]
         record = Record(folder, kind, config, plan.identity, outcome.metrics, seconds, made_by)
         records.write(record)
@@ -115,7 +137,7 @@ def _run(settings: DictConfig, plan: Plan, origin: Origin) -> Record:
 
 def _kind_of(task: Task) -> str | None:
     """The name of the task of ours that this one is or extends, whose tables it can join."""
-    ours = identity.our_bases(type(task))
+    ours = our_bases(type(task))
     return next((kind.__name__ for kind in ours if kind is not Task), None)
 
 
@@ -143,3 +165,60 @@ def _build(config: dict[str, Any], group: str) -> Any:
         # Hydra 1.3 wraps the part's own complaint, and 1.4 passes it on.
         cause = error.__cause__ if isinstance(error, InstantiationException) else None
         raise UserError(f"Bad setting in {group}: {reason(cause or error)}") from error
+
+
+def provenance(job: Job, outcome: Outcome, plan: Plan) -> dict[str, Any]:
+    compute = outcome.compute
+    precision = " and ".join(sorted({compute.precision, *job.precisions_used}))
+    sources = _by_name([*dict.fromkeys(map(Path.absolute, (*outcome.sources, *plan.sources())))])
+    return {
+        "version": mrd.__version__,
+        "commit": commit(),
+        "libraries": {"python": platform.python_version()}
+        | {name: metadata.version(name) for name in LIBRARIES},
+        "hardware": hardware()
+        | {"device": compute.device.type, "precision": precision, "tf32": compute.tf32}
+        | ({"gpu": compute.gpu} if compute.gpu else {}),
+        "revisions": staleness.revisions(plan),
+        "code": plan.code_fingerprints(),
+        "data": {name: plan.snapshot.checksum(path) for name, path in sources.items()},
+        "places": {
+            name: path.relative_to(plan.data).as_posix()
+            for name, path in sources.items()
+            if path.is_relative_to(plan.data)
+        },
+        "materials": list(outcome.materials),
+    }
+
+
+def _by_name(sources: list[Path]) -> dict[str, Path]:
+    """Each file by its name, or by its folder's too where two files share a name."""
+    names = [path.name for path in sources]
+    return {
+        name if names.count(name) == 1 else f"{path.parent.name}/{name}": path
+        for name, path in zip(names, sources, strict=True)
+    }
+
+
+def hardware() -> dict[str, Any]:
+    return {
+        "processor": processor().get("cpu_name") or platform.machine(),
+        "cores": os.cpu_count(),
+        "threads": torch.get_num_threads(),
+        "gpu": torch.cuda.get_device_name() if torch.cuda.is_available() else None,
+    }
+
+
+@functools.cache
+def commit() -> str | None:
+    """The checkout's commit. An installed copy must not borrow that of the user's project."""
+    root = Path(mrd.__file__).parents[2]
+    if not (root / ".git").exists():
+        return None
+    command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
+    try:
+        return subprocess.run(
+            command, cwd=root, capture_output=True, text=True, check=True
+        ).stdout.strip()
+    except (OSError, subprocess.CalledProcessError):
+        return None

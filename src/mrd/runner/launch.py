@@ -9,8 +9,8 @@ from omegaconf import DictConfig
 
 from mrd._core import terminal
 from mrd._core.errors import UserError, reason
-from mrd.runner import advice, preview, rows, searches, staleness, tracking, workers
-from mrd.runner.origin import Origin, is_an_agents_trial
+from mrd.runner import advice, preview, searches, staleness, tracking, workers
+from mrd.runner.origin import Origin, is_an_agents_trial, row_name
 from mrd.runner.request import Request
 from mrd.store import progress, records
 from mrd.store.records import Record
@@ -55,7 +55,7 @@ def carry_out(request: Request) -> Record | None:
     settings, hydra, origin, plan = request
     if plan.experiment:
         choices, config_name = dict(hydra.runtime.choices), str(hydra.job.config_name)
-        row = rows.name(settings, choices, origin.overrides, config_name)
+        row = row_name(settings, choices, origin.overrides, config_name)
         records.enrol(plan.outputs, plan.experiment, plan.folder, row)
     record, is_new = staleness.current_record(plan), False
     if record is None and request.is_skipped:

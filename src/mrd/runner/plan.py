@@ -10,10 +10,9 @@ from typing import NamedTuple
 from omegaconf import DictConfig
 
 from mrd._core.errors import UserError
-from mrd._core.paths import expanded
+from mrd._core.options import expanded
 from mrd.datasets import needs
-from mrd.datasets.needs import Need
-from mrd.datasets.stand_ins import STAND_INS
+from mrd.datasets.needs import STAND_INS, Need
 from mrd.runner import configs
 from mrd.store import files, identity, migrations, user_code
 from mrd.store.identity import Settings

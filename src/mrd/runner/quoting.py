@@ -51,7 +51,7 @@ def _value(key: str, typed: str, may_sweep: bool) -> str:
     parsed = _parse(typed)
     if key in LISTS_OF_NAMES and typed.startswith("[") and typed.endswith("]"):
         lists = re.split(r"\]\s*,\s*\[", typed[1:-1]) if may_sweep else [typed[1:-1]]
-        return ",".join(f"[{_items(one)}]" for one in lists)
+        return ",".join(f"[{_items(items)}]" for items in lists)
     if key not in PATHS | NAMES:
         is_text = parsed is None and not re.search(r"^[\[{'\"]|,", typed)
         return in_quotes(typed) if is_text else typed

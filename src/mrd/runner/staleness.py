@@ -4,6 +4,7 @@ import logging
 import time
 from typing import Any
 
+from mrd._core.options import our_bases
 from mrd.runner.plan import Plan
 from mrd.store import files, identity, migrations, progress, records, user_code
 from mrd.store.records import Record
@@ -18,7 +19,7 @@ def current_record(plan: Plan) -> Record | None:
 
 def revisions(plan: Plan) -> dict[str, int]:
     """Those of its parts that are ours, and of the parts of ours that a user's own extend."""
-    bases = (identity.our_bases(identity.locate(target)) for target in plan.users_targets)
+    bases = (our_bases(identity.locate(target)) for target in plan.users_targets)
     extended = {base.__name__: identity.revision_of(base) for each in bases for base in each}
     listed = {name: revision for name, revision in extended.items() if identity.is_listed(name)}
     return listed | _our_revisions(plan)
@@ -56,7 +57,8 @@ def reason(plan: Plan) -> str | None:
 
 def _replaced_sources(plan: Plan, record: Record) -> list[str]:
     read, today = record.provenance["data"], plan.sources()
-    # A source that the record lacks counts only if it may have taken the place of one that it has.
+    # A new file matters only if one that the run read is gone, as when a full data set replaces a
+    # sample of it.
     is_displaced = any(checksum not in today.values() for checksum in read.values())
     replaced = [
         path.name for path, now in today.items() if is_displaced and now not in read.values()
@@ -86,7 +88,11 @@ def _changed_code(plan: Plan, then: dict[str, Any]) -> list[str]:
     }
     today |= _our_revisions(plan)
     # Up to 0.3.0, a user's part had a revision of its own, which summed those of its bases.
-    today |= {one: identity.from_code(one).revision for one in plan.users_targets if one in stored}
+    today |= {
+        target: identity.from_code(target).revision
+        for target in plan.users_targets
+        if target in stored
+    }
     changed = [name for name, now in today.items() if stored.get(name, 0) != now]
     fingerprints = plan.code_fingerprints().items()
     return changed + [name for name, now in fingerprints if then["code"].get(name, now) != now]

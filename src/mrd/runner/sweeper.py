@@ -94,8 +94,10 @@ class Grid(Sweeper):
             choices[key] = [f"{key}={value}" for value in values]
         compositions: dict[tuple[str, ...], tuple[DictConfig, Any, Origin]] = {}
         for job in product(*choices.values()):
-            seeds = [one for one in job if re.fullmatch(r"seed=\d+", one)]
-            if (shared := tuple(one for one in job if one not in seeds)) not in compositions:
+            seeds = [override for override in job if re.fullmatch(r"seed=\d+", override)]
+            if (
+                shared := tuple(override for override in job if override not in seeds)
+            ) not in compositions:
                 compositions[shared] = self._compose([*job])
             settings, hydra, first = compositions[shared]
             if seeds:
@@ -123,7 +125,9 @@ class Grid(Sweeper):
         size = self.max_batch_size or max(1, len(waiting))
         for start in range(0, len(waiting), size):
             batch = waiting[start : start + size]
-            results = self.jobs_launcher.launch([one.origin.overrides for one in batch], start)
+            results = self.jobs_launcher.launch(
+                [request.origin.overrides for request in batch], start
+            )
             for request, result in zip(batch, results, strict=True):
                 try:
                     _ = result.return_value  # This raises what the job raised.

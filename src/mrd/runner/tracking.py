@@ -12,8 +12,7 @@ from urllib.parse import urlsplit
 from omegaconf import DictConfig
 
 from mrd._core.errors import as_user_error
-from mrd._core.options import check_choice
-from mrd._core.paths import expanded
+from mrd._core.options import check_choice, expanded
 from mrd.runner.origin import Origin
 from mrd.runner.plan import Plan
 from mrd.store.records import Record

@@ -1,1 +1,1 @@
-"""The numerical methods behind the distances, grouped by the problem that they solve."""
+"""The numerical methods behind the distances, in PyTorch. `cpu` has quicker ones for a CPU."""

@@ -92,21 +92,12 @@ def from_code(target: str) -> Part:
     code = locate(target)
     declared = inspect.signature(code).parameters.values() if is_ours(target) else ()
     defaults = {
-        one.name: canonical(one.default) for one in declared if one.default is not one.empty
+        option.name: canonical(option.default)
+        for option in declared
+        if option.default is not option.empty
     }
-    rules = {
-        name: rule
-        for owner in our_bases(code)
-        for name, annotation in inspect.get_annotations(owner).items()
-        if (rule := options.rule_of(annotation))
-    }
+    rules = options.rules_of(code)
     return Part(defaults, revision_of(code), rules, getattr(code, "option_revisions", {}))
-
-
-def our_bases(code: Any) -> list[Any]:
-    """Those among a class and its bases that are ours. A function stands for itself."""
-    owners = getattr(code, "__mro__", [code])
-    return [owner for owner in owners if is_ours(getattr(owner, "__module__", ""))]
 
 
 def from_listing(target: str) -> Part:
@@ -160,7 +151,7 @@ def canonical(value: Any, describe: Callable[[str], Part] = from_code) -> Any:
 
 def _is_equal(value: Any, default: Any) -> bool:
     """Compares as JSON, where 1 is not true. A tensor or a user's object equals no default."""
-    texts = {json.dumps(one, sort_keys=True, default=lambda _: "?") for one in (value, default)}
+    texts = {json.dumps(side, sort_keys=True, default=lambda _: "?") for side in (value, default)}
     return len(texts) == 1
 
 

@@ -13,7 +13,7 @@ from pathlib import Path, PurePath
 from statistics import mode
 from typing import Any
 
-from mrd._core.paths import expanded
+from mrd._core.options import expanded
 from mrd.store import files, identity
 from mrd.store.identity import Settings
 
@@ -335,7 +335,7 @@ def rows(experiment: str | None, configs: list[Settings]) -> list[str]:
     tasks = [config["task"] for config in configs]
     recipe = {key: mode(task.get(key) for task in tasks) for key in _CHOICES if tasks}
     changes = ([f"{k}={task.get(k)}" for k in recipe if task.get(k) != recipe[k]] for task in tasks)
-    return [", ".join(["DDSC-MRD", *(one or [f"tau={recipe['tau']}"])]) for one in changes]
+    return [", ".join(["DDSC-MRD", *(change or [f"tau={recipe['tau']}"])]) for change in changes]
 
 
 def _row(config: Settings) -> str:

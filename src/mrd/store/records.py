@@ -8,13 +8,14 @@ results/<name>.jsonl                    an experiment's records, bundled for the
 import json
 import math
 import re
+import shutil
 import time
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from mrd._core.errors import UserError
-from mrd.store import files, migrations
+from mrd.store import files, identity, migrations
 
 FORMAT = 2
 RESULT = "result.json"
@@ -25,6 +26,7 @@ SAMPLES = "samples.npz"  # A toy run's arrays `real` and `generated`.
 # By a metric's name, or by its start where a scorer's name follows.
 _HIGHER = ("ami", "ari", "accuracy", "precision", "recall", "is", "coverage")
 _LOWER = ("mae", "fd", "fid", "kd", "kid", "energy")
+DRAWN = {"toy": SAMPLES, "gan": GRID}  # by task, what its figure shows
 
 
 class Damaged(UserError):
@@ -97,24 +99,24 @@ def folders(outputs: Path, experiment: str | None) -> list[Path]:
 
 
 def finished(outputs: Path, experiment: str | None) -> list[Record]:
-    found = ((read(folder), row) for folder, row in _rows(outputs, experiment).items())
-    return _with_rows(experiment, [(record, row) for record, row in found if record])
+    entries = ((read(folder), row) for folder, row in _rows(outputs, experiment).items())
+    return _with_rows(experiment, [(record, row) for record, row in entries if record])
 
 
 def write_bundle(path: Path, records: Iterable[Record]) -> None:
     """Each line is a record, with the names of its run and of its row."""
-    lines = ({"run": one.folder.name, "row": one.row, **_fields(one)} for one in records)
+    lines = ({"run": run.folder.name, "row": run.row, **_fields(run)} for run in records)
     files.write_text(path, "".join(json.dumps(line) + "\n" for line in lines))
 
 
 def read_bundle(path: Path) -> list[Record]:
     """A run's pictures, if any were kept, are in the folder that has the bundle's stem."""
-    found = []
+    entries = []
     for line in path.read_bytes().splitlines():
         fields = _parse(line, path, ("run", *STORED))
         record = Record(path.with_suffix("") / fields["run"], *(fields[key] for key in STORED))
-        found.append((record, fields.get("row")))
-    return _with_rows(path.stem, found)
+        entries.append((record, fields.get("row")))
+    return _with_rows(path.stem, entries)
 
 
 def _rows(outputs: Path, experiment: str | None) -> dict[Path, str | None]:
@@ -126,14 +128,14 @@ def _rows(outputs: Path, experiment: str | None) -> dict[Path, str | None]:
     return {outputs / entry["run"]: entry.get("row") for entry in entries}
 
 
-def _with_rows(experiment: str | None, found: list[tuple[Record, str | None]]) -> list[Record]:
-    unstated = [record.config for record, row in found if row is None]
+def _with_rows(experiment: str | None, entries: list[tuple[Record, str | None]]) -> list[Record]:
+    unstated = [record.config for record, row in entries if row is None]
     migrated = iter(migrations.rows(experiment, unstated))
     return [
         record._replace(
             row=next(migrated) if row is None else migrations.RENAMED_ROWS.get(row, row)
         )
-        for record, row in found
+        for record, row in entries
     ]
 
 
@@ -148,3 +150,42 @@ def _parse(content: bytes, path: Path, keys: tuple[str, ...]) -> dict[str, Any]:
     raise UserError(
         f"{path} has format {fields['format']}, and this release reads {FORMAT}. Upgrade mrd."
     )
+
+
+def add_to_bundle(path: Path, runs: list[Record], *, replace: bool = False) -> None:
+    """A run takes the place of the same run, or with `replace` of all the runs at its budget."""
+    before = {_key(run): run for run in read_bundle(path)} if path.exists() else {}
+    new = [run for run in runs if run[1:] != before.get(_key(run), [None])[1:]]
+    if unclean := [run for run in new if not _is_clean(run)]:
+        raise UserError(
+            f"Nothing was published: {len(unclean)} runs come from a dirty tree or from no commit, "
+            f"such as {unclean[0].folder}. Commit, delete their folders and run them again."
+        )
+    budgets = {run.config["budget"]["name"] for run in runs if replace}
+    after = {
+        name: run for name, run in before.items() if run.config["budget"]["name"] not in budgets
+    }
+    after |= {_key(run): run for run in runs}
+    first_seed = min(run.config["seed"] for run in after.values())  # the one that figures show
+    for run in runs:
+        name = DRAWN.get(run.config["names"]["task"])
+        if name and run.config["seed"] == first_seed and (run.folder / name).exists():
+            kept = path.with_suffix("") / run.folder.name / name
+            files.write_bytes(kept, (run.folder / name).read_bytes())
+    # The first record's budget is the tables' main one, so budgets keep their order.
+    order = [run.config["budget"]["name"] for run in (*before.values(), *runs)]
+    write_bundle(
+        path, sorted(after.values(), key=lambda run: order.index(run.config["budget"]["name"]))
+    )
+    folders = [{run.folder.name for run in side.values()} for side in (before, after)]
+    for name in folders[0] - folders[1]:
+        shutil.rmtree(path.with_suffix("") / name, ignore_errors=True)
+
+
+def _key(run: Record) -> str:
+    return identity.digest(run.identity)
+
+
+def _is_clean(run: Record) -> bool:
+    commit = run.provenance.get("commit")
+    return bool(commit) and not str(commit).endswith("-dirty")

@@ -48,8 +48,10 @@ class Dialect(NamedTuple):
         """The first rows, and the number of lines before each of them and after the last."""
         lines = io.StringIO(text[: text.find("\n", 10**6) + 1 or None])
         reader = self.reader(self.unpadded("".join(islice(lines, 5 * layout.DEPTH))))
-        found = [([*map(str.strip, row)], reader.line_num) for row in islice(reader, layout.DEPTH)]
-        return [row for row, _ in found], [0, *(end for _, end in found)]
+        rows_and_ends = [
+            ([*map(str.strip, row)], reader.line_num) for row in islice(reader, layout.DEPTH)
+        ]
+        return [row for row, _ in rows_and_ends], [0, *(end for _, end in rows_and_ends)]
 
 
 def separator_of(path: Path, text: str, named: frozenset[str], quotes: bool | None) -> str:
@@ -65,7 +67,7 @@ def separator_of(path: Path, text: str, named: frozenset[str], quotes: bool | No
         needed = 1 + (user_files.suffix(path) == ".csv")
         if separator == " " and (numeric < needed or regular < 0.6 or ":" in "".join(rows[-1])):
             return (-1,)
-        # One word above the rows is a single column's name, unless a header follows it.
+        # A first line of one word names the only column, unless a header follows it.
         title = " ".join(cell for row in rows[:start] for cell in row).split()
         has_room = numeric or (len(title) > 1 and len(below) > start)
         is_a_header = has_room and not layout.looks_like_data(names, below)

@@ -38,7 +38,9 @@ def sheets(path: Path, wanted: str | None) -> dict[str, pd.DataFrame]:
         for name in filter(re.compile(r"xl/worksheets/.*\.xml$").match, archive.namelist()):
             xml = archive.read(name)
             letters = {*re.findall(rb'<c r="([A-Z]+)\d+"[^>]*(?<!/)>', xml)} or {b""}
-            width = max(sum(26**k * (one - 64) for k, one in enumerate(x[::-1])) for x in letters)
+            width = max(
+                sum(26**k * (letter - 64) for k, letter in enumerate(x[::-1])) for x in letters
+            )
             last = re.match(rb'(?s).*<c r="[A-Z]+(\d+)"[^>]*(?<!/)>', xml)
             require_few(path, width * int(last[1] if last else 0), MOST_IN_A_SHEET)
     try:
@@ -72,7 +74,9 @@ def parquet(path: Path) -> pd.DataFrame:
         # A long text that many rows share is stored once, so it is measured before it is copied.
         paths = [column.path for column in about.schema if column.physical_type == "BYTE_ARRAY"]
         table = ParquetFile(content, read_dictionary=paths).read()
-        user_files.require_small(path, sum(_size(one) for column in table for one in column.chunks))
+        user_files.require_small(
+            path, sum(_size(chunk) for column in table for chunk in column.chunks)
+        )
         table = table.cast(about.schema.to_arrow_schema())
         for place, (name, column) in enumerate(zip(table.column_names, table.columns, strict=True)):
             if pa.types.is_binary(column.type):  # as some writers store text
@@ -143,9 +147,9 @@ def _json_rows(whole: Any) -> list[Any]:
         return _json_rows(whole["data"])
     if lists := [*_lists_of_objects(whole)]:
         return lists[0] if len(lists) == 1 else [None]
-    if all(isinstance(one, list) and len(one) == len(values[0]) for one in values):
+    if all(isinstance(value, list) and len(value) == len(values[0]) for value in values):
         return [dict(zip(whole, row, strict=True)) for row in zip(*values, strict=True)]
-    if not all(isinstance(one, dict) for one in values):
+    if not all(isinstance(value, dict) for value in values):
         return [whole]
     # Of the two axes, the rows are the one that is numbered, or else the longer.
     inner, outer = (("".join(axis).isdigit(), len(axis)) for axis in (values[0], whole))

@@ -19,7 +19,7 @@ from mrd.tables.table import Part, Table
 _TRUTHS = "false/true no/yes n/y f/t off/on nein/ja falsch/wahr non/oui faux/vrai no/sí no/si 0/1"
 TRUTH = ("false", "true")
 FEW_VALUES = 20  # A column with no more than these can be a category, whatever they are.
-MOST_UNITS = 6  # With more, the words after the numbers are no units, as in addresses.
+MOST_UNITS = 6  # A column with more endings, such as `12 High Street`, has no units.
 NUMBERS, DURATIONS, MIXED = "holds numbers", "holds durations", "holds a few numbers and words"
 UNIQUE, FREE_TEXT = "has another value in nearly every row", "holds free text"
 STRAY = "Mend it or name it in {missing}, or else name its column in {categorical} or {ignore}."
@@ -40,10 +40,12 @@ def typed(name: str, parts: Sequence[Part], is_named: bool = False, remedy: str 
     """The samples' parts are typed together. A column that the user named is no identifier."""
     is_stated = key(name) in map(key, parts[0].table.options.categorical)
     dtypes = [part.cells.dtype for part in parts]
-    has_categories = all(one == "category" and len(one.categories) <= FEW_VALUES for one in dtypes)
-    if is_stated or has_categories or not (found := measured(name, parts, is_named)):
+    has_categories = all(
+        dtype == "category" and len(dtype.categories) <= FEW_VALUES for dtype in dtypes
+    )
+    if is_stated or has_categories or not (numeric := measured(name, parts, is_named)):
         return _of_words(name, parts, is_named or is_stated, is_stated)
-    column, is_stray = found
+    column, is_stray = numeric
     if column.kind == "time" and not is_named:
         return column
     if not is_stray.any():
@@ -63,7 +65,9 @@ def _split(values: np.ndarray, parts: Sequence[Part]) -> list[np.ndarray]:
 
 
 def _filled(values: np.ndarray, parts: Sequence[Part]) -> list[np.ndarray]:
-    return [one[~gaps] if (gaps := np.isnan(one)).any() else one for one in _split(values, parts)]
+    return [
+        side[~gaps] if (gaps := np.isnan(side)).any() else side for side in _split(values, parts)
+    ]
 
 
 def _stored(cells: pd.Series) -> tuple[str, np.ndarray] | None:
@@ -94,7 +98,7 @@ def _spelt_as(cells: pd.Series) -> tuple[Any, int, str]:
 def measured(name: str, parts: Sequence[Part], is_named: bool) -> tuple[Column, np.ndarray] | None:
     """The column as numbers, durations or dates, and the cells that do not fit; None for words."""
     missing, units = parts[0].table.options.missing, [""]
-    stored = [one for part in parts if not missing and (one := _stored(part.cells))]
+    stored = [read for part in parts if not missing and (read := _stored(part.cells))]
     if len(stored) == len(parts) and stored[0][0] == (reason := stored[-1][0]):
         values = np.concatenate([side for _, side in stored]) if stored[1:] else stored[0][1]
         is_stray = np.isinf(values)
@@ -123,7 +127,7 @@ def measured(name: str, parts: Sequence[Part], is_named: bool) -> tuple[Column, 
 def _truths(cells: pd.Series) -> dict[str, int]:
     """Each spelling's truth, if the cells keep to one pair. A lone letter may mean anything."""
     spelt = {*map(spelling.value_key, cells.dropna().unique())} - {""}
-    pairs = [pair for one in _TRUTHS.split() if spelt <= {*(pair := one.split("/"))}]
+    pairs = [pair for words in _TRUTHS.split() if spelt <= {*(pair := words.split("/"))}]
     is_a_letter = re.fullmatch("[a-z]", "".join(spelt))
     return {pairs[0][0]: 0, pairs[0][1]: 1} if pairs and not is_a_letter else {}
 
@@ -140,7 +144,7 @@ def _of_words(name: str, parts: Sequence[Part], is_named: bool, is_stated: bool 
     values, some = np.where(codes < 0, np.nan, codes), [*distinct[:: 1 + len(distinct) // 50]]
     if not any(map(spelling.value_key, some)):
         return Column(name, "text", "is empty", values * np.nan)
-    is_personal = "subject" in labels.suggested_by(name) or all("@" in one for one in some)
+    is_personal = "subject" in labels.suggested_by(name) or all("@" in cell for cell in some)
     sides = _filled(values, parts)
     is_varied = len(distinct) > FEW_VALUES / 2 and not labels.one_takes_over(sides)
     is_unique = is_varied and sum(map(len, map(np.unique, sides))) > 0.8 * sum(map(len, sides))
@@ -154,7 +158,7 @@ def _of_words(name: str, parts: Sequence[Part], is_named: bool, is_stated: bool 
         return Column(name, "identifier", UNIQUE, values, hides_a_change=hides)
     if is_varied and is_personal and not is_named:
         return Column(name, "identifier", labels.PEOPLE, values)
-    # One sample's None may be the other's empty cell, or a value that the other has lost.
+    # Where one file has `None` and the other empty cells, `None` may be a gap or a real category.
     for k, part in enumerate(() if is_stated else parts):
         if cells[k - 1].hasnans > cells[k].hasnans:
             own, other = (cells[j].str.lower().isin(spelling.WORDS) for j in (k, k - 1))

@@ -46,7 +46,7 @@ def shared(sides: Sequence[np.ndarray]) -> float:
 
 def one_takes_over(sides: Sequence[np.ndarray]) -> bool:
     """Whether one value has far more of one sample's rows, which is a change in any column."""
-    tops = [np.unique(one, return_counts=True)[1].max() / len(one) for one in sides if len(one)]
+    tops = [np.unique(side, return_counts=True)[1].max() / len(side) for side in sides if len(side)]
     return max(tops) > min(tops) + 0.1
 
 
@@ -87,7 +87,7 @@ def _count_the_rows(sides: Sequence[np.ndarray], is_even: bool, is_nameless: boo
     ties = sizes - [len(np.unique(side)) for side in sides]
     if is_nameless and (is_even or not ties.any()):  # as pandas and R write their row labels
         return True
-    # Whole numbers that are drawn at random, from any distribution, tie at least this often.
+    # Random whole numbers in that range repeat at least this often (the birthday problem).
     least = sizes**2 / 2 / [np.ptp(side) + 1 for side in sides]
     lack_ties = pdtr(ties, least).max() < 0.1 and pdtr(ties.sum(), least.sum()) < 1e-4
     return bool((ties <= sizes / 20).all() and (is_even or lack_ties))
@@ -107,7 +107,7 @@ def judged(column: Column, sides: Sequence[np.ndarray]) -> Column:
         counts = is_even and (steps[0] == 1 or bool(hints))
         if _count_the_rows(sides, counts, column.name in ROW_LABELS):
             return column._replace(kind="time" if "clock" in hints else "identifier", reason=SERIAL)
-        if is_even:  # Even steps of another size may be doses.
+        if is_even:  # A column such as 5, 10, 15 may be doses, so it is only suspected.
             return column._replace(may_be="a counter")
     return column._replace(may_be=suspected(column.name, sides))
 
@@ -117,7 +117,7 @@ def suspected(name: str, sides: Sequence[np.ndarray]) -> str:
     if not all(map(len, sides)):
         return ""
     hints, are_unix = suggested_by(name), sides[0][0] > 1e9 and _are_unix_times(sides)
-    # A response_time may be in nanoseconds, and sizes in bytes may be sorted.
+    # Large values alone prove nothing: a response_time in nanoseconds looks like a Unix time.
     if are_unix and "time" in name.lower():
         return "a time"
     if (are_unix or "clock" in hints) and _are_sorted(sides):

@@ -22,7 +22,7 @@ _FIGURES = {
 _AROUND = re.compile(
     rf"(?as)(?P<before>\D*[a-z]\.|\D*?)({'|'.join(_FIGURES.values())})(?![.,'’ ]?\d)(?P<after>.*)"
 )
-_SURE_POINT = r"\.(\d?\d?$|\d{4}|\d*[eE])|(^|[-+])0?\.|\d{4}\."  # It cannot be between thousands.
+_SURE_POINT = r"\.(\d?\d?$|\d{4}|\d*[eE])|(^|[-+])0?\.|\d{4}\."  # This point is surely decimal.
 _CURRENCY = r"[A-Z]{0,2}[$€£¥₹₩₽₺₪฿]|kr\.?|zł|R[sp]\.?|Fr\.?|USD|EUR|GBP|JPY|CHF|INR"
 _FRAME = re.compile(
     rf"([-+(]?) ?({_CURRENCY}|[A-Z]{{3}}(?= ))? ?([-+(]?)#( ?)"
@@ -74,11 +74,11 @@ def plain(cells: pd.Series) -> np.ndarray | None:
 
 def frame_of(cell: str) -> tuple[str, str, float, str]:
     """The text before and after a cell's figure, its factor or NaN for no amount, and its unit."""
-    found = _AROUND.fullmatch(cell)
-    before, after = found.group("before", "after") if found else (cell, "")
-    if not (found and (found := _FRAME.fullmatch(f"{before}#{after}"))):
+    match = _AROUND.fullmatch(cell)
+    before, after = match.group("before", "after") if match else (cell, "")
+    if not (match and (match := _FRAME.fullmatch(f"{before}#{after}"))):
         return before, after, np.nan, ""
-    opening, currency, sign, space, unit, closing = found.groups("")
+    opening, currency, sign, space, unit, closing = match.groups("")
     factor = -1.0 if {"-", "("} & {opening, sign, closing} else 1.0  # Brackets mark a loss.
     # 300 K is a temperature, and 512B a size.
     if unit in _MULTIPLES and (currency or unit == "k" or (not space and unit != "B")):
@@ -140,7 +140,7 @@ def read(parts: Sequence[Part]) -> tuple[np.ndarray, list[str]]:
 def _bear_out(sizes: np.ndarray, is_guess: np.ndarray, guessed: np.ndarray, table: Table) -> bool:
     """Whether the column's other numbers fit a guess, which may be wrong a thousandfold.
 
-    1.200 in both samples does not show that the point is decimal, so like guesses do not count.
+    Only unambiguous numbers count: `1.200` in both files does not settle whether it means 1.2.
     """
     has_thousands = guessed.min() >= 1000
     others = sizes[~np.isnan(sizes) & ~(is_guess & ((sizes >= 1000) == has_thousands))]
@@ -164,7 +164,7 @@ def _in_one_unit(
     bare = values[is_bare := (names == "")[codes] & ~np.isnan(values)]
     if unit == "%" and not others and (not len(bare) or np.median(abs(bare)) <= 1):
         return np.where(is_bare, values, values / 100), [""]
-    # A bare number is in the column's unit, if that is surely one. DR may be a debit's sign.
+    # A number without a unit takes the column's, if we know that unit. In `50 DR` it means a debit.
     takes_bare = bool(re.fullmatch(f"%|{_CURRENCY}", unit) or _CONVERTIBLE.fullmatch(unit))
     converted = np.where((names == unit)[codes] | (is_bare & takes_bare), values, np.nan)
     used = [unit]

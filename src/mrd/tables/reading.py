@@ -10,8 +10,7 @@ import pandas as pd
 
 from mrd._core.errors import OptionError, UserError
 from mrd.tables import delimited, formats, layout, user_files
-from mrd.tables.body import under_header
-from mrd.tables.layout import DEPTH, Row, rows_of
+from mrd.tables.layout import DEPTH, Row, rows_of, under_header
 from mrd.tables.spelling import key
 from mrd.tables.table import Table, TableOptions
 

@@ -83,8 +83,11 @@ def classes(cells: pd.Series, missing: Sequence[str] | None) -> list[str]:
     labels = trimmed(cells, NO_VALUE, missing)
     distinct = labels.dropna().unique().tolist()
     if missing is None and not "".join(distinct).isupper():  # Among capitals, NA may be a code.
-        labels, distinct = labels.mask(labels == "NA"), [one for one in distinct if one != "NA"]
-    if missing is None and (unclear := [one for one in distinct if key(one) in GAPS]):
+        labels, distinct = (
+            labels.mask(labels == "NA"),
+            [label for label in distinct if label != "NA"],
+        )
+    if missing is None and (unclear := [label for label in distinct if key(label) in GAPS]):
         raise OptionError(
             f"The label {unclear[0]!r} in {cells.name!r} may be a class, or stand for none.",
             "List the labels that stand for none in {missing}, or set it to [].",

@@ -49,7 +49,7 @@ class TableOptions:
     def named(self) -> frozenset[str]:
         """The keys of the columns that will be asked for, by which the header is found."""
         # A column of documents or labels that is named by its number is no sign of a header.
-        single = [one for one in (self.text, self.label) if one and not str(one).isdigit()]
+        single = [name for name in (self.text, self.label) if name and not str(name).isdigit()]
         single += filter(None, [self.set, self.group])
         return frozenset(map(key, [*single, *self.columns, *self.ignore, *self.categorical]))
 
@@ -78,7 +78,9 @@ class Table:
     def mark(self) -> str | None:
         """The decimal mark, if the first rows show one, and only one."""
         cells = self.frame.head(1 + 20_000 // len(self.names)).to_numpy(object).flat
-        marks = {found[1] for one in cells if type(one) is str and (found := _DECIMAL.match(one))}
+        marks = {
+            match[1] for cell in cells if type(cell) is str and (match := _DECIMAL.match(cell))
+        }
         return marks.pop() if len(marks) == 1 else None
 
     def place(self, index: int) -> str:
@@ -93,9 +95,9 @@ class Table:
         return [name for name in similar if name == str(wanted)] or similar
 
     def part(self, wanted: object, option: str = "columns") -> "Part":
-        if len(found := self.alike(wanted)) == 1:
-            return Part(self, self.frame[found[0]])
-        if found:
+        if len(matches := self.alike(wanted)) == 1:
+            return Part(self, self.frame[matches[0]])
+        if matches:
             raise UserError(f"{self.source} has several columns named {wanted!r}. Rename one.")
         remedy = f"Set {{{option}}} to one of them"
         if self.may_lack_header:

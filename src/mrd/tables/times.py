@@ -43,7 +43,9 @@ def seconds_of(times: pd.Series) -> np.ndarray:
 def dates(parts: Sequence[Part], must_be_sure: bool) -> np.ndarray:
     """Text as dates, or NaN. One sample may show whether the other has the day first."""
     sides = [pd.factorize(part.cells.fillna("")) for part in parts]
-    orders = [{name for name in _ORDERS if one.str.match(_ORDERS[name]).any()} for _, one in sides]
+    orders = [
+        {name for name in _ORDERS if texts.str.match(_ORDERS[name]).any()} for _, texts in sides
+    ]
     seconds, is_short = [], []
     for part, (codes, text), own in zip(parts, sides, orders, strict=True):
         shown = own or ({part.table.options.dates} - {None}) or set().union(*orders)

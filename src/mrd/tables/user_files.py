@@ -22,8 +22,8 @@ BROKEN_STREAM = (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile)
 
 def _only_member(path: Path) -> Any:
     archive = zipfile.ZipFile(path)
-    members = [one for one in archive.infolist() if not one.is_dir()]
-    members = [one for one in members if not files.is_hidden(PurePosixPath(one.filename))]
+    members = [member for member in archive.infolist() if not member.is_dir()]
+    members = [member for member in members if not files.is_hidden(PurePosixPath(member.filename))]
     if len(members) != 1:
         raise UserError(f"{path} has {len(members)} files. Unpack it, and name one of them.")
     return archive.open(members[0])

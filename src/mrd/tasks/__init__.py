@@ -1,1 +1,1 @@
-"""Experiments, one a package: the loop in task.py, beside the helpers that only it uses."""
+"""The papers' experiments. A large one is a package, with its loop in task.py."""

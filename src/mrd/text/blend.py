@@ -10,17 +10,18 @@ from sklearn.preprocessing import normalize
 from sklearn.utils import gen_batches
 
 from mrd._core.inputs import WeightedSet
+from mrd._core.options import RandomState
 from mrd.clustering import spectral, voting
 from mrd.distances.base import Distance
 from mrd.pairs.neighbours import Neighbours
 from mrd.text import partition
 from mrd.text.encoding import Encoded
-from mrd.text.partition import RandomState
-from mrd.text.terms import Terms
+from mrd.text.words import Terms
 
-# docs/contest.md says how these were chosen.
+# docs/benchmarks.md says how these were chosen.
 GRAPH_WEIGHT = 0.3  # The graph's embedding counts this much beside the document's unit vector.
-# Some encoders crowd their vectors into a narrow cone. Below this spread the weight shrinks too.
+# Some encoders' vectors are all much alike. If their deviation is below this, the graph's weight
+# shrinks with it, or the graph would decide alone.
 USUAL_SPREAD = 0.8
 TERM_WEIGHT = 3  # TF-IDF counts this many times the vectors in the graph's squared distances.
 

@@ -10,7 +10,8 @@ from mrd.text import words
 LEAST_SHARE, FEWEST_DOCUMENTS = 0.02, 5
 MOST_COUNTED = 4000
 SHORTEST = 12  # In characters. A shorter piece is an abbreviation, or a heading that names a topic.
-# What a document has to say takes this many words that are no names, and that most others lack.
+# A sentence is removed only if documents keep this many words without it. Names do not count, and
+# nor do words that more than this share of the documents have.
 FEWEST_WORDS, USUAL_SHARE = 2, 0.6
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n|</?(?:p|div|br|hr|li|td)\b[^<>]*>")
 # A footer may follow the text with no stop between them. It then starts at a capital.

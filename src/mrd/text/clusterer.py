@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,14 +14,18 @@ from sklearn.utils.validation import check_is_fitted
 
 from mrd._core.errors import UserError
 from mrd._core.inputs import off_torch
-from mrd._core.options import check_choice, check_count
-from mrd._core.paths import expanded
+from mrd._core.options import (
+    Count,
+    RandomState,
+    check_fields,
+    expanded,
+)
 from mrd.clustering import ddsc
 from mrd.distances.base import Distance
 from mrd.pairs import for_graphs
 from mrd.pairs.neighbours import Neighbours
-from mrd.store import packing
-from mrd.text import blend, boilerplate, duplicates, model_file, sentence_models, typical, words
+from mrd.store import checkpoints
+from mrd.text import blend, boilerplate, encoding, model_file, sentence_models, typical, words
 from mrd.text.encoding import Encoded, Encoder
 from mrd.text.sentences import SentenceEncoder
 
@@ -32,6 +37,7 @@ SAME_ENCODER = 0.999
 Place = str | os.PathLike[str]
 
 
+@dataclass(eq=False, repr=False)
 class TextClusterer(ClusterMixin, BaseEstimator):
     """Clusters a list of strings, describes the clusters, and assigns new strings to them.
 
@@ -69,36 +75,20 @@ class TextClusterer(ClusterMixin, BaseEstimator):
         embedding_: the N rows that k-means clustered; 0 for a blank document.
     """
 
-    def __init__(
-        self,
-        n_clusters: int | None = None,
-        encoder: Any = sentence_models.DEFAULT,
-        *,
-        prompt: str | None = None,
-        revision: str | None = None,
-        keep_repeated: bool = False,
-        distance: Distance | None = None,
-        words: int = 24,
-        pairs: str = "all",
-        tau: int = 10,
-        cache: Place | None = None,
-        device: str | None = None,
-        progress: bool | None = None,
-        random_state: int | np.random.RandomState | None = None,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.encoder = encoder
-        self.prompt = prompt
-        self.revision = revision
-        self.keep_repeated = keep_repeated
-        self.distance = distance
-        self.words = words
-        self.pairs = pairs
-        self.tau = tau
-        self.cache = cache
-        self.device = device
-        self.progress = progress
-        self.random_state = random_state
+    n_clusters: Count | None = None
+    encoder: Any = sentence_models.DEFAULT
+    _: KW_ONLY
+    prompt: str | None = None
+    revision: str | None = None
+    keep_repeated: bool = False
+    distance: Distance | None = None
+    words: Count = 24
+    pairs: ddsc.Pairs = "all"
+    tau: Count = 10
+    cache: Place | None = None
+    device: str | None = None
+    progress: bool | None = None
+    random_state: RandomState = None
 
     def fit(self, X: Iterable[str], y: object = None, *, embeddings: Any = None) -> Self:
         """y is ignored.
@@ -135,7 +125,7 @@ class TextClusterer(ClusterMixin, BaseEstimator):
         self._keys, self._places = [*places], np.array([places.get(key, -1) for key in keys])
         self._spread()
         self._describe(documents, firsts, texts)
-        self.typical_documents_ = [[given[k] for k in one] for one in self.typical_indices_]
+        self.typical_documents_ = [[given[k] for k in members] for members in self.typical_indices_]
         return self
 
     def predict(self, X: Iterable[str], *, embeddings: Any = None) -> np.ndarray:
@@ -189,7 +179,7 @@ class TextClusterer(ClusterMixin, BaseEstimator):
         if "encoder" not in settings and plain["encoder"] == "":
             raise UserError(f"The encoder of {folder} had no name. Pass it: load(…, encoder=…).")
         if "distance" not in settings:
-            settings["distance"] = packing.unpack_distance(distance)
+            settings["distance"] = checkpoints.unpack_distance(distance)
         named = {"encoder": plain["encoder"]} if plain["encoder"] else {}
         plain["settings"].pop("n_init", None)  # Up to 0.3.0 it chose how the fit started.
         model = cls(**plain["settings"] | named | settings)
@@ -209,11 +199,7 @@ class TextClusterer(ClusterMixin, BaseEstimator):
         return tags
 
     def _check_settings(self) -> None:
-        for name in ("words", "tau"):
-            check_count(getattr(self, name), name)
-        if self.n_clusters is not None:
-            check_count(self.n_clusters, "n_clusters")
-        check_choice(self.pairs, "pairs", ddsc.PAIRS)
+        check_fields(self)
         if not all(isinstance(text, str | None) for text in (self.prompt, self.revision)):
             raise TypeError("prompt and revision must be strings, or None")
         if not isinstance(self.distance, Distance | None):
@@ -265,10 +251,10 @@ class TextClusterer(ClusterMixin, BaseEstimator):
 
     def _describe(self, documents: Encoded, firsts: list[int], texts: list[str]) -> None:
         labels = self._blend.labels
-        found = typical.words_by_cluster(
+        by_cluster = typical.words_by_cluster(
             [texts[k] for k in firsts], documents.bags, labels.tolist()
         )
-        self.typical_words_ = [found.get(cluster, []) for cluster in range(self.n_clusters_)]
+        self.typical_words_ = [by_cluster.get(cluster, []) for cluster in range(self.n_clusters_)]
         self.typical_indices_ = []
         for cluster, centre in enumerate(self._blend.centres):
             indices = np.array(firsts)[labels == cluster]
@@ -316,5 +302,5 @@ def _as_vectors(embeddings: Any, count: int, width: int | None = None) -> np.nda
 def _keys(texts: list[str], vectors: np.ndarray | None) -> list[str]:
     """Keys that copies share. A user's embeddings may tell equal texts apart."""
     if vectors is None:
-        return [*map(duplicates.text_key, texts)]
-    return [*map(duplicates.embedded_key, texts, vectors)]
+        return [*map(encoding.text_key, texts)]
+    return [*map(encoding.embedded_key, texts, vectors)]

@@ -6,10 +6,10 @@ from typing import Any
 from scipy.sparse import csr_array
 
 from mrd._core.errors import UserError
-from mrd.store import checkpoints, migrations, packing
+from mrd.store import checkpoints, migrations
 from mrd.store.destinations import run_that_owns
 from mrd.text.blend import Blend, Space
-from mrd.text.terms import Terms
+from mrd.text.words import Terms
 
 KIND, VERSION = "TextClusterer", 2
 
@@ -29,11 +29,11 @@ def save(folder: Path, blend: Blend, distance: object, plain: dict[str, Any]) ->
     state = {
         "kind": KIND,
         "version": VERSION,
-        "arrays": {name: packing.pack_array(array) for name, array in arrays.items()},
+        "arrays": {name: checkpoints.pack_array(array) for name, array in arrays.items()},
         "graph_weight": blend.graph_weight,
-        "sets": packing.pack_sets(blend.sets),
-        "distance": packing.pack_distance(distance),
-        "plain": packing.pack_plain(plain | {"terms": terms.words}),
+        "sets": checkpoints.pack_sets(blend.sets),
+        "distance": checkpoints.pack_distance(distance),
+        "plain": checkpoints.pack_plain(plain | {"terms": terms.words}),
     }
     checkpoints.save(path, state)
 
@@ -44,14 +44,14 @@ def load(folder: Path) -> tuple[Blend, Any, dict[str, Any]]:
         raise UserError(f"{folder} holds no saved TextClusterer: it has no {checkpoints.MODEL}.")
     state = read(path, KIND, VERSION)
     arrays = {name: tensor.numpy() for name, tensor in state["arrays"].items()}
-    plain = packing.unpack_plain(state["plain"])
+    plain = checkpoints.unpack_plain(state["plain"])
     terms = Terms(plain["terms"], arrays["rarities"])
     shape = len(arrays["labels"]), len(terms.words)
     tfidf = csr_array((arrays["data"], arrays["indices"], arrays["indptr"]), shape=shape)
     tfidf.check_format()
     space = Space(arrays["vectors"], terms, tfidf)
     embedding, centres, labels = (arrays[name] for name in ("embedding", "centres", "labels"))
-    sets = packing.unpack_sets(state["sets"])
+    sets = checkpoints.unpack_sets(state["sets"])
     return (
         Blend(space, sets, embedding, centres, labels, state["graph_weight"]),
         state["distance"],

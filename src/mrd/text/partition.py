@@ -11,11 +11,11 @@ from sklearn.metrics.pairwise import cosine_distances
 from sklearn.preprocessing import normalize
 from sklearn.utils import check_random_state
 
-RandomState = int | np.random.RandomState | None
+from mrd._core.options import RandomState
 
 MOST_ROWS = 4000  # Ward's method and the silhouette take quadratic time, so they see a sample.
 MOST_STEPS = 100
-# docs/contest.md says how these were chosen.
+# docs/benchmarks.md says how these were chosen.
 COUNTS = (2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 17, 20, 24, 29, 35, 42, 50, 60, 72, 85, 100)
 FEWEST_IN_A_CLUSTER = 3  # on average, which bounds the number in a small corpus
 SIZE_POWER = 0.4  # Ward's own is 1.

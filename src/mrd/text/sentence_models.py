@@ -9,7 +9,7 @@ import torch
 from huggingface_hub import snapshot_download, try_to_load_from_cache
 
 from mrd._core.errors import UserError, reason
-from mrd._core.paths import expanded
+from mrd._core.options import expanded
 
 DEFAULT = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"

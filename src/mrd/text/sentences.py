@@ -1,13 +1,15 @@
 """Documents through a sentence-transformers model: a vector each, and a set of word vectors."""
 
 import json
+import math
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from copy import copy
 from functools import cached_property, partial
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -18,11 +20,12 @@ from tqdm.auto import tqdm
 from mrd._core.errors import UserError
 from mrd._core.inputs import WeightedSet
 from mrd.store import cache
-from mrd.text import passages, sentence_models
+from mrd.text import sentence_models, words
 from mrd.text.encoding import Encoded, Encoder
-from mrd.text.passages import Passage
 from mrd.text.words import UNSPACED_RUN
 
+# A passage that starts inside a word, or after a prompt, can take a few more tokens than it did.
+SPARE_TOKENS = 2
 FORMAT = 1  # Raise this when the cache's entries change their meaning.
 DOCUMENTS_IN_AN_ENTRY = 256
 BATCH = 16
@@ -31,6 +34,64 @@ MOST_UNKNOWN, MOST_TOKENS_A_WORD = 0.2, 1.8
 # A model with this many tokens is multilingual, and spells out long words in any language.
 MULTILINGUAL_VOCABULARY = 100_000
 FEWEST_TOKENS_TO_JUDGE = 200
+
+
+class Passage(NamedTuple):
+    text: str
+    words: list[tuple[str, int, int]]  # each with its range of positions among the model's tokens
+    tokens: int
+    unknown: int  # tokens that stand for anything that the model's vocabulary lacks
+
+
+def split_into_passages(model: Any, text: str) -> list[Passage]:
+    """Passages of about equal length, cut between words if it has any. A blank text has none."""
+    text = text.encode(errors="replace").decode().strip()  # tokenisers refuse half a character
+    if not text:
+        return []
+    if not sentence_models.has_offsets(model):
+        return [Passage(text, words.find(text), len(text.split()), 0)]
+    prompt = model.prompts.get(model.default_prompt_name) or ""
+    frame = len(_tokenise(model, prompt).ids)
+    whole = _tokenise(model, prompt + text)
+    if len(whole.ids) <= (window := model.max_seq_length or math.inf):
+        return [_passage(model, text, whole, len(prompt), frame)]
+    starts = _starts(model, text, max(1, int(window) - frame - SPARE_TOKENS))
+    parts = (text[start:end].strip() for start, end in pairwise([*starts, len(text)]))
+    return [
+        _passage(model, part, _tokenise(model, prompt + part), len(prompt), frame)
+        for part in parts
+        if part
+    ]
+
+
+def _tokenise(model: Any, text: str, special: bool = True) -> Any:
+    return model.tokenizer(text, add_special_tokens=special, verbose=False).encodings[0]
+
+
+def _starts(model: Any, text: str, room: int) -> list[int]:
+    tokens = _tokenise(model, text, special=False)
+    offsets, owners = tokens.offsets, tokens.word_ids
+    firsts = [0]
+    while (left := len(offsets) - firsts[-1]) > room:
+        end = firsts[-1] + math.ceil(left / math.ceil(left / room))
+        nearby = range(end, (firsts[-1] + end) // 2, -1)
+        firsts.append(next((k for k in nearby if owners[k] != owners[k - 1]), end))
+    return [0, *(offsets[first][0] for first in firsts[1:])]
+
+
+def _passage(model: Any, text: str, tokens: Any, skip: int, frame: int) -> Passage:
+    """`skip` is the prompt's length, and `frame` the tokens that an empty text would have."""
+    ends: Sequence[int] = np.maximum.accumulate([end - skip for _, end in tokens.offsets]).tolist()
+    spans = words.find(text, set(ends))
+    firsts = np.searchsorted(ends, [start for _, start, _ in spans], side="right")
+    lasts = np.searchsorted(ends, [end for _, _, end in spans], side="left")
+    placed = [
+        (word, int(first), int(last) + 1)
+        for (word, _, _), first, last in zip(spans, firsts, lasts, strict=True)
+        if last < len(ends)
+    ]
+    unknown = tokens.ids.count(model.tokenizer.unk_token_id)
+    return Passage(text, placed, max(1, len(tokens.ids) - frame), unknown)
 
 
 class SentenceEncoder(Encoder):
@@ -71,8 +132,10 @@ class SentenceEncoder(Encoder):
                 bar.update(members.stop - bar.n)
         self._warn(sum((Counter(part["counts"]) for part in parts), Counter()))
         vectors = np.concatenate([part["vectors"] for part in parts])
-        points = [one for part in parts if sets for one in part["points"].split(part["sizes"])]
-        even = [WeightedSet(one.numpy(), np.ones(len(one)) / max(1, len(one))) for one in points]
+        points = [rows for part in parts if sets for rows in part["points"].split(part["sizes"])]
+        even = [
+            WeightedSet(rows.numpy(), np.ones(len(rows)) / max(1, len(rows))) for rows in points
+        ]
         return Encoded(vectors, even, [bag for part in parts for bag in part["bags"]])
 
     @cached_property
@@ -93,22 +156,26 @@ class SentenceEncoder(Encoder):
                 f"The encoder {self.name} has no token vectors, so it goes with no distance "
                 "between sets."
             )
-        documents = [passages.split(self.model, text) for text in texts]
+        documents = [split_into_passages(self.model, text) for text in texts]
         counted = (
-            Counter(word for one in parts for word, _, _ in one.words) for parts in documents
+            Counter(word for piece in parts for word, _, _ in piece.words) for parts in documents
         )
         bags = [dict(counts.most_common()) for counts in counted]
         vectors = np.zeros((len(texts), len(blank["sentence_embedding"])), np.float32)
-        found: list[dict[str, list[np.ndarray]]] = [{w: [] for w in [*bag][:words]} for bag in bags]
+        occurrences: list[dict[str, list[np.ndarray]]] = [
+            {w: [] for w in [*bag][:words]} for bag in bags
+        ]
         for owner, passage, output in self._outputs(documents, bar):
             vectors[owner] += passage.tokens * _array(output["sentence_embedding"])
             if sets:
-                _collect(found[owner], passage, output, wordless=not bags[owner])
+                _collect(occurrences[owner], passage, output, wordless=not bags[owner])
         entry = {"vectors": torch.from_numpy(normalize(vectors)), "bags": bags}
-        entry["counts"] = self._counts([one for parts in documents for one in parts])
+        entry["counts"] = self._counts([piece for parts in documents for piece in parts])
         if sets:
-            means = [[np.mean(seen, 0) for seen in one.values() if seen] for one in found]
-            points = np.array([mean for one in means for mean in one], np.float32)
+            means = [
+                [np.mean(seen, 0) for seen in by_word.values() if seen] for by_word in occurrences
+            ]
+            points = np.array([mean for of_text in means for mean in of_text], np.float32)
             points = points.reshape(-1, blank["token_embeddings"].shape[-1])
             entry |= {"points": torch.from_numpy(points), "sizes": [*map(len, means)]}
         return entry
@@ -117,12 +184,12 @@ class SentenceEncoder(Encoder):
         self, documents: list[list[Passage]], bar: tqdm
     ) -> Iterator[tuple[int, Passage, dict[str, Any]]]:
         """Yields each passage's document, the passage and its output, by length to save padding."""
-        work = [(owner, one) for owner, parts in enumerate(documents) for one in parts]
+        work = [(owner, piece) for owner, parts in enumerate(documents) for piece in parts]
         work.sort(key=lambda item: item[1].tokens)
         before = bar.n
         for start in range(0, len(work), BATCH):
             owners, batch = zip(*work[start : start + BATCH], strict=True)
-            yield from zip(owners, batch, self._run([one.text for one in batch]), strict=True)
+            yield from zip(owners, batch, self._run([piece.text for piece in batch]), strict=True)
             bar.update(before + len(documents) * start // len(work) - bar.n)
 
     def _run(self, texts: list[str]) -> list[dict[str, Any]]:
@@ -132,12 +199,14 @@ class SentenceEncoder(Encoder):
 
     def _counts(self, read: list[Passage]) -> dict[str, int]:
         window = self.model.max_seq_length or np.inf
-        counts = {name: sum(getattr(one, name) for one in read) for name in ("tokens", "unknown")}
-        counts["cut"] = sum(one.tokens > window for one in read)
+        counts = {
+            name: sum(getattr(passage, name) for passage in read) for name in ("tokens", "unknown")
+        }
+        counts["cut"] = sum(passage.tokens > window for passage in read)
         can_count = sentence_models.has_offsets(self.model)
         if can_count and len(self.model.tokenizer) < MULTILINGUAL_VOCABULARY:
-            found = (word for one in read for word in one.words)
-            lengths = [last - first for word, first, last in found if not UNSPACED_RUN.match(word)]
+            placed = (word for passage in read for word in passage.words)
+            lengths = [last - first for word, first, last in placed if not UNSPACED_RUN.match(word)]
             counts |= {"words": len(lengths), "word_tokens": sum(lengths)}
         return counts
 
@@ -163,13 +232,16 @@ class SentenceEncoder(Encoder):
 
 
 def _collect(
-    found: dict[str, list[np.ndarray]], passage: Passage, output: dict[str, Any], wordless: bool
+    occurrences: dict[str, list[np.ndarray]],
+    passage: Passage,
+    output: dict[str, Any],
+    wordless: bool,
 ) -> None:
     """Adds each occurrence of the words in `found`. A text without words counts as one word."""
     tokens = _array(output["token_embeddings"][output["attention_mask"].bool()])
     for word, first, last in [("", 0, len(tokens))] if wordless else passage.words:
-        if (wordless or word in found) and first < min(last, len(tokens)):
-            found.setdefault(word, []).append(tokens[first:last].mean(0))
+        if (wordless or word in occurrences) and first < min(last, len(tokens)):
+            occurrences.setdefault(word, []).append(tokens[first:last].mean(0))
 
 
 def _array(tensor: torch.Tensor) -> np.ndarray:

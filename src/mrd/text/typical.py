@@ -68,8 +68,8 @@ def _spaced_words(text: str) -> set[str]:
     """In lower case. A single letter counts if it is a capital, as for the languages C and R."""
     # Exports often escape a page that was escaped already.
     plain = unicodedata.normalize("NFKC", html.unescape(html.unescape(text)))
-    found = {*_WORD.findall(_DEBRIS.sub(" ", plain))}
-    words = (word for word in found if 1 < len(word) <= LONGEST_WORD or word.isupper())
+    candidates = {*_WORD.findall(_DEBRIS.sub(" ", plain))}
+    words = (word for word in candidates if 1 < len(word) <= LONGEST_WORD or word.isupper())
     return {word.lower() for word in words if any(map(str.isalpha, word))} - _STOP_WORDS
 
 

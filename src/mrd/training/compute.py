@@ -31,9 +31,9 @@ class Compute(NamedTuple):
         backends: Any = torch.backends
         if not hasattr(backends.cudnn, "conv"):  # before PyTorch 2.9
             flags = {"convolutions": backends.cudnn, "matrix products": backends.cuda.matmul}
-            return [name for name, one in flags.items() if one.allow_tf32]
+            return [name for name, backend in flags.items() if backend.allow_tf32]
         settings = {"convolutions": backends.cudnn.conv, "matrix products": backends.cuda.matmul}
-        return [name for name, one in settings.items() if one.fp32_precision == "tf32"]
+        return [name for name, backend in settings.items() if backend.fp32_precision == "tf32"]
 
     @property
     def gpu(self) -> str | None:

@@ -10,12 +10,12 @@ import torch
 from torch import Tensor, nn
 from tqdm.auto import trange
 
-from mrd.networks.backbones import Backbone, Encoder
 from mrd.readers import image_sets, pictures
 from mrd.readers.pictures import Picture
 from mrd.store import cache, files
-from mrd.training.batches import Inputs
+from mrd.training.backbones import Backbone, Encoder
 from mrd.training.compute import Compute
+from mrd.training.loop import Inputs
 
 log = logging.getLogger(__name__)
 

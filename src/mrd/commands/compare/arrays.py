@@ -22,7 +22,7 @@ def read(paths: Sequence[Path], options: Options) -> Pair:
         raise UserError(
             f"The arrays have shapes {a.shape} and {b.shape}. Only the first may differ."
         )
-    a, b = (one.reshape(len(one), -1) for one in (a, b))
+    a, b = (array.reshape(len(array), -1) for array in (a, b))
     columns, empty = [], []
     for place, values in enumerate(np.vstack([a, b], dtype=float).T):
         if np.isnan(values).all():
@@ -32,8 +32,8 @@ def read(paths: Sequence[Path], options: Options) -> Pair:
     if not columns:
         raise UserError("The arrays hold only NaN.")
     sources = [
-        Source(path, "row {}".format, partial(_row, one))
-        for path, one in zip(paths, (a, b), strict=True)
+        Source(path, "row {}".format, partial(_row, array))
+        for path, array in zip(paths, (a, b), strict=True)
     ]
     samples = of_columns((len(a), len(b)), columns)._replace(left_out=empty)
     return Pair(sources, samples, not options.same_unit)
@@ -44,10 +44,10 @@ def _row(array: np.ndarray, index: int) -> dict[str, str]:
 
 
 def _read(path: Path) -> np.ndarray:
-    found = numpy_files.read(path, LAYOUT)
-    if len(found) != 1:
-        raise UserError(f"{path} has {len(found)} arrays. {LAYOUT}")
-    (array,) = found.values()
+    arrays = numpy_files.read(path, LAYOUT)
+    if len(arrays) != 1:
+        raise UserError(f"{path} has {len(arrays)} arrays. {LAYOUT}")
+    (array,) = arrays.values()
     if array.dtype.kind not in "biuf" or array.ndim == 0 or array.size == 0:
         raise UserError(f"{path} holds {array.dtype} of shape {array.shape}. {LAYOUT}")
     if np.isinf(array).any():

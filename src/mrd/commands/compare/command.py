@@ -8,7 +8,7 @@ from pathlib import Path
 
 from mrd._core import terminal
 from mrd._core.errors import as_flag, options_spelt
-from mrd._core.paths import expanded
+from mrd._core.options import expanded
 from mrd.commands.entry import CANNOT_TELL, DIFFERENT, TROUBLE
 
 
@@ -74,7 +74,9 @@ def main() -> None:
     paths = [expanded(arguments.a), expanded(arguments.b)]
     destination = Destination(out, Inputs(paths))
     given = {
-        one.name: vars(arguments)[one.name] for one in fields(Options) if one.name in arguments
+        option.name: vars(arguments)[option.name]
+        for option in fields(Options)
+        if option.name in arguments
     }
     settings = {
         name: getattr(arguments, name) for name in ("seed", "permutations", "level", "independent")

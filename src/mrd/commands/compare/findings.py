@@ -7,29 +7,28 @@ import numpy as np
 
 from mrd._core.errors import as_flag
 from mrd.commands.compare.pair import Pair
-from mrd.comparison.columns import ALONE
-from mrd.comparison.notes import missing
+from mrd.comparison.changes import ALONE
 from mrd.comparison.procedure import Procedure
-from mrd.comparison.result import Comparison
+from mrd.comparison.result import Comparison, missing_counts
 
 FORMAT = 1  # The version of what --json prints.
 
 
 def compared(pair: Pair, **options: Any) -> Comparison:
     procedure = Procedure(standardise=pair.standardise, **options)
-    found = procedure.compare(pair.samples, pair.groups, as_flag)
+    result = procedure.compare(pair.samples, pair.groups, as_flag)
     typical = [
         f"Words typical of {name}: {', '.join(words)}."
         for name, words in zip("AB", pair.words, strict=False)
-        if found.differs and words
+        if result.differs and words
     ]
     count = len(pair.samples.columns)  # An encoder's features mean nothing one by one.
     return replace(
-        found,
-        column_scores=found.column_scores[:count],
-        column_partners=found.column_partners[:count],
-        column_names=found.column_names[:count],
-        notes=(*typical, *pair.notes, *found.notes),
+        result,
+        column_scores=result.column_scores[:count],
+        column_partners=result.column_partners[:count],
+        column_names=result.column_names[:count],
+        notes=(*typical, *pair.notes, *result.notes),
     )
 
 
@@ -45,7 +44,7 @@ def of_columns(pair: Pair, result: Comparison) -> list[dict[str, Any]]:
             "score": float(result.column_scores[k]),
             "in_relation_to": None if partners[k] == ALONE else names[partners[k]],
             "kind": "categories" if samples.columns[k].levels else "numbers",
-            "missing": missing(samples, samples.columns[k]),
+            "missing": missing_counts(samples, samples.columns[k]),
         }
         for k in ranked(result.column_scores)
     ]
@@ -55,11 +54,11 @@ def as_data(pair: Pair, result: Comparison) -> dict[str, Any]:
     """Every finding in a form fit for JSON, with columns and rows in order of falling score."""
     a, b = (
         {
-            "path": str(one.path),
+            "path": str(source.path),
             "size": len(scores),
-            "rows": [{"place": one.place(k), "score": float(scores[k])} for k in ranked(scores)],
+            "rows": [{"place": source.place(k), "score": float(scores[k])} for k in ranked(scores)],
         }
-        for one, scores in zip(pair.sources, (result.x_scores, result.y_scores), strict=True)
+        for source, scores in zip(pair.sources, (result.x_scores, result.y_scores), strict=True)
     )
     keys = ("effect_interval", "differs", "p_value", "level", "permutations", "statistics", "notes")
     kinds = result.column_kinds.items()
@@ -74,7 +73,7 @@ def as_data(pair: Pair, result: Comparison) -> dict[str, Any]:
         "lost_columns": result.lost_columns,
         "left_out": {
             **pair.samples.lost,
-            **{one.name: one.reason for one in pair.samples.left_out},
+            **{column.name: column.reason for column in pair.samples.left_out},
         },
         "a": a,
         "b": b,

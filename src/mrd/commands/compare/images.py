@@ -7,9 +7,9 @@ import torch
 
 from mrd.commands.compare.pair import Options, Pair, Source
 from mrd.comparison.samples import Samples
-from mrd.networks.backbones import Backbone
 from mrd.readers import pictures, scales
 from mrd.training import features
+from mrd.training.backbones import Backbone
 from mrd.training.compute import Compute, choose_device
 
 DEFAULT, SIZE = "resnet18.tv_in1k", 224
@@ -23,8 +23,8 @@ def read(paths: Sequence[Path], options: Options) -> Pair:
     compute.place(network)
     points = torch.cat([*features.outputs(network, both[0] + both[1], SIZE, compute)])
     sources = [
-        Source(path, [str(one.name) for one in found].__getitem__, found.__getitem__)
-        for path, found in zip(paths, both, strict=True)
+        Source(path, [str(image.name) for image in images].__getitem__, images.__getitem__)
+        for path, images in zip(paths, both, strict=True)
     ]
     notes = [f"The images were compared by the features of {backbone.describe()}."]
     if scale := scales.shared_by(both[0] + both[1]):

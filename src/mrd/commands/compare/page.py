@@ -23,8 +23,8 @@ THUMBNAIL = (160, 160)
 def html(pair: Pair, result: Comparison) -> str:
     described, order = findings.of_columns(pair, result), findings.ranked(result.column_scores)
     columns = [
-        found | {"summaries": _summaries(pair, pair.samples.columns[k])}
-        for k, found in zip(order[:MOST_COLUMNS], described, strict=False)
+        finding | {"summaries": _summaries(pair, pair.samples.columns[k])}
+        for k, finding in zip(order[:MOST_COLUMNS], described, strict=False)
     ]
     shown = [pair.samples.columns[k] for k in order if not pair.samples.columns[k].may_be]
     cells = [column.name for column in shown[:MOST_CELLS]]
@@ -80,7 +80,7 @@ def _quartiles(values: np.ndarray, column: Column) -> str:
     if not len(values):
         return ""
     low, middle, high = (
-        picture.written(one, column)
-        for one in np.quantile(values, [0.25, 0.5, 0.75], method="nearest")
+        picture.written(quartile, column)
+        for quartile in np.quantile(values, [0.25, 0.5, 0.75], method="nearest")
     )
     return f"{middle} ({low} to {high}) {printable(column.unit)}".strip()

@@ -14,7 +14,7 @@ from sklearn.utils.extmath import randomized_svd
 
 from mrd.commands.compare.pair import Pair
 from mrd.comparison import pooling
-from mrd.comparison.columns import ALONE
+from mrd.comparison.changes import ALONE
 from mrd.comparison.result import Comparison, changes, printable
 from mrd.tables.column import Column
 
@@ -99,7 +99,9 @@ def _relation(axes: Axes, pair: Pair, columns: tuple[Column, Column]) -> None:
         values = _within_sight(column.values)
         _label(axis, column, f"{column.name} ({column.unit})" if column.unit else column.name)
         if 0 < len(column.levels) <= MOST_TICKS:
-            axis.set_ticks(range(len(column.levels)), [printable(one, 12) for one in column.levels])
+            axis.set_ticks(
+                range(len(column.levels)), [printable(level, 12) for level in column.levels]
+            )
             values = column.values + random.uniform(-0.3, 0.3, len(values))
         places.append(values)
     axes.tick_params("x", labelrotation=90 * (len(columns[0].levels) > 4))

@@ -54,7 +54,7 @@ def _opened(path: Path, options: Options) -> tuple[str, Path | Table]:
     if path.is_dir():
         suffixes = Counter(name.suffix.lower() for name in files.visible(path))
         images, texts = (
-            sum(map(suffixes.__getitem__, one)) for one in (pictures.SUFFIXES, TEXT_SUFFIXES)
+            sum(map(suffixes.__getitem__, kind)) for kind in (pictures.SUFFIXES, TEXT_SUFFIXES)
         )
         if not images and not texts:
             raise UserError(f"{path} has no images, and no {' or '.join(TEXT_SUFFIXES)} files.")

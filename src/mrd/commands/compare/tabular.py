@@ -30,7 +30,9 @@ def read(tables: Sequence[Table], options: Options) -> Pair:
     samples, groups = frames.matched(both)
     # What is left out or doubtful is often names and addresses, so its cells go no further.
     shown = [column.name for column in samples.columns if not column.may_be]
-    sources = [Source(Path(one.source), one.place, partial(_row, one, shown)) for one in both]
+    sources = [
+        Source(Path(table.source), table.place, partial(_row, table, shown)) for table in both
+    ]
     return Pair(sources, samples, not options.same_unit, groups=groups)
 
 

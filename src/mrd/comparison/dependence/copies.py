@@ -9,10 +9,10 @@ from sklearn.neighbors import NearestNeighbors
 from mrd.comparison.pooling import without_noise
 from mrd.comparison.samples import Samples
 
-CHANCE = 0.002  # of taking independent rows for copies
+CHANCE = 0.002  # The chance of mistaking independent rows for copies.
 FEWEST_REPEATED = 3  # One or two repeated rows are more likely defaults, such as all zeros.
 ROOM = 10  # Copies are this many times as frequent as rows that are equal by chance.
-FEWEST_CLUMPS = 8  # in each sample. Fewer are the distribution's own modes.
+FEWEST_CLUMPS = 8  # A sample with fewer clumps has several modes, and no copies.
 LARGEST_CLUMP, JUMP, PROBES, MOST_ROWS_FOR_CLUMPS = 24, 1.4, 200, 50_000
 
 
@@ -30,7 +30,8 @@ def originals(samples: Samples) -> np.ndarray:
         # Among so many possible rows, chance would make far fewer of them equal.
         needed = ROOM * distinct**2 / max(twins, 1)
         if are_kept_apart and twins and _has_room(values, samples.is_category, needed):
-            # A row that is far commoner than the other repeated ones is a finding, and stays so.
+            # A row that is far commoner than the other repeated ones may be the difference itself,
+            # so every row is thinned by the same factor.
             times = int(np.quantile(own[own > 1], 0.95, method="lower"))
         if times > 1:
             order = np.argsort(side, kind="stable")
@@ -89,7 +90,7 @@ def clumps(points: np.ndarray, sizes: tuple[int, int]) -> np.ndarray | None:
     search = NearestNeighbors(n_neighbors=LARGEST_CLUMP + 1).fit(points)
     # A few rows are tried first, as the search for all takes quadratic time in many dimensions.
     for rows in (np.arange(0, count, max(1, count // PROBES)), np.arange(count)):
-        distances, nearest = (found[:, 1:] for found in search.kneighbors(points[rows]))
+        distances, nearest = (array[:, 1:] for array in search.kneighbors(points[rows]))
         is_tied = distances[:, 0] <= 1e-6
         jumps = distances[:, 1:] / distances[:, :-1].clip(np.median(distances[:, 0]) + 1e-6)
         mates = np.where((jumps.max(1) > JUMP) & ~is_tied, jumps.argmax(1) + 1, 0)
@@ -101,7 +102,7 @@ def clumps(points: np.ndarray, sizes: tuple[int, int]) -> np.ndarray | None:
     by_chance = (sizes[0] ** 2 + sizes[1] ** 2) / count**2
     if is_own[rows, mates][is_in_clump].mean() > (1 + by_chance) / 2:
         return None
-    # One radius for all also joins the clumps that lie too near another to show a jump.
+    # Two clumps that nearly touch show no jump in distance, so one common radius links rows too.
     links = distances <= np.quantile(distances[rows, mates - 1][is_in_clump], 0.85)
     links |= is_mate & is_in_clump[:, None]
     graph = coo_array((links[links], (links.nonzero()[0], nearest[links])), (count, count))

@@ -35,13 +35,14 @@ def detected(samples: Samples, standardise: bool) -> Plan:
 def of_free_columns(plan: Plan, standardise: bool) -> Plan | None:
     """A plan for the columns in which a group's rows are no more alike than any, if it has some.
 
-    One wandering column may leave a few stretches, and the others need not share that loss.
+    One autocorrelated column can reduce a sample to a few groups, and so cost the test its power.
+    The independent columns are therefore tested a second time, row by row.
     """
     chances = subjects.binding(plan.samples.values, plan.groups, plan.samples.sizes)
     is_free = (chances > subjects.CHANCE) & np.diff(plan.samples.values, axis=0).any(0)
     if not is_free.any() or chances.min() > subjects.CHANCE:
         return None
-    # Many columns that are each bound a little would add up to false alarms.
+    # Many columns that each depend a little on the groups would add up to false alarms.
     if combine_pvalues(chances[is_free]).pvalue < 0.01:
         return None
     samples = plan.samples.select(is_free)

@@ -16,7 +16,7 @@ CHANCE = 0.01  # of taking independent rows for a series, at most
 WINDOWS = (1, 4, 16, 64)  # A row is held against the mean of this many before it.
 NEGLIGIBLE = 0.03  # Correlations whose sum is below this hardly move a p-value.
 FAINT = 0.1  # This is the correlation that may be left between two stretches.
-MOST_ROWS, MOST_ENTRIES = 50_000, 2_000_000  # that are looked at in a sample
+MOST_ROWS, MOST_ENTRIES = 50_000, 2_000_000  # The search looks at no more of a sample.
 MOST_PARTS = 4  # A sample may be put together from this many parts without being a series.
 FEWEST_STRETCHES = 12  # Stretches are shortened, as far as they can be, to make this many.
 
@@ -27,7 +27,10 @@ class Memory(NamedTuple):
 
 
 def memory(samples: Samples, pool: Pool, order: np.ndarray) -> Memory | None:
-    """With the rows in this order. Sorting independent rows, or joining parts, gives no memory."""
+    """The autocorrelation of the rows in this order, or None if there is none.
+
+    Independent rows that were sorted, or joined from a few files, do not count as a series.
+    """
     share = min(1, MOST_ROWS / max(samples.sizes))
     rows = [side[: max(1, int(share * len(side)))] for side in samples.split(order)]
     most = max(40, MOST_ENTRIES // max(map(len, rows)))
@@ -41,7 +44,7 @@ def memory(samples: Samples, pool: Pool, order: np.ndarray) -> Memory | None:
         _unsorted(scores, owners, samples.values[side], samples.is_category)
         for scores, side in zip(sides, rows, strict=True)
     ]
-    if in_step:  # What the samples share cannot make them differ.
+    if in_step:  # A trend that both samples share is no difference, so it is subtracted.
         x, y = (side[_evenly(len(side), min(map(len, rows)))] for side in sides)
         sides = [(x - y - (x - y).mean(0)) / np.sqrt(2)]
     is_serial = _are_serial(sides)
@@ -101,12 +104,12 @@ def _unsorted(
     with np.errstate(over="ignore"):
         steps = np.diff(values, axis=0)
     rises, falls = (steps > 0).sum(0), (steps < 0).sum(0)
-    # A second key starts again within each value of the first, so it seldom steps back.
+    # In a table sorted by town and then by age, the age falls only where the town changes.
     is_key = np.minimum(rises, falls) < np.maximum(rises, falls) / 8
     for place in np.flatnonzero(is_category):
         is_key[place] |= 0 < rises[place] + falls[place] < len(np.unique(values[:, place]))
     scores = scores * ~is_key[owners]
-    is_key &= ~np.isclose(steps, steps[:1]).all(0)  # Even steps are a clock's.
+    is_key &= ~np.isclose(steps, steps[:1]).all(0)  # Equal steps are times, and no sort key.
     if not is_key.any():
         return scores
     keys = rankdata(np.nan_to_num(values[:, is_key]), axis=0)
@@ -119,7 +122,7 @@ def _are_in_step(x: np.ndarray, y: np.ndarray) -> bool:
     pieces = min(32, len(x) // 4, len(y) // 4)
     if pieces < 8:
         return False
-    a, b = (np.ravel([one.mean(0) for one in np.array_split(side, pieces)]) for side in (x, y))
+    a, b = (np.ravel([piece.mean(0) for piece in np.array_split(side, pieces)]) for side in (x, y))
     return bool(a @ b > 0.6 * np.linalg.norm(a) * np.linalg.norm(b))
 
 
@@ -141,34 +144,37 @@ def _reach(sides: Sequence[np.ndarray]) -> int:
     spectrum = sum(np.square(abs(rfft(side, size, axis=0))).sum(1) for side in sides)
     covariances = irfft(spectrum, size)[: max(lengths)]
     sums = np.cumsum(np.append(0, covariances[1:])) / covariances[0]
-    # Their sum has settled where four times as many lags add little to it, beside its noise.
+    # The sum of the autocorrelations has converged where four times as many lags add only noise.
     lags = 1
     while 4 * lags < len(sums) and (
         sums[lags : 4 * lags + 1].max() > 1.1 * sums[lags] + 2 * np.sqrt(lags / sum(lengths))
     ):
         lags += 1 + lags // 4
     settled = int(np.argmax(sums[: 2 * lags + 1] >= 0.95 * sums[: 2 * lags + 1].max()))
-    # A short series seems to forget too soon, since its own mean is taken away. The first lag
-    # suffers least from that, and by a known amount (Kendall 1954), so it gives a second estimate.
+    # Subtracting a short series' own mean biases its autocorrelations towards 0. At lag 1 that bias
+    # is known (Kendall 1954), so the corrected first lag gives a second estimate.
     rows = np.vstack(sides)
     first = np.quantile((rows[1:] * rows[:-1]).sum(0) / np.square(rows).sum(0).clip(1e-9), 0.8)
     first = np.clip(first + (1 + 4 * first) / np.mean(lengths), 1e-3, 1 - 1e-6)
-    # The more columns remember, the fainter is the trace that a kernel picks up.
+    # A kernel adds up the autocorrelation of all columns, so with more columns each must have
+    # decayed further. The result is the lag at which a first-order autoregression gets that far.
     faded = np.log(FAINT / (1 + np.log(sides[0].shape[1]) / 3)) / np.log(first)
     return int(max(1, settled, min(faded, max(lengths) // 4)))
 
 
-def stretches(sizes: tuple[int, int], found: Memory) -> tuple[np.ndarray, int]:
+def stretches(sizes: tuple[int, int], memory: Memory) -> tuple[np.ndarray, int]:
     """Each row's stretch, or −1 in the gaps between them; and the length of a stretch.
 
     Samples that are in step share their stretches, which makes those pairs.
     """
-    gap, shortest = found.gap, min(sizes)
+    gap, shortest = memory.gap, min(sizes)
     length = int(np.clip((shortest + gap) // FEWEST_STRETCHES - gap, 1 + gap // 4, 4 * gap))
     sides = []
     for side, size in enumerate(sizes):
-        rows = _evenly(size, shortest if found.in_step else size)
+        rows = _evenly(size, shortest if memory.in_step else size)
         numbers, within = np.divmod(np.arange(len(rows)), length + gap)
         sides.append(np.full(size, -1))
-        sides[-1][rows[within < length]] = 2 * numbers[within < length] + side * (not found.in_step)
+        sides[-1][rows[within < length]] = 2 * numbers[within < length] + side * (
+            not memory.in_step
+        )
     return np.concatenate(sides), length

@@ -9,8 +9,8 @@ from mrd.comparison.samples import Samples
 from mrd.tables import labels
 from mrd.tables.column import Column
 
-FEWEST_VALUES = 10  # Fewer are a category's.
-CHANCE = 0.001  # of taking a column for one that its groups bind
+FEWEST_VALUES = 10  # A column with fewer different values is a category.
+CHANCE = 0.001  # The chance of wrongly finding that a column depends on the groups.
 
 
 def recognised(column: Column, others: Sequence[Column], sizes: tuple[int, int]) -> Column:
@@ -40,10 +40,10 @@ def binding(values: np.ndarray, groups: np.ndarray, sizes: tuple[int, int]) -> n
     Ranks are taken within each sample, so that a difference between the samples is no sign.
     """
     (explained, total), between = np.zeros((2, values.shape[1])), 0
-    for side, own in zip(*(np.split(one, sizes[:1]) for one in (values, groups)), strict=True):
+    for side, own in zip(*(np.split(array, sizes[:1]) for array in (values, groups)), strict=True):
         _, places, counts = np.unique(own[own >= 0], return_inverse=True, return_counts=True)
         ranks = (stats.rankdata(np.nan_to_num(side[own >= 0]), axis=0) - 0.5) / len(places) - 0.5
-        explained += np.square([np.bincount(places, one) for one in ranks.T]) @ (1 / counts)
+        explained += np.square([np.bincount(places, column) for column in ranks.T]) @ (1 / counts)
         total += np.square(ranks).sum(0)
         between += len(counts) - 1
     within = int(np.sum(groups >= 0)) - between - 2

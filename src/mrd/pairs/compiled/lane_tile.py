@@ -32,7 +32,7 @@ from mrd.pairs.compiled.lanes import (
     sqrt,
     where,
 )
-from mrd.solvers.regression.problem import GRAM_RESOLUTION
+from mrd.solvers.problem import GRAM_RESOLUTION
 
 SEARCH, TIGHTENED, SIMPLIFIED, PLUG_IN, BIASED_MMD, UNBIASED_MMD = range(6)
 POLYNOMIAL, FIXED_WIDTH, MEAN_WIDTH, TRIMMED_WIDTH, POOLED_WIDTH = range(5)

@@ -104,7 +104,7 @@ def _header(header: Sequence[str]) -> list[str]:
         spans.append(rf"\multicolumn{{{count}}}{{c}}{{{text(group)}}}")
         rules += rf"\cmidrule(lr){{{start}-{start + count - 1}}}" if group else ""
         start += count
-    names = (text(one.name if isinstance(one, Heading) else one) for one in header)
+    names = (text(heading.name if isinstance(heading, Heading) else heading) for heading in header)
     return [*([" & ".join(spans) + r" \\", rules] if rules else []), " & ".join(names) + r" \\"]
 
 

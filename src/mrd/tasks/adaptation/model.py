@@ -9,18 +9,17 @@ import torch
 from torch import Tensor, nn
 
 from mrd._core.errors import UserError
-from mrd._core.paths import expanded
+from mrd._core.options import expanded
 from mrd.adaptation.linear import LinearModel, Model, Projection, Standardised
-from mrd.networks.backbones import WEIGHTS, Backbone
-from mrd.networks.transfer import Classifier
 from mrd.readers import pictures, scales
-from mrd.readers.deep_pixels import Scale
-from mrd.readers.pictures import Picture
-from mrd.store import checkpoints, files, packing, records
+from mrd.readers.pictures import Picture, Scale
+from mrd.store import checkpoints, files, records
 from mrd.store.records import Record
 from mrd.tasks.adaptation.without_labels import Standardiser
 from mrd.training import features
+from mrd.training.backbones import WEIGHTS, Backbone
 from mrd.training.compute import Compute, choose_device
+from mrd.training.heads import Classifier
 
 Place = str | os.PathLike[str]
 
@@ -66,14 +65,14 @@ def predict(
             those that the run stored.
     """
     record = records.read_finished(expanded(run))
-    found, compute = _find(images), Compute(choose_device(device))
+    listed, compute = _find(images), Compute(choose_device(device))
     with torch.random.fork_rng([]):  # building a network draws from the caller's generator
         network, stored = _load(record)
-    (found,) = scales.on_one_scale([found], scale or stored.get("scale"), may_choose=False)
+    (listed,) = scales.on_one_scale([listed], scale or stored.get("scale"), may_choose=False)
     compute.place(network)
     size = record.config["task"]["image_size"]
-    logits = torch.cat([*features.outputs(network, found, size, compute)])
-    return labelled(found, logits, stored["classes"])
+    logits = torch.cat([*features.outputs(network, listed, size, compute)])
+    return labelled(listed, logits, stored["classes"])
 
 
 def labelled(images: Sequence[Picture], logits: Tensor, classes: Sequence[str]) -> list[Prediction]:
@@ -98,10 +97,10 @@ def save(
     if scale is not None:
         stored["scale"] = [*scale]
     if isinstance(classifier, Standardised):
-        stored["linear"] = [*map(packing.pack_array, classifier)]
+        stored["linear"] = [*map(checkpoints.pack_array, classifier)]
     elif isinstance(classifier, LinearModel):
         arrays = *classifier.projection, classifier.weights, classifier.biases
-        stored["linear"] = [*map(packing.pack_array, arrays)]
+        stored["linear"] = [*map(checkpoints.pack_array, arrays)]
     else:
         stored["network"] = classifier.state
         if classifier.statistics is not None:
@@ -113,16 +112,16 @@ def save(
 
 def _find(images: Place | Sequence[Place]) -> list[Picture]:
     if not isinstance(images, str | os.PathLike):
-        found = [Picture(PurePosixPath(path), expanded(path)) for path in images]
+        listed = [Picture(PurePosixPath(path), expanded(path)) for path in images]
     elif (path := expanded(images)).is_dir():
-        found = pictures.in_folder(path)
+        listed = pictures.in_folder(path)
     elif path.exists():
-        found = [Picture(PurePosixPath(path.name), path)]
+        listed = [Picture(PurePosixPath(path.name), path)]
     else:
         raise UserError(f"There is nothing at {path.absolute()}.")
-    if not found:
+    if not listed:
         raise UserError(f"There are no images in {images}.")
-    return found
+    return listed
 
 
 def _load(record: Record) -> tuple[nn.Module, dict[str, Any]]:

@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 Method = Literal["self_training", "linear", "subspace", "transport"]
 
-# The settings of skada's methods. docs/own-domains.md says how these were chosen.
+# The settings of skada's methods. docs/benchmarks.md says how these were chosen.
 SUBSPACE_DIMENSIONS_A_CLASS = 3
 TRANSPORT_ENTROPY = 0.1
 

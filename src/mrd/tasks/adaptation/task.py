@@ -13,16 +13,16 @@ from torch import Tensor, nn
 from mrd._core.errors import UserError
 from mrd._core.options import Count, CountOrZero, Positive, PositiveOrZero, ShareOrZero, TwoOrMore
 from mrd.kernels import ClassConditional
-from mrd.networks.backbones import Backbone
-from mrd.networks.transfer import Classifier
 from mrd.readers import scales
 from mrd.readers.domains import Transfer
-from mrd.tasks.adaptation import model, on_features, target_scores, weight_search, without_labels
+from mrd.tasks.adaptation import model, on_features, outcomes, without_labels
+from mrd.tasks.adaptation.outcomes import Trial
 from mrd.tasks.adaptation.training import Side, Training, train
-from mrd.tasks.adaptation.weight_search import Trial
 from mrd.tasks.adaptation.without_labels import Standardiser
+from mrd.training.backbones import Backbone
 from mrd.training.compute import Precision
 from mrd.training.features import Extractor, rows_of
+from mrd.training.heads import Classifier
 from mrd.training.job import Job, Outcome
 from mrd.training.loop import Diverged
 from mrd.training.sgd import AnnealedSGD
@@ -92,14 +92,14 @@ class Adaptation:
             scale = scales.shared_by(data.target.pictures + data.source.pictures)
             model.save(job.folder, fitted.model, data.classes, extractor, scale)
         predicted = fitted.logits.argmax(1)
-        target_scores.write_predictions(job.folder, fitted.logits, data)
-        accuracy = target_scores.accuracy(predicted, data)
+        outcomes.write_predictions(job.folder, fitted.logits, data)
+        accuracy = outcomes.accuracy(predicted, data)
         scores = {} if accuracy is None else {"accuracy": accuracy}
         return Outcome(
-            scores | fitted.metrics | target_scores.counts(data),
+            scores | fitted.metrics | outcomes.counts(data),
             sources=(*data.files, *self.backbone.sources()),
             materials=(*data.materials, f"{self.backbone.describe()}, frozen features"),
-            images=(target_scores.draw_classes(job.folder, predicted, data),),
+            images=(outcomes.draw_classes(job.folder, predicted, data),),
             compute=compute,
         )
 
@@ -113,13 +113,13 @@ class Adaptation:
             stage = extractor.encoder().split_off_last_stage()  # first, so a refusal costs nothing
         features = extractor.features(data.target.pictures)
         given = self._training(data, extractor, features)
-        score = partial(target_scores.accuracy, data=data)
+        score = partial(outcomes.accuracy, data=data)
 
         def new_network(backbone: nn.Module) -> Classifier:
             return Classifier(backbone, features.shape[1], self.bottleneck, len(data.classes))
 
         trials = self._search(new_network, given, job, score)
-        final = chosen = weight_search.choose(trials)
+        final = chosen = outcomes.choose(trials)
         use, moved = "frozen features" if self.frozen else "fine-tuned", dict[str, float]()
         if stage is not None:
             later = _apart(job, "last_stage", len(self.weights) * self.steps)
@@ -131,12 +131,12 @@ class Adaptation:
         model.save(
             job.folder, model.Network(final.state, statistics), data.classes, extractor, scale
         )
-        target_scores.write_predictions(job.folder, final.logits, data)
+        outcomes.write_predictions(job.folder, final.logits, data)
         return Outcome(
-            weight_search.metrics(final, trials, data) | moved,
+            outcomes.of_trials(final, trials, data) | moved,
             sources=(*data.files, *self.backbone.sources()),
             materials=(*data.materials, f"{self.backbone.describe()}, {use}"),
-            images=(weight_search.draw(job.folder, trials, data),),
+            images=(outcomes.draw_weights(job.folder, trials, data),),
             compute=compute,
         )
 
@@ -147,7 +147,9 @@ class Adaptation:
         if self.frozen:
             source, target = rows_of(source_features), rows_of(target_features)
         else:
-            source, target = (extractor.pixels(one.pictures) for one in (data.source, data.target))
+            source, target = (
+                extractor.pixels(domain.pictures) for domain in (data.source, data.target)
+            )
         return Training(
             Side(source),
             labels,

@@ -6,14 +6,21 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from mrd.networks.transfer import Classifier
 from mrd.tasks.adaptation import without_labels
-from mrd.tasks.adaptation.weight_search import Trial
-from mrd.training.batches import Inputs, shuffled_rows
+from mrd.tasks.adaptation.outcomes import Trial
 from mrd.training.compute import Compute
+from mrd.training.heads import Classifier
 from mrd.training.job import Job
-from mrd.training.loop import LOG_EVERY, Parts, require_finite, resumable, watch
-from mrd.training.losses import measured
+from mrd.training.loop import (
+    LOG_EVERY,
+    Inputs,
+    Parts,
+    measured,
+    require_finite,
+    resumable,
+    shuffled_rows,
+    watch,
+)
 from mrd.training.sgd import AnnealedSGD, ramp
 
 RAMP_RATE = 10
@@ -110,7 +117,7 @@ def _evaluate(network: Classifier, given: Training) -> tuple[Tensor, Tensor]:
     network.eval()
     is_frozen = isinstance(network.backbone, nn.Identity)
     batches = given.target.inputs.in_order(1024 if is_frozen else given.batch_size)
-    encoded = torch.cat([_encode(network, given.target, one, given.compute) for one in batches])
+    encoded = torch.cat([_encode(network, given.target, batch, given.compute) for batch in batches])
     return encoded.cpu(), network.head(encoded).cpu()
 
 

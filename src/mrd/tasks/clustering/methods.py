@@ -8,17 +8,17 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from scipy.sparse import issparse
 from sklearn.base import clone
-from sklearn.cluster import KMeans
-from sklearn.metrics import euclidean_distances
+from sklearn.cluster import HDBSCAN, KMeans
+from sklearn.metrics import euclidean_distances, pairwise_distances_argmin
 
+from mrd._core.errors import needs_package
 from mrd._core.options import Count, TwoOrMore
 from mrd.clustering import spectral
 from mrd.clustering.d2 import D2
-from mrd.clustering.ddsc import DDSC, check_graph
+from mrd.clustering.ddsc import DDSC, Pairs, check_graph
 from mrd.clustering.lot import lot_embedding
 from mrd.pairs.matrix import require_memory_for_graph
 from mrd.pairs.summaries import summarise
-from mrd.tasks.clustering import umap_recipe
 from mrd.text.encoding import Encoded
 from mrd.training.job import Job
 
@@ -27,6 +27,10 @@ log = logging.getLogger(__name__)
 RESTARTS = 30  # of k-means, where task.restarts leaves that to the method
 SUGGESTION = "The graph suggests %d clusters. Set task.n_clusters for another number."
 FIXED_IN_BLEND: dict[str, object] = {"weights": "equal", "gamma": None, "edges": "average"}
+NEIGHBOURS, DIMENSIONS = 15, 5  # BERTopic's defaults
+# The smallest topic has this many documents for each root of the corpus's size. docs/benchmarks.md
+# says how that was chosen.
+SMALLEST_TOPIC = 0.7
 FIXED_IN_BLEND |= {"embedding": "diffusion", "summary": None}
 
 
@@ -44,11 +48,11 @@ class Method:
     method: Literal["ddsc", "lot", "spectral", "d2", "pd2", "kmeans", "blend", "umap"]
     words: Count
     weights: Literal["none", "equal", "counts", "tfidf"]
-    tau: int | None
+    tau: Count | None
     gamma: float | str | None
-    edges: str
-    pairs: str
-    embedding: str
+    edges: spectral.Edges
+    pairs: Pairs
+    embedding: spectral.Embedding
     reference_points: Count
     projection: Count
     restarts: Count | None = 10
@@ -56,7 +60,7 @@ class Method:
     calibrate: bool = False
 
     def __post_init__(self) -> None:
-        check_graph(self.tau, self.gamma, self.edges, self.pairs, self.embedding)
+        check_graph(self.tau, self.gamma, self.pairs)
         if self.pairs != "all" and self.method not in ("ddsc", "blend"):
             raise ValueError(f"pairs={self.pairs} goes with method=ddsc or blend")
         if self.calibrate and self.method != "ddsc":
@@ -69,12 +73,12 @@ class Method:
         """By any method but blend. The items are distinct."""
         restarts = self.restarts or RESTARTS
         if self.method == "umap":
-            return Grouping(*umap_recipe.cluster(items.vectors, job.seed), {})
+            return Grouping(*by_umap(items.vectors, job.seed), {})
         if self.method == "ddsc":
             model = self._graph(count, job).fit(items.sets)
             return _reported(model, model.distance_seconds_)
         sets = items.sets
-        sets = [summarise(one, self.summary) for one in sets] if self.summary else sets
+        sets = [summarise(member, self.summary) for member in sets] if self.summary else sets
         if self.method in ("lot", "spectral"):
             require_memory_for_graph(items.vectors.shape[0], self.tau, "Try task.method=kmeans.")
             start, vectors = time.process_time(), items.vectors
@@ -132,3 +136,19 @@ def _reported(graph: DDSC, seconds: float) -> Grouping:
         )
     metrics = {"graph_pieces": len(sizes), "distance_seconds": seconds}
     return Grouping(graph.labels_, graph.embedding_, metrics, graph)
+
+
+def by_umap(vectors: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """The labels and the embedding. As scores need a cluster for all, outliers join the nearest."""
+    umap = needs_package("umap", "umap-learn", "task.method=umap")
+    if vectors.shape[0] <= NEIGHBOURS:
+        raise ValueError(f"method=umap needs more than {NEIGHBOURS} items")
+    options = {"n_components": DIMENSIONS, "min_dist": 0, "metric": "cosine", "n_jobs": 1}
+    embedding = umap.UMAP(NEIGHBOURS, random_state=seed, **options).fit_transform(vectors)
+    smallest = max(5, int(SMALLEST_TOPIC * len(embedding) ** 0.5))
+    labels = HDBSCAN(smallest, copy=True).fit_predict(embedding)
+    if labels.max() < 0:
+        return np.zeros_like(labels), embedding
+    means = np.vstack([vectors[labels == topic].mean(0) for topic in range(labels.max() + 1)])
+    nearest = pairwise_distances_argmin(vectors, np.asarray(means), metric="cosine")
+    return np.where(labels < 0, nearest, labels), embedding

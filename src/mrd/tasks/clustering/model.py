@@ -1,9 +1,10 @@
 """What a finished run keeps of its clusters, and assigning new items to them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import fields, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import vstack
@@ -12,23 +13,78 @@ from sklearn.preprocessing import normalize
 
 from mrd._core.errors import UserError, as_user_error
 from mrd.clustering import voting
-from mrd.clustering.calibration import Calibration
-from mrd.clustering.set_distances import fitted_distance
+from mrd.clustering.set_distances import Calibration, fitted_distance
 from mrd.datasets import planted, vectors
-from mrd.readers import word_vectors
+from mrd.readers import document_files, point_sets, word_vectors
 from mrd.readers.corpus import Corpus, PointSets
-from mrd.store import checkpoints, files, identity, packing
+from mrd.store import checkpoints, files, identity
 from mrd.store.records import Record
-from mrd.tasks.clustering import encoders, items, new_items
+from mrd.tables import formats, reading, user_files
+from mrd.tables.table import TableOptions
+from mrd.tasks.clustering import encoders
 from mrd.text import model_file
 from mrd.text.clusterer import NO_CLUSTER, TextClusterer
 from mrd.text.encoding import Encoded
 from mrd.text.sentence_models import NoEncoder
 
+SUFFIXES = (".txt", ".text", ".md", "")
 KIND, VERSION = "clustering", 2
 # A record may come from anyone, so its reader of vectors is looked up here and never imported.
 _KNOWN = vectors.spacy, vectors.glove, vectors.sentence, vectors.terms, word_vectors.file
 READERS: dict[str, Any] = {reader.__name__: reader for reader in (*_KNOWN, planted.vectors)}
+
+
+class Options(NamedTuple):
+    """What differs from the run's `dataset` settings of the same names."""
+
+    text: str | None = None
+    set: str | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    sheet: str | None = None
+    decimal: str | None = None
+    quotes: bool | None = None
+
+
+class Places(NamedTuple):
+    data: Path
+    cache: Path | None
+    vectors: str | None  # where the run's file of vectors, or its encoder's folder, is now
+    device: str
+
+
+def _new_documents(path: Path, dataset: Mapping[str, Any], options: Options) -> Corpus:
+    settings = _reading_options(path, dataset, options)
+    suffixes, encoding = dataset.get("suffixes", SUFFIXES), settings.encoding
+    if path.is_dir():
+        return document_files.folder(path, str(path), suffixes, encoding)
+    was_a_table = (
+        Path(str(dataset.get("path", "a.csv"))).suffix == path.suffix and "text" in dataset
+    )
+    if path.suffix.lower() in suffixes and not (options.text or was_a_table):
+        return Corpus([user_files.read_text(path, encoding)], [""], path, [{"file": path.name}])
+    return document_files.read(path, replace(settings, text=settings.text or "text", label=None))
+
+
+def _new_points(
+    path: Path, dataset: Mapping[str, Any], options: Options, columns: Sequence[str]
+) -> PointSets:
+    """A table's coordinates are found by the names that the run's had, in any order."""
+    settings = _reading_options(path, dataset, options)
+    settings = replace(settings, set=settings.set or "set", columns=columns or (), text=None)
+    return point_sets.read(path, settings, any_units=True, is_new=True)
+
+
+def _reading_options(path: Path, dataset: Mapping[str, Any], options: Options) -> TableOptions:
+    if not path.exists():
+        raise UserError(f"There is nothing at {path.absolute()}.")
+    settings = {option.name: dataset.get(option.name) for option in fields(TableOptions)}
+    # A workbook with a single sheet leaves no doubt, whatever that sheet is called.
+    is_workbook = user_files.suffix(path) in reading.WORKBOOKS
+    if is_workbook and settings["sheet"] is not None and len(formats.sheets(path, None)) == 1:
+        settings["sheet"] = None
+    given = [*settings.items(), *options._asdict().items()]
+    return TableOptions(**{name: value for name, value in given if value is not None})
 
 
 def save(
@@ -41,19 +97,19 @@ def save(
     """Stores the model of any method but blend. It keeps texts, which are smaller than sets."""
     state: dict[str, Any] = {"kind": KIND, "version": VERSION}
     state["calibration"] = (
-        None if calibration is None else packing.pack_plain(calibration._asdict())
+        None if calibration is None else checkpoints.pack_plain(calibration._asdict())
     )
     plain: dict[str, Any] = {"clusters": [*clusters.items()]}
     if isinstance(given, Corpus):
         plain |= {"texts": [*given.texts], "source": source and str(source.absolute())}
     else:
         plain["columns"] = [*given.columns]
-        state["sets"] = packing.pack_sets(items.of_points(given.sets, "none")[0].sets)
-    checkpoints.save(folder / checkpoints.MODEL, state | {"plain": packing.pack_plain(plain)})
+        state["sets"] = checkpoints.pack_sets(encoders.of_points(given.sets, "none")[0].sets)
+    checkpoints.save(folder / checkpoints.MODEL, state | {"plain": checkpoints.pack_plain(plain)})
 
 
 def assign(
-    record: Record, path: Path, options: new_items.Options, place: new_items.Places
+    record: Record, path: Path, options: Options, place: Places
 ) -> tuple[Corpus | PointSets, dict[int, int]]:
     """The items at `path`, and the clusters of those that have something to cluster."""
     if not (file := record.folder / checkpoints.MODEL).exists():
@@ -62,33 +118,37 @@ def assign(
         )
     task = record.config["task"]
     if task["method"] == "blend":
-        new = new_items.documents(path, record.config["dataset"], options)
+        new = _new_documents(path, record.config["dataset"], options)
         labels = _blend(record, place).predict(new.texts).tolist()
         return new, {index: label for index, label in enumerate(labels) if label != NO_CLUSTER}
     state = model_file.read(file, KIND, VERSION)
-    plain = packing.unpack_plain(state["plain"])
-    weights = items.weights_for(task["weights"], packing.unpack_distance(record.config["distance"]))
+    plain = checkpoints.unpack_plain(state["plain"])
+    weights = encoders.weights_for(
+        task["weights"], checkpoints.unpack_distance(record.config["distance"])
+    )
     given: Corpus | PointSets
     if "texts" in plain:
-        given = new_items.documents(path, record.config["dataset"], options)
+        given = _new_documents(path, record.config["dataset"], options)
         source = _source(record, place, plain["source"])
         encoder = encoders.for_source(source, weights, plain["texts"], place.device, place.cache)
         (old, old_keys), (fresh, keys) = (
-            items.of_texts(texts, encoder, task["words"], task["method"])
+            encoders.of_texts(texts, encoder, task["words"], task["method"])
             for texts in (plain["texts"], given.texts)
         )
     else:
-        given = new_items.points(path, record.config["dataset"], options, plain["columns"])
-        fitted = [np.asarray(one.points) for one in packing.unpack_sets(state["sets"])]
-        (old, old_keys), (fresh, keys) = (items.of_points(x, weights) for x in (fitted, given.sets))
+        given = _new_points(path, record.config["dataset"], options, plain["columns"])
+        fitted = [np.asarray(member.points) for member in checkpoints.unpack_sets(state["sets"])]
+        (old, old_keys), (fresh, keys) = (
+            encoders.of_points(x, weights) for x in (fitted, given.sets)
+        )
     packed = state["calibration"]
-    calibration = None if packed is None else Calibration(**packing.unpack_plain(packed))
+    calibration = None if packed is None else Calibration(**checkpoints.unpack_plain(packed))
     place_new = partial(_place, record, calibration)
     with as_user_error("The new items cannot be assigned"):
         return given, _clusters(place_new, old, fresh, old_keys, keys, dict(plain["clusters"]))
 
 
-def _blend(record: Record, place: new_items.Places) -> TextClusterer:
+def _blend(record: Record, place: Places) -> TextClusterer:
     settings: dict[str, Any] = {"device": place.device}
     if identity.name_of(_reader_settings(record)["_target_"]) != "sentence":
         source = _source(record, place, None)
@@ -106,7 +166,7 @@ def _reader_settings(record: Record) -> dict[str, Any]:
     return {"_target_": "mrd.datasets.planted.vectors"} if task["generated"] else task["vectors"]
 
 
-def _source(record: Record, place: new_items.Places, then: str | None) -> encoders.Source:
+def _source(record: Record, place: Places, then: str | None) -> encoders.Source:
     """The vectors that the run used. `then` is their absolute path at that time."""
     settings = _reader_settings(record)
     if (reader := READERS.get(identity.name_of(settings["_target_"]))) is None:
@@ -136,12 +196,12 @@ def _clusters(
 ) -> dict[int, int]:
     """A copy of a fitted item has that item's cluster."""
     distinct = {key: index for index, key in old_keys.items() if index in clusters}
-    found = {k: clusters[distinct[key]] for k, key in new_keys.items() if key in distinct}
-    if unseen := [index for index in new_keys if index not in found]:
+    assigned = {k: clusters[distinct[key]] for k, key in new_keys.items() if key in distinct}
+    if unseen := [index for index in new_keys if index not in assigned]:
         labels = np.array([clusters[index] for index in distinct.values()])
         placed = place_new(old.take([*distinct.values()]), labels, new.take(unseen))
-        found |= zip(unseen, placed.tolist(), strict=True)
-    return found
+        assigned |= zip(unseen, placed.tolist(), strict=True)
+    return assigned
 
 
 def _place(
@@ -150,7 +210,7 @@ def _place(
     if new.vectors.shape[1] != old.vectors.shape[1]:
         widths = new.vectors.shape[1], old.vectors.shape[1]
         raise ValueError("their points have {} coordinates, and the run's had {}".format(*widths))
-    if distance := packing.unpack_distance(record.config["distance"]):
+    if distance := checkpoints.unpack_distance(record.config["distance"]):
         size, width = record.config["task"]["summary"], old.vectors.shape[1]
         distance = fitted_distance(distance, calibration, size, width)
         return voting.winners(voting.shares_of_sets(new.sets, distance, old.sets), labels)

@@ -27,10 +27,10 @@ def against(labels: Sequence[str], clusters: Clusters) -> dict[str, float]:
     labelled = [(labels[index], cluster) for index, cluster in clusters.items() if labels[index]]
     if len({label for label, _ in labelled}) < 2:
         return {}
-    known, found = zip(*labelled, strict=True)
+    known, assigned = zip(*labelled, strict=True)
     return {
-        "ami": adjusted_mutual_info_score(known, found),
-        "ari": adjusted_rand_score(known, found),
+        "ami": adjusted_mutual_info_score(known, assigned),
+        "ari": adjusted_rand_score(known, assigned),
     }
 
 
@@ -65,6 +65,6 @@ def on_halves(
         return {}
     return {
         f"{name}{ON_HALF}{number}": value
-        for number, found in enumerate(scores, 1)
-        for name, value in found.items()
+        for number, of_half in enumerate(scores, 1)
+        for name, value in of_half.items()
     }

@@ -14,10 +14,10 @@ from mrd._core.errors import UserError, as_user_error
 from mrd._core.options import check_count
 from mrd.datasets.vectors import SentenceModel, Vectors
 from mrd.readers.corpus import Corpus, PointSets
-from mrd.tasks.clustering import cluster_files, encoders, items, methods, model, scores
+from mrd.tasks.clustering import cluster_files, encoders, methods, model, scores
 from mrd.tasks.clustering.encoders import Source
 from mrd.tasks.clustering.methods import SUGGESTION, Grouping, Method
-from mrd.text import boilerplate, duplicates
+from mrd.text import boilerplate, encoding
 from mrd.text.clusterer import NO_CLUSTER, TextClusterer
 from mrd.training.compute import Compute
 from mrd.training.job import Job, Outcome
@@ -59,14 +59,14 @@ class TextClustering(Method):
             )
         given = job.dataset(job.data)
         source = self.vectors(job.data) if isinstance(given, Corpus) else None
-        found = (self._blend if self.method == "blend" else self._others)(given, source, job)
-        clusters, grouping = found.clusters, found.grouping
+        clustered = (self._blend if self.method == "blend" else self._others)(given, source, job)
+        clusters, grouping = clustered.clusters, clustered.grouping
 
         cluster_files.write_assignments(job.folder, given, clusters)
-        if found.summary:
-            log.log(logging.INFO if given.rows else logging.DEBUG, "\n".join(found.summary))
+        if clustered.summary:
+            log.log(logging.INFO if given.rows else logging.DEBUG, "\n".join(clustered.summary))
         picture = cluster_files.draw_embedding(job.folder, grouping.embedding, grouping.labels)
-        on_halves = scores.on_halves(given.labels, found.cluster_only, job.seed)
+        on_halves = scores.on_halves(given.labels, clustered.cluster_only, job.seed)
         kind = "documents" if isinstance(given, Corpus) else "sets"
         counts = {kind: len(clusters), "clusters": len(set(clusters.values()))}
         counts[f"skipped_{kind}"] = len(given.labels) - len(clusters)
@@ -112,7 +112,7 @@ class TextClustering(Method):
         cluster_files.write_typical(job.folder, given.texts, clusterer.typical_indices_)
         words = dict(enumerate(clusterer.typical_words_))
         own = [boilerplate.without(clusterer.boilerplate_, text) for text in given.texts]
-        distinct = [*{duplicates.text_key(own[k]): k for k in clusters}.values()]
+        distinct = [*{encoding.text_key(own[k]): k for k in clusters}.values()]
         grouping = Grouping(labels[distinct], clusterer.embedding_[distinct], {})
         summary = cluster_files.write_summary(job.folder, clusters, words)
 
@@ -126,12 +126,12 @@ class TextClustering(Method):
         return Clustered(clusters, grouping, summary, cluster_only)
 
     def _others(self, given: Corpus | PointSets, source: Source | None, job: Job) -> Clustered:
-        weights = items.weights_for(self.weights, job.distance)
+        weights = encoders.weights_for(self.weights, job.distance)
         if isinstance(given, Corpus) and source is not None:
             encoder = encoders.for_source(source, weights, given.texts, str(job.device), job.cache)
-            encoded, keys = items.of_texts(given.texts, encoder, self.words, self.method)
+            encoded, keys = encoders.of_texts(given.texts, encoder, self.words, self.method)
         elif isinstance(given, PointSets):
-            encoded, keys = items.of_points(given.sets, weights)
+            encoded, keys = encoders.of_points(given.sets, weights)
         # Copies would use up each other's τ neighbours, and come loose from the graph.
         distinct = {key: index for index, key in keys.items()}
         total, lack = len(given.labels), encoders.lack(source)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from mrd.distances.base import Distance
-from mrd.training.losses import measured
+from mrd.training.loop import measured
 
 Critic = Callable[[Tensor], Tensor]
 

@@ -18,12 +18,11 @@ from torchmetrics.image import FrechetInceptionDistance, InceptionScore, KernelI
 from tqdm.auto import tqdm
 
 from mrd._core.errors import UserError
-from mrd._core.options import Count
-from mrd._core.paths import expanded
+from mrd._core.options import Count, expanded
 from mrd.datasets.sources import SOURCES, unreadable
-from mrd.networks.backbones import Backbone, check_weights_path
 from mrd.readers.image_sets import ImageSet, resized, to_rgb
 from mrd.store import cache, files
+from mrd.training.backbones import Backbone, check_weights_path
 from mrd.training.compute import Compute
 from mrd.training.job import Job
 
@@ -33,6 +32,8 @@ INCEPTION_CHECKSUM = "6726825d0af5f729cebd5821db510b11b1cfad8faad88a03f1befd49fb
 BATCH_SIZE = 64
 SPLITS, SUBSETS, SUBSET_SIZE = 10, 20, 1000
 NEIGHBOURS = 5
+VARIETY_IMAGES = 256
+LEAST_VARIETY, LEAST_COVERAGE = 0.25, 0.05
 
 
 class ScoringNetwork(NamedTuple):
@@ -197,10 +198,10 @@ def _compare(
     suffix = "".join(fd.partition("_")[1:])
     names = *network.metric_names, f"spread_{kd}", f"density{suffix}", f"coverage{suffix}"
     values += density_and_coverage(real, features)
-    found = dict(zip(names, map(float, values), strict=True))
+    scores = dict(zip(names, map(float, values), strict=True))
     if fewest <= SUBSET_SIZE:  # every subset is then the whole, and the spread a false 0
-        del found[f"spread_{kd}"]
-    return found
+        del scores[f"spread_{kd}"]
+    return scores
 
 
 def density_and_coverage(real: Tensor, fake: Tensor) -> tuple[Tensor, Tensor]:
@@ -224,3 +225,32 @@ def _as_our_pickle(path: Path) -> io.BytesIO:
     torch.save(load_file(path), buffer := io.BytesIO())
     buffer.seek(0)
     return buffer
+
+
+def variety(fake: Tensor, real: Tensor) -> float:
+    """The mean distance in pixels from a sample to the nearest other, over that of real images."""
+    count = min(VARIETY_IMAGES, len(fake), len(real))
+
+    def nearest(images: Tensor) -> float:
+        pixels = images[:count].flatten(1).double()
+        return float(torch.cdist(pixels, pixels).fill_diagonal_(torch.inf).amin(1).mean())
+
+    return nearest(fake) / among_real if (among_real := nearest(real)) else 1.0
+
+
+def check_for_collapse(
+    fake: Tensor, real: Tensor, step: int, covered: float | None
+) -> dict[str, float]:
+    """Warns of a collapse. `covered` is the samples' coverage over real images', if known."""
+    share, signs = variety(fake, real), []
+    if share < LEAST_VARIETY:
+        signs.append(f"have {share:.0%} of the real images' variety")
+    if covered is not None and covered < LEAST_COVERAGE:
+        signs.append(f"cover {covered:.1%} of what real images do")
+    if signs:
+        log.warning(
+            "Collapse at step %d: the samples %s. If it lasts, lower task.learning_rate, or raise "
+            "task.critic_steps or task.steps.",
+            *(step, " and ".join(signs)),
+        )
+    return {"variety": share, "collapsed": int(bool(signs))}

@@ -14,16 +14,15 @@ from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn, update_bn
 from mrd._core.errors import UserError
 from mrd._core.options import Count, Positive, PositiveOrZero, ShareOrZero, TwoOrMore
 from mrd.distances.base import Distance
-from mrd.networks.gan import NOISE, Critic, Generator
 from mrd.readers import image_sets
 from mrd.readers.image_sets import ImageSet
 from mrd.store.records import GRID
-from mrd.tasks.gan import collapse, sampling, scores
+from mrd.tasks.gan import networks, scores
 from mrd.tasks.gan.losses import GradientPenalty, Scaled
-from mrd.training.batches import shuffled_rows
+from mrd.tasks.gan.networks import NOISE, Critic, Generator
 from mrd.training.compute import Compute, Precision
 from mrd.training.job import Job, Outcome
-from mrd.training.loop import LOG_EVERY, resumable, watch
+from mrd.training.loop import LOG_EVERY, resumable, shuffled_rows, watch
 from mrd.training.sgd import schedule
 
 BETAS = (0.5, 0.9)
@@ -68,7 +67,7 @@ class ImageGeneration:
         data: ImageSet = job.dataset(job.data, job.cache)
         data = _with_held_out_test(data, self.samples) if self.held_out else data
         compute = job.compute(self.precision)
-        scored = data.for_scoring(max(self.samples, collapse.IMAGES))
+        scored = data.for_scoring(max(self.samples, scores.VARIETY_IMAGES))
         # Before training, so that a missing scorer costs nothing.
         judge = scores.Judge.prepare(self.scorer, scored, self.samples, job, compute)
         monitor, count = None, min(self.samples, MONITORED_SAMPLES)
@@ -77,12 +76,12 @@ class ImageGeneration:
         generator, history = self._train(data.train, scored.train, monitor, job, compute)
 
         _, channels, size, _ = scored.train.shape
-        sampling.save_generator(job.folder, generator, (self.width, size, channels))
-        grid = sampling.draw(generator, sampling.GRID_IMAGES, 0, compute)
-        fake = sampling.draw(generator, self.samples, job.seed, compute)
-        found = judge.score(fake)
-        metrics = found | judge.floor
-        metrics |= collapse.check(fake, scored.train, self.steps, judge.covered(found))
+        networks.save_generator(job.folder, generator, (self.width, size, channels))
+        grid = networks.draw(generator, networks.GRID_IMAGES, 0, compute)
+        fake = networks.draw(generator, self.samples, job.seed, compute)
+        judged = judge.score(fake)
+        metrics = judged | judge.floor
+        metrics |= scores.check_for_collapse(fake, scored.train, self.steps, judge.covered(judged))
         metrics |= {"step_seconds": history["seconds"] / self.steps, "real_images": len(judge.real)}
         if monitor:
             last = monitor.score(fake)[name := monitor.distance_name]
@@ -90,12 +89,12 @@ class ImageGeneration:
             metrics.setdefault(name, last)
             metrics.setdefault(f"floor_{name}", monitor.floor[f"floor_{name}"])
             metrics |= {f"{name}@{step}": value for step, value in curve.items()}
-        networks = [one.network for one in (judge, monitor) if one]
+        scorers = [each.network for each in (judge, monitor) if each]
         return Outcome(
             metrics,
-            sources=(*data.files, *(path for network in networks for path in network.sources)),
-            materials=(*data.materials, *(f"scored with {one.description}" for one in networks)),
-            images=(sampling.save_grid(grid, job.folder / GRID),),
+            sources=(*data.files, *(path for scorer in scorers for path in scorer.sources)),
+            materials=(*data.materials, *(f"scored with {each.description}" for each in scorers)),
+            images=(networks.save_grid(grid, job.folder / GRID),),
             compute=compute,
         )
 
@@ -113,9 +112,9 @@ class ImageGeneration:
             history["seconds"] += time.perf_counter() - start
             if step % self.grid_every == 0:
                 generator = _settled(state, compute)
-                grid = sampling.draw(generator, sampling.GRID_IMAGES, 0, compute)
+                grid = networks.draw(generator, networks.GRID_IMAGES, 0, compute)
                 job.log(
-                    {"grid": sampling.save_grid(grid, job.folder / f"grids/{step:06}.png")}, step
+                    {"grid": networks.save_grid(grid, job.folder / f"grids/{step:06}.png")}, step
                 )
                 if step < self.steps:
                     history["monitored"] |= _look_at(generator, real, monitor, step, job, compute)
@@ -187,13 +186,15 @@ def _look_at(
     compute: Compute,
 ) -> dict[int, float]:
     """Warns of a collapse, and returns the monitor's distance under the step."""
-    fake = sampling.draw(
-        generator, monitor.samples if monitor else collapse.IMAGES, job.seed, compute
+    fake = networks.draw(
+        generator, monitor.samples if monitor else scores.VARIETY_IMAGES, job.seed, compute
     )
-    found = monitor.score(fake) if monitor else {}
-    signs = collapse.check(fake, real, step, monitor.covered(found) if monitor else None)
-    job.log({f"monitor/{name}": value for name, value in (found | signs).items()}, step)
-    return {step: found[monitor.distance_name]} if monitor else {}
+    monitored = monitor.score(fake) if monitor else {}
+    signs = scores.check_for_collapse(
+        fake, real, step, monitor.covered(monitored) if monitor else None
+    )
+    job.log({f"monitor/{name}": value for name, value in (monitored | signs).items()}, step)
+    return {step: monitored[monitor.distance_name]} if monitor else {}
 
 
 def _with_held_out_test(data: ImageSet, samples: int) -> ImageSet:

@@ -13,9 +13,8 @@ from torchmetrics.functional import mean_absolute_error
 from mrd.datasets.factors import FactorDomain, FactorTransfer, Split
 from mrd.distances.subspace import principal_angles
 from mrd.readers.image_sets import resized
-from mrd.training.batches import Inputs, shuffled_rows
 from mrd.training.compute import Compute
-from mrd.training.loop import require_finite
+from mrd.training.loop import Inputs, require_finite, shuffled_rows
 
 log = logging.getLogger(__name__)
 

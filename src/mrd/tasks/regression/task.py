@@ -11,15 +11,13 @@ from mrd import plots
 from mrd._core.errors import UserError
 from mrd._core.options import Count, Positive, PositiveOrZero, TwoOrMore
 from mrd.datasets.factors import FactorTransfer, Split
-from mrd.networks.backbones import Backbone
-from mrd.networks.transfer import DomainCritic, regressor
 from mrd.store import checkpoints
 from mrd.tasks.regression.evaluation import Evaluation, inputs
-from mrd.training.batches import Inputs, shuffled_rows
+from mrd.training.backbones import Backbone
 from mrd.training.compute import Compute, Precision
+from mrd.training.heads import DomainCritic, regressor
 from mrd.training.job import Job, Outcome
-from mrd.training.loop import LOG_EVERY, Parts, resumable, watch
-from mrd.training.losses import measured
+from mrd.training.loop import LOG_EVERY, Inputs, Parts, measured, resumable, shuffled_rows, watch
 from mrd.training.sgd import AnnealedSGD, ramp
 
 CRITIC_WIDTH = 1024
@@ -128,4 +126,6 @@ class FactorRegression:
             return network["critic"](source, target, ramp(REVERSAL_RATE * step / self.steps))
         # AFN (Xu et al. 2019) asks every feature vector to grow by 1, at every step.
         lengths = (features.norm(dim=1) for features in (source, target))
-        return torch.stack([(one - one.detach() - 1).square().mean() for one in lengths]).sum()
+        return torch.stack(
+            [(length - length.detach() - 1).square().mean() for length in lengths]
+        ).sum()

@@ -1,0 +1,1 @@
+"""Our own experiments, beyond the papers. They run as tasks do."""

@@ -1,0 +1,1 @@
+from mrd.benchmarks.two_sample.task import Power as Power

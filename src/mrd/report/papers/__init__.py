@@ -1,0 +1,1 @@
+"""The papers' tables and figures: their rows, the paper's values, and the claims that they test."""

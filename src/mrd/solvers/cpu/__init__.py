@@ -1,0 +1,1 @@
+"""Solvers that go through NumPy, BLAS and Numba, with gradients worked out by hand."""

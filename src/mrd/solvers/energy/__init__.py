@@ -1,1 +1,0 @@
-"""`EnergyMRD` between pairs of blocks: the formula in PyTorch, and the same compiled for a CPU."""

@@ -1,1 +1,0 @@
-"""Gaussian kernel matrices, with derivatives written out by hand for speed."""

@@ -1,1 +1,0 @@
-"""The regressions behind the MRDs: one direction at a time, batched, and without autograd."""

@@ -1,1 +1,0 @@
-"""Optimal transport: exact, and with an entropy term."""

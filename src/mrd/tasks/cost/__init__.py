@@ -1,1 +1,0 @@
-from mrd.tasks.cost.task import Cost as Cost

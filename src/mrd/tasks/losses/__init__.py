@@ -1,3 +1,0 @@
-"""Distances as losses: how well a small network learns with each, on ten kinds of problem."""
-
-from mrd.tasks.losses.task import LossTrial as LossTrial

@@ -1,1 +1,0 @@
-from mrd.tasks.robustness.task import Robustness as Robustness

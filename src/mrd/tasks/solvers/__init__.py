@@ -1,1 +1,0 @@
-from mrd.tasks.solvers.task import SolverComparison as SolverComparison

@@ -1,1 +1,0 @@
-from mrd.tasks.toy.task import Transformation as Transformation

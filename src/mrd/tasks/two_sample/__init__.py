@@ -1,1 +1,0 @@
-from mrd.tasks.two_sample.task import Power as Power
