@@ -62,7 +62,8 @@ def at_scale(folder):
         for count in (100, 2_000, 20_000):
             path = folder / f"{count}.jsonl"
             path.write_text("\n".join(json.dumps({"text": text}) for text in texts[:count]))
-            options = f"dataset.path={path}", "task.pairs=nearest", "task.n_clusters=20"
+            options = ["vectors=spacy", "task.pairs=nearest", "task.n_clusters=20"]
+            options.append(f"dataset.path={path}")
             runs.append(pool.submit(cluster, folder, "table", *options).result())
     (small, _), (large, peak) = runs[1:]
     label = f"20,000 stories {large.seconds:.0f} s over 2,000 stories {small.seconds:.1f} s"
