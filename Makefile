@@ -91,7 +91,7 @@ report: $(READY) ## every table, figure and verdict, from the published records 
 status: $(READY) ## which runs are done, running or failed
 	@$(BIN)/mrd-status --outputs "$(OUTPUTS)" $(ARGS)
 
-publish: $(READY) ## add the runs of the experiments named in ARGS to results/, and refresh the docs
+publish: $(READY) ## add the runs of the experiments named in ARGS to results/, and write its README anew
 	$(BIN)/python scripts/publish.py --outputs "$(OUTPUTS)" $(ARGS)
 
 smoke: $(READY) ## whether each task learns with each distance, on planted problems
@@ -101,7 +101,7 @@ data: $(READY) ## download all that the runs named in ARGS read, weights too
 	$(RUN) download_only=true $(or $(ARGS),$(error Name the runs: make data ARGS="experiment=table2 budget=paper"))
 
 bench: $(READY) ## speed and memory, as ratios to peers; ARGS names the parts, or --device cuda
-	$(BIN)/python scripts/bench $(ARGS)
+	@$(BIN)/python scripts/bench $(ARGS)
 
 gpu-check: $(READY) ## on a GPU: the distances against the CPU, every task, resuming, and times
 	@$(BIN)/python scripts/gpu_check $(ARGS)

@@ -1,4 +1,4 @@
-"""Adds finished runs to results/, and rewrites the docs' tables and pictures from them."""
+"""Adds finished runs to results/, and writes results/README.md and its pictures from them."""
 
 import argparse
 import re
@@ -6,21 +6,22 @@ from pathlib import Path
 
 from mrd import plots
 from mrd._core.errors import UserError
-from mrd.report import notes, verdicts, whole
-from mrd.report import sections as report
+from mrd.report import sections, verdicts, whole
 from mrd.report.catalogue import EXPERIMENTS
-from mrd.report.render import table
-from mrd.report.render.document import Section
+from mrd.report.render import document
 from mrd.store import files, records
 
-ROOT = Path(__file__).parents[1]
-RESULTS = ROOT / "results"
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"(<!-- table: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
+RESULTS = Path(__file__).parents[1] / "results"
+ORIGIN = """`make publish` writes this page from the records in this folder. The manual says
+[how the runs were set up](../docs/papers.md), [how a claim is judged](../docs/verdicts.md) and
+[what our own benchmarks measure](../docs/benchmarks.md).
+"""
+# The saved output of `make bench`, under the title of its chapter.
+BENCHMARKS = {"Speed": "speed.txt"}
 
 
 def bundle(outputs, experiment, replace=False):
-    runs = report.at_budget(records.finished(outputs, experiment), None)
+    runs = sections.at_budget(records.finished(outputs, experiment), None)
     if not runs:
         raise SystemExit(f"{outputs} has no finished run of {experiment}.")
     try:
@@ -29,21 +30,30 @@ def bundle(outputs, experiment, replace=False):
         raise SystemExit(f"{experiment}: {error}") from error
 
 
-def sections():
-    paths = (RESULTS / f"{name}.jsonl" for name in EXPERIMENTS)
-    found = {path.stem: report.arrange(records.read_bundle(path), []) for path in paths}
-    judged = verdicts.judge_all(found)
-    tables = {name: report.build(name, series) for name, series in found.items()}
-    built = whole.assemble(judged, tables).sections
-    regressions = [run for name in found if name.startswith("rsd-") for run in found[name][""]]
-    together = notes.settings_table(report.grid_of("rsd-table1", regressions))
-    built += [Section("claims-changes", verdicts.changes(judged))]
-    built += [Section("rsd-settings", together)]
-    return {section.name: section for section in built}
+def published_report():
+    runs = {
+        name: sections.arrange(records.read_bundle(RESULTS / f"{name}.jsonl"), [])
+        for name in EXPERIMENTS
+    }
+    tables = {name: sections.build(name, series) for name, series in runs.items()}
+    return whole.assemble(verdicts.judge_all(runs), tables)
 
 
-def refreshed(text, built):
-    return BLOCK.sub(lambda m: f"{m[1]}{table.markdown(built[m[2]].table).rstrip()}\n{m[3]}", text)
+def benchmark_chapter(title, file):
+    output = (RESULTS / "bench" / file).read_text(encoding="utf-8")
+    machine, *parts = re.sub(r" \(target .*\)", "", output).strip().split("\n\n")
+    paragraphs = [f"## {title}\n", f"From one run of `make bench`, on {machine}.\n"]
+    for part in parts:
+        name, description = part.split(": ", 1)
+        description, _, figures = description.partition("\n  ")
+        paragraphs += [f"**`{name}`.** {description}\n", f"```text\n  {figures}\n```\n"]
+    return "\n".join(paragraphs)
+
+
+def page(report):
+    title, rest = document.markdown(report).split("\n\n", 1)
+    benchmarks = (benchmark_chapter(*entry) for entry in BENCHMARKS.items())
+    return "\n".join([f"{title}\n", ORIGIN, rest, *benchmarks])
 
 
 if __name__ == "__main__":
@@ -54,10 +64,8 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     for experiment in arguments.experiments:
         bundle(arguments.outputs, experiment, arguments.replace)
-    built = sections()
-    for page in PAGES:
-        files.write_text(page, refreshed(page.read_text(encoding="utf-8"), built))
-    figures = {name: one for section in built.values() for name, one in section.figures.items()}
-    for picture in (ROOT / "docs" / "images").glob("*.png"):
-        if picture.stem in figures:
-            plots.save(figures[picture.stem], picture)
+    report = published_report()
+    files.write_text(RESULTS / "README.md", page(report))
+    for section in report.sections:
+        for name, figure in section.figures.items():
+            plots.save(figure, RESULTS / "figures" / f"{name}.png")

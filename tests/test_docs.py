@@ -79,12 +79,7 @@ def links(page):
 
 
 def test_links():
-    for page in [
-        *PAGES,
-        ROOT / "CHANGELOG.md",
-        ROOT / "data/README.md",
-        ROOT / "outputs/README.md",
-    ]:
+    for page in [*PAGES, *(ROOT / name / "README.md" for name in ("data", "outputs", "results"))]:
         for target, anchor in links(page):
             assert target.exists(), f"{page.name} links to {target}"
             assert not anchor or anchor in anchors(target), f"{page.name} links to #{anchor}"
@@ -97,12 +92,10 @@ def test_the_make_targets_that_the_pages_name_exist():
     assert {"table3"} < {*re.findall(r"`make ([a-z0-9-]+)", text)} <= {*targets}
 
 
-def test_tables_are_those_of_the_published_records():
+def test_the_results_are_those_of_the_published_records():
     publish = runpy.run_path(str(ROOT / "scripts/publish.py"))
-    built = publish["sections"]()
-    for page in PAGES:
-        text = page.read_text(encoding="utf-8")
-        assert publish["refreshed"](text, built) == text, f"{page.name}: run make publish"
+    page = (ROOT / "results/README.md").read_text(encoding="utf-8")
+    assert publish["page"](publish["published_report"]()) == page, "run make publish"
 
 
 EXTENDING = (ROOT / "docs/extending.md").read_text(encoding="utf-8")

@@ -36,7 +36,7 @@ task:
 usual_row: ${tuned:row,'Scaled <distance>'}
 
 # Our settings for each distance, by its class, which ${tuned:key,default} looks up.
-# docs/gan.md says how these were chosen.
+# docs/papers.md says how these were chosen.
 recipe:
   any:
     bandwidth: 1.0

@@ -48,7 +48,7 @@ usual_row_shows: [task.method] # so a change to it is not added to the row's nam
 transfer: ${oc.select:dataset.source,none}_${oc.select:dataset.target,none}
 
 # Our settings for each distance, by its class, which ${tuned:key,default} looks up.
-# docs/regression.md says where these come from.
+# docs/papers.md says where these come from.
 recipe:
   any:
     reduction: sum

@@ -40,7 +40,7 @@ usual_row: ${tuned:row.${task.method},'DDSC-<distance>'}
 usual_row_shows: [task.method] # so a change to it is not added to the row's name
 
 # Our settings for each distance, by its class, which ${tuned:key,default} looks up.
-# docs/table1.md says how these were chosen.
+# docs/papers.md says how these were chosen.
 recipe:
   any:
     reduction: mean

@@ -22,7 +22,7 @@ task:
 objective: precision
 
 # Our settings for each distance, by its class, which ${tuned:key,default} looks up.
-# docs/figures.md says how these were chosen.
+# docs/papers.md says how these were chosen.
 recipe:
   any:
     reduction: sum

@@ -92,7 +92,7 @@ def generated(random, count=40):
 
 def _table(data, archive, name, **options):
     places = dict.fromkeys([f"tables/{name}", f"tables/{archive}"])
-    content, _ = Source(places, "docs/own-domains.md names its origin.").content(data)
+    content, _ = Source(places, "docs/data.md names its origin.").content(data)
     return pd.read_csv(io.BytesIO(content), **options)
 
 

@@ -94,8 +94,8 @@ def run():
                     [alone(one, path, cores) for one in (ours, pd.read_csv)] for _ in range(REPEATS)
                 ]
                 (time, peak), (peer, peers_peak) = np.median(turns, axis=0)
-                print(f"  {time:.2f} s over {peer:.2f} s; memory: {peak / peers_peak:.1f}×")
                 case = f"{make.__name__}, {shape[0]:,} by {shape[1]:,}, on {cores} of the cores"
+                case += f", in {peak / peers_peak:.1f}× the memory, {time:.2f} s over {peer:.2f} s"
                 verdict(case, time / peer, at_most=most)
         for what, make in {
             "plain columns": lambda size, random: plain(200, 200 * size, random),
@@ -103,5 +103,5 @@ def run():
             "the length of a cell": long_cell,
         }.items():
             small, large = (command(make, size, Path(name)) for size in (1, 10))
-            print(f"  mrd-compare: {large:.1f} s over {small:.1f} s")
-            verdict(f"ten times {what}", large / small, at_most=12)
+            case = f"mrd-compare on ten times {what}, {large:.1f} s over {small:.1f} s"
+            verdict(case, large / small, at_most=12)

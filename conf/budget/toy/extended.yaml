@@ -3,7 +3,7 @@ task:
   steps: 12000
   batch_size: 256
 
-# docs/figures.md says how these were chosen.
+# docs/papers.md says how these were chosen.
 tuned:
   MRD:
     scale: 0.07

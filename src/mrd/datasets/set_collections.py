@@ -1,4 +1,4 @@
-"""Labelled collections of point sets, of uneven sizes. docs/sets.md describes each."""
+"""Labelled collections of point sets, of uneven sizes. docs/benchmarks.md describes each."""
 
 import io
 from collections.abc import Callable, Iterable, Sequence

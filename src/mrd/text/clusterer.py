@@ -55,7 +55,7 @@ class TextClusterer(ClusterMixin, BaseEstimator):
         revision: the encoder's branch, tag or commit on the Hugging Face Hub.
         keep_repeated: keep the sentences that many documents repeat, as where they are the topics.
         distance: adds a second graph, from this distance between the documents' sets of word
-            vectors. It costs time, and in docs/contest.md MRD's adds 0.02 to 0.03 of AMI.
+            vectors. It takes quadratic time, and adds little.
         words: the most frequent words of a document, which make up that set.
         pairs: how that distance finds neighbours, as in `DDSC`.
         tau: the neighbours of each document.

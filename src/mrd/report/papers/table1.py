@@ -93,11 +93,13 @@ def _has_our_recipe(run: Record) -> bool:
 def _tuned(run: Record) -> list[str]:
     dataset, distance = run.config["names"]["dataset"], run.config["names"]["distance"]
     is_searched = distance in ("mrd", "debiased", "mmd", "sinkhorn", "wasserstein")
+    if not _has_our_recipe(run):
+        return ["τ = 10, on BBCSport"] * (dataset == "bbcsport" and run.config["task"]["tau"] == 10)
     choices = {
         "the shared recipe, on BBCSport": dataset == "bbcsport",
         "the options of our own distances": is_searched and dataset in draws.CORPORA,
     }
-    return [text for text, applies in choices.items() if applies and _has_our_recipe(run)]
+    return [text for text, applies in choices.items() if applies]
 
 
 def _substitutes(run: Record) -> dict[str, str]:
