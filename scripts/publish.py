@@ -17,7 +17,7 @@ ORIGIN = """`make publish` writes this page from the records in this folder. The
 [what our own benchmarks measure](../docs/benchmarks.md).
 """
 # The saved output of `make bench`, under the title of its chapter.
-BENCHMARKS = {"Speed": "speed.txt"}
+BENCHMARKS = {"Speed": "speed.txt", "Further checks": "quality.txt"}
 
 
 def bundle(outputs, experiment, replace=False):
@@ -41,12 +41,13 @@ def published_report():
 
 def benchmark_chapter(title, file):
     output = (RESULTS / "bench" / file).read_text(encoding="utf-8")
-    machine, *parts = re.sub(r" \(target .*\)", "", output).strip().split("\n\n")
+    without_targets = re.sub(r" \(target .*\)", "", output).strip()
+    machine, *parts = re.split(r"\n\n(?=\w+: )", without_targets)
     paragraphs = [f"## {title}\n", f"From one run of `make bench`, on {machine}.\n"]
     for part in parts:
         name, description = part.split(": ", 1)
         description, _, figures = description.partition("\n  ")
-        paragraphs += [f"**`{name}`.** {description}\n", f"```text\n  {figures}\n```\n"]
+        paragraphs += [f"**`{name}`.** {description.strip()}\n", f"```text\n  {figures}\n```\n"]
     return "\n".join(paragraphs)
 
 

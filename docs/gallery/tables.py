@@ -14,10 +14,10 @@ after["s1"] = after["s1"].sample(frac=1, random_state=0).to_numpy()
 result = mrd.compare(before, after, seed=0)
 print(result)
 
-column = result.column_scores.argmax()
-pair = patients.columns[[column, result.column_partners[column]]]
+names, column = result.column_names, result.column_scores.argmax()
+pair = names[column], names[result.column_partners[column]]
 figure, (left, right) = plt.subplots(1, 2, figsize=(9, 3.2), layout="tight")
-left.bar(patients.columns, result.column_scores)
+left.bar(names, result.column_scores)
 left.set(title=f"Each column's change (p = {result.p_value})")
 for name, table in {"before": before, "after": after}.items():
     right.scatter(table[pair[0]], table[pair[1]], s=8, label=name)

@@ -302,6 +302,16 @@ def test_only_the_users_own_rows_are_said_to_be_tuned_by_them(add, report, tmp_p
     assert "No row was tuned" in report(f"--published {tmp_path}/published --against mrd")[1]
 
 
+def test_the_notes_say_whose_row_is_the_rival(add, report, tmp_path):
+    add("mrd", "a", [0.1, 0.2])
+    records.write_bundle(tmp_path / "published/mine.jsonl", records.finished(tmp_path, "mine"))
+    for folder in ("runs", "experiments"):
+        shutil.rmtree(tmp_path / folder)
+    add("new", "a", [0.3, 0.5])
+    notes = report(f"--published {tmp_path}/published --against mrd")[1]
+    assert "Leads are over mrd (published)," in notes
+
+
 def test_an_unknown_metric_is_not_maximised_by_guess(add, report):
     add("new", "dev", [0.1], metric="cost")
     add("new", "test", [0.1], metric="cost")

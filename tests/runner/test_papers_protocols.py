@@ -68,6 +68,12 @@ def test_a_table_names_its_guesses(mrd_command, report_command, capsys):
     assert "the paper is silent: tau=10 (None for DDSC-MRD)" in capsys.readouterr().out
 
 
+@pytest.mark.parametrize("option", ["+row/table1", "row/table1"])
+def test_named_rows_take_the_place_of_the_experiments(option, mrd_command, caplog):
+    mrd_command("experiment=table1", "dataset=bbc", "seed=0", f"{option}=mrd,mmd", "dry_run=true")
+    assert "2 runs: 2 to do" in caplog.text
+
+
 def hours(caplog):
     return float(re.match(r"About (\S+) hours", caplog.messages[-1])[1].replace(",", ""))
 

@@ -161,8 +161,8 @@ def table(verdicts: Sequence[Verdict]) -> Table:
         f"Brackets hold a {intervals.CONFIDENCE:.0%} t interval: over documents for clustering, "
         "and else over seeds, paired where runs share them.",
         "A claim's first line has its verdict over all readings, with the numbers of the one that "
-        "it names. Of several comparisons, the one shown is the least favourable that decides, and "
-        "it counts against the claim only with Bonferroni's wider interval.",
+        "it names. Of several comparisons, it shows the one that decided the verdict. That refutes "
+        "the claim only if Bonferroni's interval, which is wider than the one shown, is below 0.",
     ]
     data = [_data(claim, line) for claim in verdicts for line in (claim.best, *claim.lines[1:])]
     return Table(TITLE, header, rows, notes, data, (0.17, 0.15, 0.22, 0.1, 0.14, 0.22))

@@ -90,7 +90,8 @@ class Grid(Sweeper):
                 values = [*override.sweep_string_iterator()]
             else:
                 raise UserError(f"A range of values for {key} needs hydra/sweeper=optuna.")
-            # An option on the command line takes the place of the experiment's.
+            # An option on the command line takes the place of the experiment's, with or without +.
+            key = f"+{key}" if f"+{key}" in choices else key
             choices[key] = [f"{key}={value}" for value in values]
         compositions: dict[tuple[str, ...], tuple[DictConfig, Any, Origin]] = {}
         for job in product(*choices.values()):

@@ -200,7 +200,7 @@ CLAIMS = tuple(
     Claim("MRD", text, measure, PROTOCOL, 3, READINGS)
     for text, measure in (
         ("MRD adapts best on Office-31", partial(_leads, AVERAGES)),
-        ("MRD beats MMD and source only when fine-tuned", mrd_leads_when_fine_tuned),
+        ("When fine-tuned, MRD beats MMD and source only", mrd_leads_when_fine_tuned),
     )
 )
 _TITLE = "Adapting a classifier to a new domain"

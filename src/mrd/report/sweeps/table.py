@@ -113,7 +113,7 @@ def build(
     texts += [rule] * request.is_comparison
     if rival is not None:
         table = _with_leads(table, leads, columns)
-        said = _on_leads(request, name_of(rival), filter(None, chain(*leads.values())), grid)
+        said = _on_leads(request, _in_prose(rival), filter(None, chain(*leads.values())), grid)
         texts, brief = texts + said, brief + said
     texts += _tuning_notes(tuned, or_none=request.is_comparison)
     brief += [f"Settings were chosen on {selection}."] * bool(selection)
@@ -171,6 +171,10 @@ def _with_implied_axes(
 
 def _spelt(metric: str) -> str:
     return metric.upper() if len(metric) <= 3 and records.direction(metric) else metric
+
+
+def _in_prose(row: Place) -> str:
+    return re.sub(f",(published|{origins.YOURS})$", r" (\1)", name_of(row))
 
 
 def _heading(request: Request, place: Place) -> str:
@@ -232,7 +236,7 @@ def _tuned(runs: Sequence[Run], unseen: Sequence[Record], choice: Choice | None)
 def _tuning_notes(tuned: dict[Place, str], *, or_none: bool) -> list[str]:
     texts = [
         f"Tuned on the scored labels {way}: "
-        + "; ".join(name_of(row) for row in tuned if tuned[row] == way)
+        + "; ".join(_in_prose(row) for row in tuned if tuned[row] == way)
         + "."
         for way in dict.fromkeys(filter(None, tuned.values()))
     ]
@@ -241,7 +245,7 @@ def _tuning_notes(tuned: dict[Place, str], *, or_none: bool) -> list[str]:
 
 
 def _notes(request: Request, grid: Grid) -> list[str]:
-    names = {place: (name_of(place[0]), _heading(request, place[1])) for place in grid.cells}
+    names = {place: (_in_prose(place[0]), _heading(request, place[1])) for place in grid.cells}
     named = Grid({names[place]: grid.cells[place] for place in sweep.in_order(grid.cells)})
     axes = {*request.rows, *request.columns}
     shown = axes | ({"dataset.path"} if "dataset" in axes else set())
