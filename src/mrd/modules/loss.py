@@ -1,8 +1,8 @@
 """A distance as a `torch.nn.Module`."""
 
 import copy
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import Tensor, nn
@@ -43,7 +43,9 @@ class Loss(nn.Module):
     torch.Size([])
     """
 
-    __call__: Callable[[Sets, Sets], Tensor]  # PyTorch leaves it untyped.
+    if TYPE_CHECKING:  # PyTorch leaves a module's call untyped.
+
+        def __call__(self, x: Sets, y: Sets) -> Tensor: ...
 
     def __init__(
         self, distance: Distance = EnergyMRD(), *, gather: bool = True, group: Any = None
