@@ -12,12 +12,7 @@ from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.utils import check_random_state
 
 from mrd._core.inputs import PointSet, WeightedSet
-from mrd._core.options import (
-    Count,
-    Positive,
-    RandomState,
-    check_fields,
-)
+from mrd._core.options import Count, Positive, RandomState, check_fields
 from mrd.distances.wasserstein import Wasserstein
 from mrd.pairs.collection import checked
 from mrd.pairs.matrix import pairwise

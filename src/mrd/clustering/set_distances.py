@@ -13,10 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from torch import Tensor
 
 from mrd._core.inputs import PointSet, WeightedSet
-from mrd._core.options import (
-    TwoOrMore,
-    check_fields,
-)
+from mrd._core.options import TwoOrMore, check_fields
 from mrd.distances.base import Distance
 from mrd.distances.debiased import DebiasedMRD
 from mrd.distances.size_corrected import SizeCorrectedMRD

@@ -7,13 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mrd._core.errors import OptionError, Spelling, optional_parts, options_spelt, spelt
-from mrd._core.options import (
-    Count,
-    CountOrZero,
-    Share,
-    check_choice,
-    check_fields,
-)
+from mrd._core.options import Count, CountOrZero, Share, check_choice, check_fields
 from mrd.comparison import changes, effect, pooling, result, splits, statistics
 from mrd.comparison.dependence.plan import Plan, detected, of_free_columns
 from mrd.comparison.result import Comparison

@@ -10,16 +10,9 @@ from torch import Tensor
 
 from mrd._core.autograd import can_read, despite_autocast, lifted, uncompiled
 from mrd._core.errors import UserError
-from mrd._core.inputs import (
-    Masses,
-    PointSet,
-    Sets,
-    as_weighted_pair,
-    is_nested,
-    ragged_pairs,
-)
+from mrd._core.inputs import Masses, PointSet, Sets, as_weighted_pair, is_nested, ragged_pairs
 from mrd._core.options import check_fields
-from mrd.kernels import Linear, check_kernel, has_rule, is_self_contained, warn_if_saturated
+from mrd.kernels import Linear, has_rule, is_self_contained, warn_if_saturated
 
 Precision = Literal["float64", "float32"]
 PRECISIONS = {"float64": torch.float64, "float32": torch.float32}
@@ -45,8 +38,6 @@ class Distance(ABC):
     def __post_init__(self) -> None:
         if not torch.compiler.is_compiling():
             check_fields(self)
-        if self._is_ours:
-            check_kernel(getattr(self, "kernel", Linear()))
 
     def __call__(self, x: Sets, y: Sets) -> Tensor:
         """The distance from x, (..., n, dim), to y, (..., m, dim), as a tensor of shape (...).

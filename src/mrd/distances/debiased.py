@@ -11,7 +11,7 @@ from mrd._core.inputs import Masses
 from mrd._core.options import Positive
 from mrd.distances import in_blocks
 from mrd.distances.base import PRECISIONS, Precision, Route, Routed
-from mrd.kernels import Gaussian, Kernel, is_gaussian
+from mrd.kernels import Gaussian, Kernel, check_kernel, is_gaussian
 from mrd.solvers import debiased
 from mrd.solvers.cpu import ridge_pair
 from mrd.solvers.cpu.gaussian import by_hand
@@ -56,6 +56,10 @@ class DebiasedMRD(Routed):
     precision: Precision = "float64"
 
     closed_form = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_kernel(self.kernel)
 
     @property
     def _working_type(self) -> torch.dtype:

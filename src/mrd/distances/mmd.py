@@ -10,7 +10,7 @@ from mrd._core.geometry import centred
 from mrd._core.inputs import Masses
 from mrd.distances import discrepancy
 from mrd.distances.base import PRECISIONS, Precision, Route, Routed
-from mrd.kernels import Gaussian, Kernel, Linear
+from mrd.kernels import Gaussian, Kernel, Linear, check_kernel
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,10 @@ class MMD(Routed):
     precision: Precision = "float64"
 
     closed_form = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_kernel(self.kernel)
 
     @property
     def _working_type(self) -> torch.dtype:

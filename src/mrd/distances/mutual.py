@@ -20,6 +20,7 @@ from mrd.kernels import (
     Kernel,
     Linear,
     WithWeights,
+    check_kernel,
     is_gaussian,
     is_self_contained,
 )
@@ -123,6 +124,7 @@ class MutualRegression(Solved):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        check_kernel(self.kernel)
         try:
             first, second = self.weights
         except (TypeError, ValueError):

@@ -14,12 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from mrd._core.errors import UserError
 from mrd._core.inputs import off_torch
-from mrd._core.options import (
-    Count,
-    RandomState,
-    check_fields,
-    expanded,
-)
+from mrd._core.options import Count, RandomState, check_fields, expanded
 from mrd.clustering import ddsc
 from mrd.distances.base import Distance
 from mrd.pairs import for_graphs
