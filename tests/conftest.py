@@ -3,13 +3,16 @@ import gc
 import http.server
 import json
 import os
+import random
 import socket
 import sys
 import threading
 from functools import cache, partial
 
+import numpy as np
 import omegaconf
 import pytest
+import torch
 from matplotlib.figure import Figure
 from PIL import Image
 from tiny_encoders import write_transformer
@@ -42,6 +45,13 @@ def each_config_is_parsed_once():
         for module in (omegaconf.base, omegaconf._utils):
             patch.setattr(module, "parse", parse)
         yield
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    """A test draws the same numbers in every run, whichever tests came before it."""
+    for seed in (random.seed, np.random.seed, torch.default_generator.manual_seed):
+        seed(0)
 
 
 @pytest.fixture

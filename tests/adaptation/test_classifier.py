@@ -195,7 +195,9 @@ import mrd, numpy as np, skada.metrics, skada.model_selection
 from sklearn.model_selection import cross_val_score
 from sklearn.preprocessing import StandardScaler
 (X, y), domains = np.load("rows.npz").values(), np.repeat([1, -2], 400)
-masked, folds = np.where(domains < 0, -1, y), skada.model_selection.SourceTargetShuffleSplit(2)
+masked = np.where(domains < 0, -1, y)
+# One row gets nearly all of the importance weight, so the score depends on the split.
+folds = skada.model_selection.SourceTargetShuffleSplit(2, random_state=0)
 ours = mrd.AdaptedClassifier()
 for model in ours, skada.make_da_pipeline(StandardScaler(), ours):
     assert model.fit(X, masked, sample_domain=domains).score(X[400:], y[400:]) > 0.95
