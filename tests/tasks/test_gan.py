@@ -1,5 +1,6 @@
 import shutil
 import sys
+from functools import partial
 
 import numpy as np
 import problems
@@ -8,13 +9,14 @@ import torch
 from interruptions import killed_at, same_weights
 from PIL import Image
 from pytest import approx
+from torch import nn
 
 import mrd
 from mrd.commands import sample
 from mrd.datasets.generated_images import discs
 from mrd.store import checkpoints
 from mrd.tasks.gan import losses as gan_losses
-from mrd.tasks.gan import networks, scores
+from mrd.tasks.gan import layers, networks, scores
 from mrd.tasks.gan.networks import NOISE, Critic, Generator
 from mrd.training import compute
 from mrd.training.compute import Compute
@@ -48,18 +50,18 @@ def test_it_learns_the_variety_of_the_images(learn):
     assert images.float().mean((1, 2, 3)).std() > 20
 
 
-@pytest.mark.parametrize(("size", "layers"), [(64, [512, 256, 128, 64]), (32, [256, 128, 64])])
-def test_the_networks_follow_tables_4_and_5(size, layers):
+@pytest.mark.parametrize(("size", "channels"), [(64, [512, 256, 128, 64]), (32, [256, 128, 64])])
+def test_the_networks_follow_tables_4_and_5(size, channels):
     maps, shapes = Generator(64, size, 3).first(torch.randn(2, NOISE)), []
     maps = maps.view(2, -1, 4, 4)
     for layer in Generator(64, size, 3).rest:
         shapes.append(tuple((maps := layer(maps)).shape[1:3]))
-    stages = [(width, 4 * 2**stage) for stage, width in enumerate(layers)]
+    stages = [(width, 4 * 2**stage) for stage, width in enumerate(channels)]
     assert list(dict.fromkeys(shapes)) == [*stages, (3, size)]
     critic = Critic(64, size, 3, "batch", 1)
     assert critic(maps).shape == (2, 1)
-    widths = [layer.out_channels for layer in critic.body if isinstance(layer, torch.nn.Conv2d)]
-    assert widths == layers[::-1]
+    widths = [layer.out_channels for layer in critic.body if isinstance(layer, nn.Conv2d)]
+    assert widths == channels[::-1]
 
 
 @pytest.mark.parametrize("normalisation", ["none", "spectral", "batch"])
@@ -72,6 +74,24 @@ def test_what_the_per_sample_gradient_means(normalisation):
     found = gan_losses.squared_gradients(critic(images), images)
     torch.testing.assert_close(found, jacobian.sum(0).square().sum((0, 2)))
     assert torch.allclose(found, own, rtol=1e-3, atol=0) == (normalisation != "batch")
+
+
+@pytest.mark.parametrize("normalisation", ["none", "spectral", "batch"])
+@pytest.mark.parametrize(
+    "objective", [gan_losses.GradientPenalty(10), gan_losses.Scaled(mrd.MMD(), 1, 10)]
+)
+def test_the_critics_layers_have_the_derivatives_of_pytorchs(normalisation, objective, monkeypatch):
+    def loss_and_gradients():
+        torch.manual_seed(0)
+        critic = Critic(3, 32, 3, normalisation, 1)
+        real, fake = torch.randn(2, 6, 3, 32, 32)
+        loss = objective.for_critic(critic, real, fake.requires_grad_(), 1)
+        return loss, torch.autograd.grad(loss, [fake, *critic.parameters()])
+
+    ours = loss_and_gradients()
+    monkeypatch.setattr(layers, "Halving", partial(nn.Conv2d, kernel_size=4, stride=2, padding=1))
+    monkeypatch.setattr(layers, "LeakyReLU", partial(nn.LeakyReLU, 0.2))
+    torch.testing.assert_close(ours, loss_and_gradients(), rtol=1e-4, atol=1e-6)
 
 
 def test_the_losses_for_a_linear_critic():

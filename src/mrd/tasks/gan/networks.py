@@ -16,6 +16,7 @@ from torchvision.utils import make_grid
 from mrd._core.errors import UserError
 from mrd.readers.image_sets import to_bytes
 from mrd.store import checkpoints, files
+from mrd.tasks.gan import layers
 from mrd.training.compute import Compute
 
 NOISE = 128
@@ -88,10 +89,10 @@ class Critic(nn.Module):
         self.body = nn.Sequential()
         for stage, pair in enumerate(pairwise([channels, *widths])):
             batch_norm = normalisation == "batch" and stage > 0  # DCGAN leaves out the first
-            self.body.append(nn.Conv2d(*pair, 4, 2, 1, bias=not batch_norm))
+            self.body.append(layers.Halving(*pair, bias=not batch_norm))
             if batch_norm:
                 self.body.append(nn.BatchNorm2d(pair[1]))
-            self.body.append(nn.LeakyReLU(0.2))
+            self.body.append(layers.LeakyReLU())
         self.last = nn.Linear(4 * 4 * widths[-1], outputs)  # the 4×4 convolution of a 4×4 map
         if normalisation == "spectral":
             for layer in [*self.modules()]:
