@@ -5,6 +5,8 @@ import torch
 from pytest import approx
 from scipy.linalg import sqrtm
 from scipy.spatial import KDTree
+from scipy.special import softmax
+from scipy.stats import entropy
 from torch_fidelity.feature_extractor_inceptionv3 import FeatureExtractorInceptionV3
 from torchmetrics.image import FrechetInceptionDistance
 from torchvision.transforms.v2.functional import gaussian_blur
@@ -37,17 +39,41 @@ def test_noise_and_blur_raise_the_distances_in_order(judge, tmp_path):
     assert image_scores.score(judge, real, first)["fd_test_resnet"] == approx(0, abs=1e-5)
 
 
-def test_the_frechet_distance_against_scipy():
-    random = np.random.default_rng(0)
-    real, fake = random.normal(size=(200, 3)), 1 + 2 * random.normal(size=(200, 3))
+def scores_of_features(real, fake):
+    """The network hands on three channels of one pixel, as its features and as its logits."""
     judge = image_scores.ScoringNetwork(
         lambda images: (images[:, :, 0, 0],) * 2, ("f", "k", "i"), "", ()
     )
-    found = image_scores.score(judge, torch.tensor(real), torch.tensor(fake)[..., None, None])
+    return image_scores.score(judge, torch.tensor(real), torch.tensor(fake)[..., None, None])
+
+
+def frechet_by_scipy(real, fake):
     a, b = np.cov(real.T), np.cov(fake.T)
-    gap = np.sum((real.mean(0) - fake.mean(0)) ** 2)
-    assert found["f"] == approx(gap + np.trace(a + b - 2 * sqrtm(a @ b).real))
-    assert "spread_k" not in found  # 200 points have only one subset
+    return np.sum((real.mean(0) - fake.mean(0)) ** 2) + np.trace(a + b - 2 * sqrtm(a @ b).real)
+
+
+def test_the_frechet_distance_against_scipy():
+    random = np.random.default_rng(0)
+    real, fake = random.normal(size=(200, 3)), 1 + 2 * random.normal(size=(200, 3))
+    found = scores_of_features(real, fake)
+    assert found["f"] == approx(frechet_by_scipy(real, fake))
+    assert not [name for name in found if "spread" in name]  # 200 points have only one subset
+
+
+def test_the_deviations_over_subsets():
+    random = np.random.default_rng(0)
+    real, fake = random.normal(size=(1050, 3)), 1 + 2 * random.normal(size=(1200, 3))
+    # Some test sets are sorted by class, and that must not count as spread.
+    real = real[real[:, 0].argsort()]
+    found = scores_of_features(real, fake)
+    tenths = [frechet_by_scipy(real[first::10], fake[first::10]) for first in range(10)]
+    assert found["f"] == approx(frechet_by_scipy(real, fake))
+    assert found["spread_f"] == approx(np.std(tenths, ddof=1))
+    chances = softmax(fake, 1)
+    drawn = (random.permutation(chances)[:120] for _ in range(200))
+    inception = [np.exp(entropy(part, part.mean(0), axis=1).mean()) for part in drawn]
+    assert found["i"] == approx(np.mean(inception), rel=0.01)
+    assert found["spread_i"] == approx(np.std(inception), rel=0.5)
 
 
 def test_real_features_are_cached(judge, tmp_path):

@@ -7,13 +7,14 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch_fidelity.feature_extractor_inceptionv3 import FeatureExtractorInceptionV3
+from torchmetrics import Metric
 from torchmetrics.image import FrechetInceptionDistance, InceptionScore, KernelInceptionDistance
 from tqdm.auto import tqdm
 
@@ -181,27 +182,36 @@ def score(network: ScoringNetwork, real: Tensor, images: Tensor) -> dict[str, fl
 def _compare(
     network: ScoringNetwork, real: Tensor, features: Tensor, logits: Tensor
 ) -> dict[str, float]:
+    real, features = real.double(), features.double()
     fewest, extracted = min(len(real), len(features)), _Extracted(real.shape[1])
     with warnings.catch_warnings(), torch.random.fork_rng([]):
         warnings.filterwarnings("ignore", "Metric .* will save all extracted features")
         torch.default_generator.manual_seed(0)
-        frechet = FrechetInceptionDistance(extracted)
         kernel = KernelInceptionDistance(extracted, SUBSETS, min(SUBSET_SIZE, fewest))
-        for metric in (frechet, kernel):
-            metric.update(real.double(), real=True)
-            metric.update(features.double(), real=False)
+        kernel_mean, kernel_spread = _between(kernel, real, features)
         inception = InceptionScore(extracted, splits=min(SPLITS, len(features)))
         inception.update(logits.double())
-        kernel_mean, kernel_spread = kernel.compute()
-        values = [frechet.compute(), kernel_mean, inception.compute()[0], kernel_spread]
-    fd, kd, _ = network.metric_names
-    suffix = "".join(fd.partition("_")[1:])
-    names = *network.metric_names, f"spread_{kd}", f"density{suffix}", f"coverage{suffix}"
-    values += density_and_coverage(real, features)
-    scores = dict(zip(names, map(float, values), strict=True))
-    if fewest <= SUBSET_SIZE:  # every subset is then the whole, and the spread a false 0
-        del scores[f"spread_{kd}"]
-    return scores
+        inception_mean, inception_spread = inception.compute()
+
+    def frechet(rows: slice) -> Tensor:
+        return _between(FrechetInceptionDistance(extracted), real[rows], features[rows])
+
+    means = frechet(slice(None)), kernel_mean, inception_mean
+    scores = dict(zip(network.metric_names, means, strict=True))
+    # With fewer images, each of the kernel distance's subsets is the whole, and its spread is 0.
+    if fewest > SUBSET_SIZE:
+        of_splits = torch.stack([frechet(slice(first, None, SPLITS)) for first in range(SPLITS)])
+        spreads = of_splits.std(), kernel_spread, inception_spread
+        scores |= zip((f"spread_{name}" for name in network.metric_names), spreads, strict=True)
+    suffix = "".join(network.metric_names[0].partition("_")[1:])
+    scores[f"density{suffix}"], scores[f"coverage{suffix}"] = density_and_coverage(real, features)
+    return {name: float(value) for name, value in scores.items()}
+
+
+def _between(metric: Metric, real: Tensor, fake: Tensor) -> Any:
+    metric.update(real, real=True)
+    metric.update(fake, real=False)
+    return metric.compute()
 
 
 def density_and_coverage(real: Tensor, fake: Tensor) -> tuple[Tensor, Tensor]:
