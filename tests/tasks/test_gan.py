@@ -15,8 +15,8 @@ import mrd
 from mrd.commands import sample
 from mrd.datasets.generated_images import discs
 from mrd.store import checkpoints
-from mrd.tasks.gan import losses as gan_losses
 from mrd.tasks.gan import layers, networks, scores
+from mrd.tasks.gan import losses as gan_losses
 from mrd.tasks.gan.networks import NOISE, Critic, Generator
 from mrd.training import compute
 from mrd.training.compute import Compute
