@@ -29,8 +29,11 @@ from mrd.training.job import Job
 
 log = logging.getLogger(__name__)
 
+INCEPTION_SIZE = 299
 INCEPTION_CHECKSUM = "6726825d0af5f729cebd5821db510b11b1cfad8faad88a03f1befd49fb9129b2"
 BATCH_SIZE = 64
+# With more pixels in a batch, a CPU spends a quarter of its time on fetching fresh memory.
+MOST_PIXELS_ON_CPU = 8 * INCEPTION_SIZE**2
 SPLITS, SUBSETS, SUBSET_SIZE = 10, 20, 1000
 NEIGHBOURS = 5
 VARIETY_IMAGES = 256
@@ -43,6 +46,7 @@ class ScoringNetwork(NamedTuple):
     description: str
     # Its weights. With none they are random, and a low coverage is no sign of a collapse.
     sources: tuple[Path, ...]
+    batch_size: int = BATCH_SIZE
 
 
 @dataclass(frozen=True)
@@ -63,8 +67,11 @@ class Scorer:
         with torch.random.fork_rng([]):
             torch.default_generator.manual_seed(0)  # random weights must not depend on the run
             if self.name == "inception":
-                return self._inception(data, compute.device)
-            return self._backbone(compute)
+                network, size = self._inception(data, compute.device), INCEPTION_SIZE
+            else:
+                network, size = self._backbone(compute), self.image_size
+        most = max(1, MOST_PIXELS_ON_CPU // size**2) if compute.device.type == "cpu" else BATCH_SIZE
+        return network._replace(batch_size=min(BATCH_SIZE, most))
 
     def _inception(self, data: Path, device: torch.device) -> ScoringNetwork:
         path = expanded(self.path) if self.path else SOURCES["inception"].fetch(data)
@@ -142,7 +149,7 @@ class Judge(NamedTuple):
 
 @torch.no_grad()
 def statistics(network: ScoringNetwork, images: Tensor) -> dict[str, Tensor]:
-    batches = tqdm(images.split(BATCH_SIZE), "scoring", disable=None, leave=False)
+    batches = tqdm(images.split(network.batch_size), "scoring", disable=None, leave=False)
     features, logits = zip(*(network.extract(to_rgb(batch)) for batch in batches), strict=True)
     return {"features": torch.cat(features).cpu(), "logits": torch.cat(logits).cpu()}
 
