@@ -27,7 +27,7 @@ extras_of = $(filter-out $(1)-readings-%,$(filter $(1)-%,$(EXTRAS)))
 # A failed sweep stops neither the others nor the tables, but shows in the exit status.
 sweeps = for name in $(1); do $(RUN) experiment=$$name $(2) $(ARGS) || { [ $$? = 130 ] && exit 130; failed=1; }; done
 
-.PHONY: install help run $(EXPERIMENTS) $(EXTENDED) reproduce report status publish smoke data bench gpu-check test test-slow test-oldest test-newest-hydra lint docs parts wheel
+.PHONY: install help run $(EXPERIMENTS) $(EXTENDED) table2-paper reproduce report status publish smoke data bench gpu-check test test-slow test-oldest test-newest-hydra lint docs parts wheel
 
 install: $(READY) ## build .venv with the tested versions
 
@@ -81,6 +81,9 @@ table2-extended: ## the GANs for four times as long, scored with Inception v3
 table3-extended: ## Office-31 with ResNet's last stage fine-tuned
 $(EXTENDED): $(READY)
 	@$(call sweeps,$@ $(filter $@-%,table2-extended-critic)); $(call sweeps,$(filter $@-%,table2-extended-celeba),skip_missing=true); $(REPORT) $(@:-extended=) --budget extended && exit $${failed:-0}
+
+table2-paper: $(READY) ## the GANs by the paper's protocol, at one seed; days on a CPU
+	@$(call sweeps,$@); $(REPORT) table2 --published results && exit $${failed:-0}
 
 reproduce: $(READY) ## every experiment at budget=cpu whose data is at hand, then the report
 	@$(call sweeps,$(EXPERIMENTS) $(EXTRAS),skip_missing=true); $(REPORT) && exit $${failed:-0}

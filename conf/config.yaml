@@ -83,11 +83,11 @@ hydra:
       experiment=       table1, table1-draws, table1-readings, table1-readings-rivals,
                         table1-choices, contest, contest-draws, topics, topics-draws, sets,
                         sets-bags, table2, table2-normalisation, table2-celeba, table2-extended,
-                        table2-extended-critic, table2-extended-celeba, table3, table3-dinov2,
-                        table3-self-training, table3-extended, pacs, figure1, figure1-readings,
-                        cost, figure2, figure2-debiased, figure2-extended, figure2-readings,
-                        figure2-search, robustness, rsd-table1, rsd-table1-seeds, rsd-table2,
-                        rsd-table2-mpi3d, rsd-norms, power, losses, losses-search,
+                        table2-extended-critic, table2-extended-celeba, table2-paper, table3,
+                        table3-dinov2, table3-self-training, table3-extended, pacs, figure1,
+                        figure1-readings, cost, figure2, figure2-debiased, figure2-extended,
+                        figure2-readings, figure2-search, robustness, rsd-table1, rsd-table1-seeds,
+                        rsd-table2, rsd-table2-mpi3d, rsd-norms, power, losses, losses-search,
                         losses-large, smoke
       hydra/launcher=   joblib (this machine's cores), slurm
 

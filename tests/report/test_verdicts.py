@@ -13,7 +13,7 @@ from stored_runs import restated
 
 from mrd.datasets.sources import SOURCES
 from mrd.report import sections, verdicts
-from mrd.report.papers import table1
+from mrd.report.papers import table1, table2
 from mrd.store import identity, records
 
 RESULTS = Path(__file__).parents[2] / "results"
@@ -264,6 +264,76 @@ def test_the_gans_lead_is_tested_on_one_critic(same_critic, expected):
         run.config["names"]["dataset"], run.config["dataset"] = "cifar10", cifar.config["dataset"]
     line = judged("table2", runs, "critic")
     assert (line["Verdict"], line["paper"]) == (expected, approx(1 - 46.5 / 57.6))
+
+
+def at_full_budget(smaller, distances):
+    """Copies of the runs at seed 0, with each row's given distance."""
+    runs = [copy.deepcopy(run) for run in smaller if run.config["seed"] == 0]
+    for run in runs:
+        run.config["budget"]["name"] = "paper"
+        run.metrics.update(fd_inception_v3=distances[run.row], spread_fd_inception_v3=1.5)
+    return runs
+
+
+def by_budget(series):
+    grids = {mark: sections.grid_of("table2", runs) for mark, runs in series.items()}
+    return table2.EXPERIMENTS[0].across_budgets(grids)
+
+
+def gans_on_fashion():
+    runs = sections.at_budget(records.read_bundle(RESULTS / "table2.jsonl"), "extended")
+    return [run for run in runs if run.config["names"]["dataset"] == "fashion_mnist"]
+
+
+@pytest.mark.parametrize(
+    ("ours", "expected"),
+    [
+        (12, "reproduced with changes"),
+        (17.5, "smaller than claimed"),
+        (20.5, "no lead found"),
+        (30, "not reproduced"),
+    ],
+)
+def test_one_training_at_the_papers_budget_borrows_the_smaller_seeds_spread(ours, expected):
+    smaller = gans_on_fashion()
+    full = at_full_budget(smaller, {"SMRDGAN": ours, "WGAN-GP": 20, "SMMDGAN": 20})
+    series = {"budget=extended": smaller, "budget=paper": full}
+    line, _ = by_budget(series).rows
+    by_seed = sorted(smaller, key=lambda run: run.config["seed"])
+    mrd, rival = (
+        np.log([run.metrics["fd_inception_v3"] for run in by_seed if run.row == row])
+        for row in ("SMRDGAN", "WGAN-GP")
+    )
+    ends = stats.t.interval(0.95, 4, np.log(20 / ours), np.std(rival - mrd, ddof=1))
+    low, high = 1 - np.exp(-np.array(ends))
+    assert line[:3] == ["Fashion-MNIST", "WGAN-GP", f"{1 - 16.9 / 24.3:.1%}"]
+    assert line[3].startswith(f"{1 - np.exp(np.mean(mrd - rival)):.1%} (")
+    assert line[4] == f"{1 - ours / 20:.1%} ({low:.1%} to {high:.1%})"
+    assert line[5:] == [f"{ours:.2f} [1.50] against 20.00 [1.50]", expected]
+
+
+def test_one_training_at_the_papers_budget_changes_no_verdict():
+    runs = records.read_bundle(RESULTS / "table2.jsonl")
+    runs = [run for run in runs if run.config["budget"]["name"] != "paper"]
+    full = [copy.deepcopy(run) for run in sections.at_budget(runs, "extended")]
+    full = [run for run in full if run.config["seed"] == 0 and table2.column(run) != "CelebA"]
+    for run in full:
+        run.config["budget"]["name"] = "paper"
+        run.metrics["fd_inception_v3"] = 1 if run.row == "SMRDGAN" else 50
+    without, with_full = (sections.arrange(runs + more, []) for more in ([], full))
+    before, after = (verdicts.judge_all({"table2": series}) for series in (without, with_full))
+    assert [one.best for one in after] == [one.best for one in before]
+    assert sections.build("table2", with_full)[-1].name == "table2-budgets"
+    assert "table2-budgets" not in [section.name for section in sections.build("table2", without)]
+
+
+def test_a_users_training_at_the_papers_budget_is_marked_and_needs_five_smaller_seeds():
+    smaller = gans_on_fashion()
+    full = at_full_budget(smaller, {"SMRDGAN": 10, "WGAN-GP": 20, "SMMDGAN": 20})
+    series = {"budget=extended": smaller, "yours, budget=paper": full}
+    assert [line[0] for line in by_budget(series).rows] == ["Fashion-MNIST (yours)"] * 2
+    series["budget=extended"] = [run for run in smaller if run.config["seed"] < 4]
+    assert by_budget(series) is None
 
 
 WITH_BN = {"Source only with BN": 0.6, "DANN with BN": 0.6}

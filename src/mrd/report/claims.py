@@ -333,3 +333,5 @@ class Experiment(NamedTuple):
     claims: Sequence[Claim] = ()
     lists_settings: bool = False  # Whether its rows' settings get a table of their own.
     lists_materials: bool = True  # Whether a note names them, or else one of its tables does.
+    # A table that sets its budgets side by side, from a grid for each mark of sections.Series.
+    across_budgets: Callable[[Mapping[str, Grid]], Table | None] = lambda grids: None

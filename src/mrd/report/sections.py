@@ -60,11 +60,14 @@ def build(name: str, series: Series, tried: Sequence[Record] = ()) -> list[Secti
         shown = ", ".join(part for part in mark.split(", ") if part != said)
         runs = (run._replace(row=origins.marked(run.row, shown)) for run in series[mark])
         tables.setdefault(ending, []).extend(runs)
-    return [
+    built = [
         section
         for ending, runs in tables.items()
         for section in _sections(name, ending, runs, tried)
     ]
+    grids = {mark: grid_of(name, runs) for mark, runs in series.items()}
+    across = EXPERIMENTS[name].across_budgets(grids)
+    return [*built, Section(f"{name}-budgets", across)] if across else built
 
 
 def _sections(name: str, ending: str, runs: list[Record], tried: Sequence[Record]) -> list[Section]:

@@ -1,7 +1,9 @@
 """Table 2 and Figures 3 and 4 of the MRD paper: image generation."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from itertools import product
 from statistics import fmean
 
 from matplotlib.figure import Figure
@@ -10,7 +12,7 @@ from PIL import Image
 from mrd import plots
 from mrd.report import cells, claims, comparison, origins
 from mrd.report.cells import Cell, Grid
-from mrd.report.claims import Claim, Effect, Evidence, Experiment, Missing
+from mrd.report.claims import Claim, Effect, Evidence, Experiment, Missing, Reading
 from mrd.report.papers import layouts
 from mrd.report.render.table import Score, Table
 from mrd.store.records import GRID, Record
@@ -25,10 +27,15 @@ SAME_CRITIC = "SMMDGAN, normalisation=batch"  # MMD on SMRDGAN's critic
 # Each method's critic in the paper.
 NORMALISATIONS = {"WGAN-GP": "none", "SMMDGAN": "spectral", "SMRDGAN": "batch"}
 
+SEEDS = 5  # that a verdict needs
 LAYOUT = layouts.LAYOUTS["table2"]
 FIGURES = {"figure3": ("CIFAR-10", "CelebA"), "figure4": ("MNIST", "Fashion-MNIST")}
 DIGITS = {"fid": 1, "fd": 2, "kid": 4, "kd": 4, "is": 2, "density": 2, "coverage": 2}
 FLOOR = "(real images)"
+SUBSETS = (
+    "Square brackets hold one model's deviation over subsets, where it was recorded: over ten "
+    "tenths of the images for FD and IS, and over draws of 1,000 for KD."
+)
 
 column = cells.data_column(DATASETS)
 
@@ -143,8 +150,8 @@ def _notes(grid: Grid) -> list[str]:
         f"The last step, on {against}. Steps are wall times on {origins.hardware(grid.runs)}.",
         "FD and KD are FID's and KID's formulas on the named network's features. Lower is better, "
         "and scores of different networks cannot be compared.",
-        f"Square brackets hold KD's deviation over subsets. The floor, {FLOOR}, has training "
-        "images in the samples' place.",
+        SUBSETS,
+        f"The floor, {FLOOR}, has training images in the samples' place.",
         *_late_rise(grid.runs),
     ]
 
@@ -171,6 +178,49 @@ def _leads(rivals: Sequence[str], datasets: Sequence[str], evidence: Evidence) -
     return effects
 
 
+def _beside_smaller_runs(grids: Mapping[str, Grid]) -> Table | None:
+    """The leads at budget=paper. Its one seed has no interval, so it borrows the smaller runs'."""
+    smaller, lines = grids.get("budget=extended", Grid({})), []
+    at_full = [mark for mark in grids if mark.endswith("budget=paper")]
+    for mark, dataset, rival in product(at_full, DATASETS.values(), _RIVALS):
+        measure, grid = partial(_leads, [rival], [dataset]), grids[mark]
+        over_seeds = claims.judge(Claim("MRD", "", measure, PROTOCOL, SEEDS), Reading(), smaller)
+        if over_seeds.verdict in (claims.NOT_TESTED, claims.TOO_FEW):
+            continue
+        (small,) = over_seeds.effects
+        borrowing = partial(_with_spread_of, small, measure)
+        judged = claims.judge(Claim("MRD", "", borrowing, PROTOCOL, 1), Reading(), grid)
+        for full in judged.effects:
+            name = origins.marked(dataset, mark.removesuffix("budget=paper").rstrip(", "))
+            metric = score_names(grid.cell(rival, dataset)[0])[0]
+            both = " against ".join(
+                _score(grid, row, dataset, metric) for row in ("SMRDGAN", rival)
+            )
+            leads = full.paper_text(), small.ours_text(), full.ours_text()
+            lines.append([name, rival, *leads, both, judged.verdict])
+    header = ["Data", "Rival", "Paper", "budget=extended", "budget=paper", "Its FD", "By itself"]
+    notes = [
+        "Brackets hold a 95% interval. For a single training it rests on the deviation between the "
+        "seeds at budget=extended, and so assumes that trainings vary alike at both budgets. It "
+        "changes no claim's verdict.",
+        f"{SUBSETS} That covers the choice of images, and not of the training's seed.",
+    ]
+    data = [dict[str, object](zip(header, line, strict=True)) for line in lines]
+    title = "SMRDGAN's relative lead in Fréchet distance, by budget"
+    return Table(title, header, lines, notes, data) if lines else None
+
+
+def _with_spread_of(
+    other: Effect, measure: Callable[[Evidence], list[Effect]], evidence: Evidence
+) -> list[Effect]:
+    (effect,) = measure(evidence)
+    if effect.ours.runs > 1:
+        return [effect]
+    of_one_seed = other.ours.error * math.sqrt(other.ours.runs)
+    ours = effect.ours._replace(error=of_one_seed, freedom=other.ours.freedom)
+    return [effect._replace(ours=ours)]
+
+
 def _substitutes(run: Record) -> dict[str, str]:
     materials = run.provenance["materials"]
     changes = {text: "data" for text in materials if not text.startswith(origins.SCORED_WITH)}
@@ -191,7 +241,7 @@ PROTOCOL = layouts.PROTOCOLS["table2"]._replace(substitutes=_substitutes, tuned=
 *_PUBLIC, _FACES = DATASETS.values()
 _RIVALS = "WGAN-GP", "SMMDGAN"
 CLAIMS = tuple(
-    Claim("MRD", text, partial(_leads, rivals, datasets), PROTOCOL, seeds=5)
+    Claim("MRD", text, partial(_leads, rivals, datasets), PROTOCOL, SEEDS)
     for text, rivals, datasets in (
         ("SMRDGAN has the best FID at 32 pixels", _RIVALS, _PUBLIC),
         ("SMRDGAN's lead on CIFAR-10 is due to MRD, not its critic", [SAME_CRITIC], ["CIFAR-10"]),
@@ -199,4 +249,16 @@ CLAIMS = tuple(
     )
 )
 _TITLE, _TASK = "Generating images", "ImageGeneration"
-EXPERIMENTS = (Experiment("table2", _TITLE, _TASK, column, tables, ("method",), CLAIMS, True),)
+EXPERIMENTS = (
+    Experiment(
+        "table2",
+        _TITLE,
+        _TASK,
+        column,
+        tables,
+        ("method",),
+        CLAIMS,
+        lists_settings=True,
+        across_budgets=_beside_smaller_runs,
+    ),
+)
