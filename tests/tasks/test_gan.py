@@ -140,6 +140,19 @@ def test_a_run_that_resumes_in_another_precision_records_both(mrd_command, monke
     assert record["provenance"]["hardware"]["precision"] == "bfloat16 and float32"
 
 
+def test_a_resumed_run_counts_the_time_of_its_earlier_attempts(mrd_command, tmp_path):
+    """dry_run=true estimates a sweep's hours from that time."""
+    arguments = *SMOKE, "task.steps=3", "checkpoint_seconds=0"
+    with killed_at(2):
+        mrd_command(*arguments)
+    (path,) = tmp_path.glob("outputs/runs/gan/*/checkpoints/*")
+    checkpoints.save(path, checkpoints.load(path) | {"seconds": 3600})
+    with killed_at(2):
+        mrd_command(*arguments)
+    (record,) = mrd_command(*arguments)
+    assert 3600 < record["seconds"] < 2 * 3600
+
+
 def test_a_non_finite_loss_stops_the_run_and_keeps_the_checkpoint(
     mrd_command, monkeypatch, tmp_path
 ):

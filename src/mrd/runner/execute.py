@@ -7,7 +7,6 @@ import platform
 import random
 import shutil
 import subprocess
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib import metadata
@@ -121,12 +120,11 @@ def _run(settings: DictConfig, plan: Plan, origin: Origin) -> Record:
         random.seed(seed)
         np.random.seed(seed % 2**32)
         torch.manual_seed(seed)
-        start = time.perf_counter()
         places = plan.data, plan.outputs / "cache", folder
         job = Job(seed, distance, dataset, *places, mirror.log, device, settings.checkpoint_seconds)
         with plan.snapshot.watching(), cache.only_since(plan.not_before):
             outcome = task.run(job)
-        seconds = time.perf_counter() - start
+        seconds = job.stopwatch.seconds()
         made_by = provenance(job, outcome, plan)
         kind = _kind_of(task) or config["task"]["_target_"]
         record = Record(folder, kind, config, plan.identity, outcome.metrics, seconds, made_by)

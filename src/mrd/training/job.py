@@ -1,5 +1,6 @@
 """What the runner hands a task, and what it gets back."""
 
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,6 +10,17 @@ import torch
 
 from mrd.distances.base import Distance
 from mrd.training.compute import Compute, Precision, choose_compute
+
+
+@dataclass
+class Stopwatch:
+    """A run's wall time. Checkpoints carry it along, so that it counts the earlier attempts too."""
+
+    earlier: float = 0
+    start: float = field(default_factory=time.perf_counter)
+
+    def seconds(self) -> float:
+        return self.earlier + time.perf_counter() - self.start
 
 
 @dataclass(frozen=True)
@@ -24,6 +36,7 @@ class Job:
     checkpoint_seconds: float
     # Checkpoints carry these along, as "auto" may choose otherwise where a run is resumed.
     precisions_used: set[str] = field(default_factory=set)
+    stopwatch: Stopwatch = field(default_factory=Stopwatch)
 
     def compute(self, precision: Precision) -> Compute:
         """Chooses how networks run on this machine, and notes that for the run's record."""

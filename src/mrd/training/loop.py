@@ -101,6 +101,8 @@ def resumable(
         done = stored["step"]
         history.update(stored["history"])
         job.precisions_used.update(stored.get("precisions", ()))
+        # A run may have several trainings, and the latest checkpoint counts the time of them all.
+        job.stopwatch.earlier = max(job.stopwatch.earlier, stored.get("seconds", 0))
         for key, part in parts.items():
             _restore(part, stored["parts"][key])
         log.info("Resuming %s after step %d of %d", name, done, total)
@@ -117,7 +119,7 @@ def resumable(
                     for tensor in state.values():
                         require_finite(step, **{f"{key}'s weights": tensor})
             progress = {"step": step, "history": history, "precisions": sorted(job.precisions_used)}
-            checkpoints.save(path, progress | {"parts": states})
+            checkpoints.save(path, progress | {"seconds": job.stopwatch.seconds(), "parts": states})
             saved = time.monotonic()
 
 
