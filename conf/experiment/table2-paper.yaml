@@ -1,5 +1,5 @@
 # @package _global_
-# The paper's training, scored as budget=extended is, so that the two can be compared.
+# The paper's training, scored on budget=extended's network, so that their leads can be compared.
 # `make table2 ARGS="budget=paper"` scores with FID's own weights instead.
 defaults:
   - override /task: gan
@@ -21,4 +21,4 @@ hydra:
   sweeper:
     params:
       dataset: cifar10,fashion_mnist,mnist
-      +row/table2: mrd,mmd,none
+      +row/table2: none,mmd,mrd

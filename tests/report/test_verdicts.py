@@ -312,6 +312,29 @@ def test_one_training_at_the_papers_budget_borrows_the_smaller_seeds_spread(ours
     assert line[5:] == [f"{ours:.2f} [1.50] against 20.00 [1.50]", expected]
 
 
+def test_a_second_training_at_the_papers_budget_narrows_the_interval():
+    smaller = gans_on_fashion()
+    first = at_full_budget(smaller, {"SMRDGAN": 10, "WGAN-GP": 20, "SMMDGAN": 20})
+    second = at_full_budget(smaller, {"SMRDGAN": 20, "WGAN-GP": 20, "SMMDGAN": 20})
+    for run in second:
+        run.config["seed"] = 1
+    widths = []
+    for runs in (first, first + second):
+        line = by_budget({"budget=extended": smaller, "budget=paper": runs}).data[0]
+        widths.append(np.log((1 - line["low"]) / (1 - line["high"])))
+    assert widths[0] / widths[1] == approx(2**0.5)
+
+
+def test_a_lead_at_the_papers_budget_names_a_collapse_and_a_shortened_run():
+    smaller = gans_on_fashion()
+    full = at_full_budget(smaller, {"SMRDGAN": 10, "WGAN-GP": 20, "SMMDGAN": 20})
+    for run in full:
+        run.metrics["collapsed"] = run.row == "WGAN-GP"
+    notes = " ".join(by_budget({"budget=extended": smaller, "budget=paper": full}).notes)
+    assert "Collapsed runs: 1 of 1 for WGAN-GP on Fashion-MNIST." in notes
+    assert "steps=4000" in notes and "scorer.name=inception_v3.tv_in1k" in notes
+
+
 def test_one_training_at_the_papers_budget_changes_no_verdict():
     runs = records.read_bundle(RESULTS / "table2.jsonl")
     runs = [run for run in runs if run.config["budget"]["name"] != "paper"]

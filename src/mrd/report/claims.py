@@ -104,6 +104,20 @@ class Effect(NamedTuple):
             return f"no number; our bar is {self.bar_text()}" if self.bar else "no number"
         return self.bar_text() if self.is_limit else self._number(self.paper)
 
+    def numbers(self) -> dict[str, object]:
+        """Its columns in a CSV file."""
+        low, mean, high = (
+            self.scale.convert(end) if math.isfinite(end) else None for end in self.interval
+        )
+        return {
+            "paper": None if self.paper is None else self.scale.convert(self.paper),
+            "ours": mean,
+            "low": low,
+            "high": high,
+            "interval_over": self.ours.over,
+            "repeats": self.ours.runs,
+        }
+
     def _number(self, value: float) -> str:
         return f"{self.scale.convert(value):{self.scale.form}}{self.scale.unit}"
 
@@ -232,6 +246,10 @@ class Judgement(NamedTuple):
     changes: str = ""
     tuned: str = ""
     budget: str = ""
+
+    @property
+    def stated(self) -> str:
+        return ": ".join(filter(None, [self.verdict, self.remark]))
 
     def outcomes(self) -> list[Outcome]:
         return [effect.outcome(len(self.effects)) for effect in self.effects]

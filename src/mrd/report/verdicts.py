@@ -1,6 +1,5 @@
 """Every claim's verdict over its readings, and the tables and sentences that state them."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
@@ -8,7 +7,7 @@ from typing import NamedTuple
 from mrd.report import claims, intervals, sections
 from mrd.report.catalogue import EXPERIMENTS
 from mrd.report.cells import Grid
-from mrd.report.claims import Claim, Effect, Judgement
+from mrd.report.claims import Claim, Judgement
 from mrd.report.origins import YOURS
 from mrd.report.render.table import Table
 from mrd.report.sections import Series
@@ -155,8 +154,7 @@ def table(verdicts: Sequence[Verdict]) -> Table:
     for name, _, line in _named_lines(verdicts, every=False):
         judgement, effect = line.judgement, line.judgement.deciding()
         measured = [effect.label, effect.paper_text(), effect.ours_text()] if effect else [""] * 3
-        stated = ": ".join(filter(None, [judgement.verdict, judgement.remark]))
-        rows.append([name, line.basis, *measured, stated])
+        rows.append([name, line.basis, *measured, judgement.stated])
     notes = [
         f"Brackets hold a {intervals.CONFIDENCE:.0%} t interval: over documents for clustering, "
         "and else over seeds, paired where runs share them.",
@@ -179,21 +177,7 @@ def _data(verdict: Verdict, line: Line) -> dict[str, object]:
         "Chosen on the scored labels": judgement.tuned,
         "Verdict": judgement.verdict,
         "Remark": judgement.remark,
-    } | (_numbers(effect) if effect else {})
-
-
-def _numbers(effect: Effect) -> dict[str, object]:
-    low, mean, high = (
-        effect.scale.convert(end) if math.isfinite(end) else None for end in effect.interval
-    )
-    return {
-        "paper": None if effect.paper is None else effect.scale.convert(effect.paper),
-        "ours": mean,
-        "low": low,
-        "high": high,
-        "interval_over": effect.ours.over,
-        "repeats": effect.ours.runs,
-    }
+    } | (effect.numbers() if effect else {})
 
 
 def comparisons(verdicts: Sequence[Verdict]) -> Table:
@@ -207,7 +191,7 @@ def comparisons(verdicts: Sequence[Verdict]) -> Table:
             stated = claims.TOO_FEW if judgement.verdict == claims.TOO_FEW else stated
             rows.append([*first, effect.label, effect.paper_text(), effect.ours_text(), stated])
             labels = zip(header[:3], [verdict.name, line.basis, effect.label], strict=True)
-            data.append(dict[str, object](labels) | {header[-1]: stated} | _numbers(effect))
+            data.append(dict[str, object](labels) | {header[-1]: stated} | effect.numbers())
             first = ["", ""]
     note = (
         "A comparison counts against a claim only if it does so with a wider interval, which "

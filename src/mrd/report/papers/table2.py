@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from mrd import plots
-from mrd.report import cells, claims, comparison, origins
+from mrd.report import cells, claims, comparison, notes, origins
 from mrd.report.cells import Cell, Grid
 from mrd.report.claims import Claim, Effect, Evidence, Experiment, Missing, Reading
 from mrd.report.papers import layouts
@@ -32,10 +32,6 @@ LAYOUT = layouts.LAYOUTS["table2"]
 FIGURES = {"figure3": ("CIFAR-10", "CelebA"), "figure4": ("MNIST", "Fashion-MNIST")}
 DIGITS = {"fid": 1, "fd": 2, "kid": 4, "kd": 4, "is": 2, "density": 2, "coverage": 2}
 FLOOR = "(real images)"
-SUBSETS = (
-    "Square brackets hold one model's deviation over subsets, where it was recorded: over ten "
-    "tenths of the images for FD and IS, and over draws of 1,000 for KD."
-)
 
 column = cells.data_column(DATASETS)
 
@@ -150,7 +146,8 @@ def _notes(grid: Grid) -> list[str]:
         f"The last step, on {against}. Steps are wall times on {origins.hardware(grid.runs)}.",
         "FD and KD are FID's and KID's formulas on the named network's features. Lower is better, "
         "and scores of different networks cannot be compared.",
-        SUBSETS,
+        "Square brackets hold one model's deviation between subsets, where it was recorded: tenths "
+        "of the images for FD and IS, and draws of 1,000 for KD.",
         f"The floor, {FLOOR}, has training images in the samples' place.",
         *_late_rise(grid.runs),
     ]
@@ -180,7 +177,8 @@ def _leads(rivals: Sequence[str], datasets: Sequence[str], evidence: Evidence) -
 
 def _beside_smaller_runs(grids: Mapping[str, Grid]) -> Table | None:
     """The leads at budget=paper. Its one seed has no interval, so it borrows the smaller runs'."""
-    smaller, lines = grids.get("budget=extended", Grid({})), []
+    smaller, lines, data = grids.get("budget=extended", Grid({})), [], []
+    remarks: list[str] = []
     at_full = [mark for mark in grids if mark.endswith("budget=paper")]
     for mark, dataset, rival in product(at_full, DATASETS.values(), _RIVALS):
         measure, grid = partial(_leads, [rival], [dataset]), grids[mark]
@@ -191,34 +189,43 @@ def _beside_smaller_runs(grids: Mapping[str, Grid]) -> Table | None:
         borrowing = partial(_with_spread_of, small, measure)
         judged = claims.judge(Claim("MRD", "", borrowing, PROTOCOL, 1), Reading(), grid)
         for full in judged.effects:
-            name = origins.marked(dataset, mark.removesuffix("budget=paper").rstrip(", "))
-            metric = score_names(grid.cell(rival, dataset)[0])[0]
-            both = " against ".join(
-                _score(grid, row, dataset, metric) for row in ("SMRDGAN", rival)
+            owner = mark.removesuffix("budget=paper").rstrip(", ")
+            name, metric = (
+                origins.marked(dataset, owner),
+                score_names(grid.cell(rival, dataset)[0])[0],
             )
+            scores = (_score(grid, row, dataset, metric) for row in ("SMRDGAN", rival))
             leads = full.paper_text(), small.ours_text(), full.ours_text()
-            lines.append([name, rival, *leads, both, judged.verdict])
-    header = ["Data", "Rival", "Paper", "budget=extended", "budget=paper", "Its FD", "By itself"]
-    notes = [
-        "Brackets hold a 95% interval. For a single training it rests on the deviation between the "
-        "seeds at budget=extended, and so assumes that trainings vary alike at both budgets. It "
-        "changes no claim's verdict.",
-        f"{SUBSETS} That covers the choice of images, and not of the training's seed.",
+            lines.append([name, rival, *leads, " against ".join(scores), judged.stated])
+            data.append(
+                {"dataset": name, "rival": rival, "reading": judged.verdict} | full.numbers()
+            )
+            runs = f"{name}, {full.ours.runs} seed{'s' * (full.ours.runs > 1)} at budget=paper"
+            remarks.append(
+                f"{runs}, with these changes from the paper. {judged.changes or 'None.'}"
+            )
+            remarks += (origins.marked(warning, owner) for warning in notes.warnings(grid))
+    header = ["Data", "Rival", "Printed lead", "Lead, budget=extended", "Lead, budget=paper"]
+    header += ["FD, budget=paper", "This comparison alone"]
+    explained = [
+        f"Round brackets hold a 95% interval. With under {SEEDS} seeds it rests on the leads' "
+        "deviation at budget=extended, and so assumes that trainings vary alike at both budgets.",
+        "Square brackets hold FD's deviation between tenths of one model's images. It says nothing "
+        "about another training, and is several times the error of the FD beside it.",
+        *dict.fromkeys(remarks),
     ]
-    data = [dict[str, object](zip(header, line, strict=True)) for line in lines]
     title = "SMRDGAN's relative lead in Fréchet distance, by budget"
-    return Table(title, header, lines, notes, data) if lines else None
+    return Table(title, header, lines, explained, data) if lines else None
 
 
 def _with_spread_of(
     other: Effect, measure: Callable[[Evidence], list[Effect]], evidence: Evidence
 ) -> list[Effect]:
     (effect,) = measure(evidence)
-    if effect.ours.runs > 1:
+    if effect.ours.runs >= SEEDS:
         return [effect]
-    of_one_seed = other.ours.error * math.sqrt(other.ours.runs)
-    ours = effect.ours._replace(error=of_one_seed, freedom=other.ours.freedom)
-    return [effect._replace(ours=ours)]
+    error = other.ours.error * math.sqrt(other.ours.runs / effect.ours.runs)
+    return [effect._replace(ours=effect.ours._replace(error=error, freedom=other.ours.freedom))]
 
 
 def _substitutes(run: Record) -> dict[str, str]:

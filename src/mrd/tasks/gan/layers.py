@@ -1,7 +1,8 @@
 """A critic's layers, with gradients that are cheaper to differentiate than PyTorch's own.
 
 Every loss here penalises the critic's gradient, so each update differentiates a backward pass.
-The values and the derivatives are those of the layers in torch.nn.
+The values and those derivatives equal torch.nn's. A weight's gradient cannot be differentiated
+with respect to the images, which no loss here needs.
 """
 
 from typing import Any
