@@ -106,6 +106,16 @@ def test_the_losses_for_a_linear_critic():
     assert gan_losses.GradientPenalty(10).for_critic(critic, real, fake, 1).item() == approx(10 - 4)
 
 
+def test_a_critic_gains_nothing_by_shrinking_under_a_relative_distance():
+    real, fake = torch.randn(2, 16, 1, 2, 2)
+    scaled = gan_losses.Scaled(mrd.EnergyMRD(), 1, 10)
+
+    def loss(gain):  # The critic's gradient has the length 2 × gain.
+        return scaled.for_generator(lambda x: gain * x.sum((1, 2, 3))[:, None], real, fake + 1, 1)
+
+    assert loss(0.01).item() / loss(1).item() == approx(0.01 / 1.004 * 41, rel=1e-3)
+
+
 @pytest.mark.parametrize("spread", [0, 1e-6, 1e-2, 1, 100])
 @pytest.mark.parametrize("gap", [0, 1, 50])
 def test_mrd_is_finite_on_a_scalar_critic(spread, gap):

@@ -3,7 +3,7 @@
 task:
   steps: 24
   grid_every: 12
-  batch_size: 8
+  batch_size: 32 # With fewer, an unbiased estimate is too noisy to learn from at every seed.
   normalisation: spectral
   generator_share: 1
   power: 1 # A square would hide the distance's sign.

@@ -112,6 +112,10 @@ class Distance(ABC):
         """The two as this distance's x and y."""
         return real, generated
 
+    def _unit(self, real: Tensor) -> Tensor | float:
+        """A factor that brings the value into the points' own units, if it is relative to them."""
+        return 1.0
+
     def _for_types(self, *dtypes: torch.dtype) -> "Distance":
         """The distance to use on sets that have been rounded to these types."""
         return self

@@ -70,6 +70,9 @@ class EnergyMRD(Routed):
     def _in_order(self, real: Tensor, generated: Tensor) -> tuple[Tensor, Tensor]:
         return generated, real
 
+    def _unit(self, real: Tensor) -> Tensor:
+        return torch.pdist(real).mean()
+
     def _routes(self) -> tuple[Route, ...]:
         return self._weighted, self._compiled, self._by_formula
 

@@ -49,6 +49,8 @@ class Scaled:
         on_real = on_real if train_critic else on_real.detach()
         sets = self.distance._in_order(on_real, on_fake)
         distance = measured(self.distance, *sets, step, "critic's outputs")
+        # If the distance ignored the outputs' scale, shrinking them would escape the penalty.
+        distance = distance * self.distance._unit(on_real)
         return distance**self.power / (1 + self.penalty * slope)
 
 
