@@ -3,7 +3,7 @@
 task:
   steps: 24
   grid_every: 12
-  batch_size: 32 # With fewer, an unbiased estimate is too noisy to learn from at every seed.
+  batch_size: 32 # In smaller batches an unbiased estimate is noisy, and some seeds do not learn.
   normalisation: spectral
   generator_share: 1
   power: 1 # A square would hide the distance's sign.
